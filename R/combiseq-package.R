@@ -1,0 +1,3 @@
+#' @keywords internal
+#' @useDynLib combiseq, .registration = TRUE
+"_PACKAGE"

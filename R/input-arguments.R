@@ -1,0 +1,23 @@
+# Checks of scalar arguments. Each returns its argument.
+
+check_number <- function(x, arg, min = -Inf, max = Inf, whole = FALSE) {
+  is_number <- is.numeric(x) && length(x) == 1 && is.finite(x)
+  if (!is_number || any(x < min, x > max, whole && x != round(x))) {
+    wanted <- c(
+      if (whole) "one whole number" else "one number",
+      if (is.finite(min)) paste("at least", min),
+      if (is.finite(max)) paste("at most", max)
+    )
+    abort_combiseq(sprintf("{.arg {arg}} must be %s.", toString(wanted)))
+  }
+  x
+}
+
+check_flag <- function(x, arg) {
+  if (length(x) != 1 || is.character(x) || !x %in% c(TRUE, FALSE)) {
+    abort_combiseq("{.arg {arg}} must be TRUE or FALSE.")
+  }
+  as.logical(x)
+}
+
+`%||%` <- function(x, y) if (is.null(x)) y else x

@@ -1,0 +1,10 @@
+// Hands R's routine registration to the Rust library, which also keeps the
+// linker from discarding it.
+
+void R_init_combiseq_extendr(void *dll);
+void register_extendr_panic_hook(void);
+
+void R_init_combiseq(void *dll) {
+  register_extendr_panic_hook();
+  R_init_combiseq_extendr(dll);
+}

@@ -1,0 +1,1 @@
+//! Differential abundance in one or several tables.

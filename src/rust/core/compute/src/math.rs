@@ -1,0 +1,73 @@
+//! The exponential and the logarithm, on every lane of a vector.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use fearless_simd::prelude::*;
+
+/// Adding this rounds a small number to an integer, and leaves that integer in the low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// `1 / k!`
+const EXP_SERIES: [f64; 13] = {
+    let mut terms = [1.0; 13];
+    let mut k = 1;
+    while k < terms.len() {
+        terms[k] = terms[k - 1] / k as f64;
+        k += 1;
+    }
+    terms
+};
+
+/// `exp(x)`, to a relative error of `2e-16 (2 + |x|)`. Beyond ±700 it stays at `exp(±700)`.
+#[inline(always)]
+pub fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    let x = x.max(-700.0).min(700.0);
+    let rounded = x.mul_add(LOG2_E, ROUNDER);
+    let r = (rounded - ROUNDER).mul_add(-LN_2, x);
+    let mut sum = S::f64s::splat(simd, EXP_SERIES[12]);
+    for &term in EXP_SERIES[..12].iter().rev() {
+        sum = sum.mul_add(r, term);
+    }
+    S::f64s::from_bits(sum.to_bits() + (rounded.to_bits() << 52))
+}
+
+/// `ln(x)` for positive, normal `x`, to a relative error of 1e-15.
+#[inline(always)]
+pub fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    // x = 2^k m with m in [1/sqrt(2), sqrt(2)), and ln m = 2 atanh((m - 1) / (m + 1)).
+    let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let k = S::f64s::from_bits((shifted >> 52) + ROUNDER.to_bits()) - (ROUNDER + 1023.0);
+    let m = S::f64s::from_bits((shifted & ((1u64 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let s = (m - 1.0) / (m + 1.0);
+    let square = s * s;
+    let mut sum = S::f64s::splat(simd, 2.0 / 19.0);
+    for term in (0..9).rev() {
+        sum = sum.mul_add(square, 2.0 / f64::from(2 * term + 1));
+    }
+    k.mul_add(LN_2, s * sum)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::dispatch;
+
+    #[inline(always)]
+    fn exp_and_ln<S: Simd>(simd: S, x: f64) -> (f64, f64) {
+        let splat = |x| S::f64s::splat(simd, x);
+        (exp(simd, splat(x))[0], ln(simd, splat(x.exp()))[0])
+    }
+
+    #[test]
+    fn every_level_agrees_with_the_standard_library() {
+        for (name, level) in crate::simd::levels() {
+            for x in (-2000..=2000).map(|i| (f64::from(i) / 225.4).powi(3)) {
+                let (exp, ln) = dispatch!(level, simd => exp_and_ln(simd, x));
+                let (want_exp, want_ln) = (x.exp(), x.exp().ln());
+                let error = (exp / want_exp - 1.0).abs();
+                assert!(error <= 2e-16 * (2.0 + x.abs()) + 1e-16, "{name}: exp({x})");
+                assert!((ln - want_ln).abs() <= 1e-15 * want_ln.abs(), "{name}: ln");
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Joint ordination of several views.

@@ -1,0 +1,1 @@
+//! Generators of studies with a known truth.

@@ -1,0 +1,4 @@
+library(testthat)
+library(combiseq)
+
+test_check("combiseq")
