@@ -13,6 +13,17 @@ check_number <- function(x, arg, min = -Inf, max = Inf, whole = FALSE) {
   x
 }
 
+# One number or `n` of them, returned as `n` doubles.
+check_numbers <- function(x, arg, n, min, max, whole = FALSE) {
+  are_numbers <- is.numeric(x) && length(x) %in% c(1, n) && all(is.finite(x))
+  if (!are_numbers || any(x < min, x > max, whole & x != round(x))) {
+    count <- paste(unique(c(1, n)), collapse = " or ")
+    wanted <- paste0(count, if (whole) " whole", " number", if (n != 1) "s")
+    abort_combiseq(sprintf("{.arg {arg}} must be %s, from {min} to {max}.", wanted))
+  }
+  rep_len(as.double(x), n)
+}
+
 check_flag <- function(x, arg) {
   if (length(x) != 1 || is.character(x) || !x %in% c(TRUE, FALSE)) {
     abort_combiseq("{.arg {arg}} must be TRUE or FALSE.")

@@ -1,1 +1,4 @@
 //! Generators of studies with a known truth.
+
+pub mod random;
+pub mod study;
