@@ -1,0 +1,137 @@
+# From a study's variables to the columns of its model, and the checks that it can be fitted.
+
+# Returns `trait` and `confounders`, matrices along `study$samples` without an intercept, and
+# `terms`, which describes each trait column.
+build_design <- function(study, verbose = TRUE) {
+  check_trait_varies(study$trait)
+  confounders <- as.list(study$confounders)
+  strata <- if (adjusts_for_strata(study)) list(strata = study$strata)
+  check_design_width(c(as.list(study$trait), confounders, strata), length(study$tables))
+  n <- length(study$samples)
+  trait <- expand_variables(study$trait, n)
+  own <- expand_variables(confounders, n)
+  adjusted <- cbind(own$columns, expand_variables(strata, n)$columns)
+
+  kept <- independent_columns(study, adjusted, trait$columns)
+  single_levels <- names(confounders)[vapply(confounders, nlevels, 0L) == 1]
+  redundant <- c(single_levels, own$terms$term[!kept[seq_len(ncol(own$columns))]])
+  if (verbose && length(redundant) > 0) {
+    inform_combiseq("Dropped {length(redundant)} confounder column{?s} that {?is/are} constant or
+                     follow{?s/} from the others: {first_few(redundant)}.")
+  }
+  list(trait = trait$columns, confounders = adjusted[, kept, drop = FALSE], terms = trait$terms)
+}
+
+# A trait that varies within clusters is centred within them, which takes out any strata that are
+# made of whole clusters.
+adjusts_for_strata <- function(study) {
+  if (is.null(study$strata) || is.null(study$cluster)) {
+    return(!is.null(study$strata))
+  }
+  first <- match(study$cluster, study$cluster)
+  varies <- function(x) any(x != x[first])
+  !any(vapply(study$trait, varies, TRUE)) || varies(study$strata)
+}
+
+# Differences at the level of rounding error are none.
+is_constant <- function(x) {
+  limits <- range(as.double(x))
+  limits[2] - limits[1] <= 8 * .Machine$double.eps * max(abs(limits))
+}
+
+check_trait_varies <- function(trait) {
+  for (name in names(trait)[vapply(trait, is_constant, TRUE)]) {
+    abort_combiseq(c(
+      "The trait {.val {name}} is constant: it is {first_few(trait[[name]][1])} in every sample.",
+      i = "A trait must differ between samples. Leave out an intercept column."
+    ))
+  }
+}
+
+cluster_advice <- "If a variable names the subjects, give it as {.code cluster =} instead."
+
+check_design_width <- function(variables, intercepts) {
+  widths <- vapply(variables, \(x) if (is.factor(x)) nlevels(x) - 1 else 1, 0)
+  if (sum(widths) + intercepts > max_design_columns) {
+    abort_combiseq(c(
+      "The design has {sum(widths) + intercepts} columns, over the limit of {max_design_columns}.",
+      x = if (max(widths) > 1) "{.val {names(which.max(widths))}} has {max(widths) + 1} levels.",
+      i = cluster_advice
+    ))
+  }
+}
+
+# Numbers stay as they are; a factor gets an indicator for each level but its first.
+expand_variables <- function(variables, n) {
+  parts <- lapply(unname(as.list(variables)), \(x) {
+    if (is.factor(x)) {
+      others <- seq_len(nlevels(x))[-1]
+      columns <- outer(as.integer(x), others, `==`)
+      return(list(columns = columns, level = levels(x)[others], baseline = levels(x)[1]))
+    }
+    values <- unique(x)
+    values <- if (length(values) == 2) as.character(range(values)) else c(NA, NA)
+    values <- if (is.logical(x)) c("FALSE", "TRUE") else as.character(values)
+    list(columns = x, level = values[2], baseline = values[1])
+  })
+  field <- function(name) unlist(lapply(parts, `[[`, name))
+  widths <- vapply(parts, \(part) length(part$level), 0L)
+  variable <- rep(as.character(names(variables)), widths)
+  level <- as.character(field("level"))
+  baseline <- rep(as.character(field("baseline")), widths)
+  term <- sprintf("%s: %s vs %s", variable, level, baseline)
+  term[is.na(level)] <- variable[is.na(level)]
+  list(
+    columns = matrix(as.double(field("columns")), n, length(term), dimnames = list(NULL, term)),
+    terms = list2DF(list(term = term, variable = variable, level = level, baseline = baseline))
+  )
+}
+
+# Which confounder columns add something to the tables' intercepts and the columns before them.
+# Stops if the trait adds nothing, or nothing is left over to permute.
+independent_columns <- function(study, confounders, trait) {
+  rows <- lapply(study$tables, \(x) match(rownames(x), study$samples))
+  intercepts <- diag(length(rows))[rep(seq_along(rows), lengths(rows)), , drop = FALSE]
+  stacked <- function(x) standardise(x)[unlist(rows), , drop = FALSE]
+  # qr() moves a column that depends on earlier ones to the end, and leaves the rest in order.
+  adds <- function(before, x) {
+    decomposition <- qr(cbind(before, x))
+    (ncol(before) + seq_len(ncol(x))) %in% decomposition$pivot[seq_len(decomposition$rank)]
+  }
+  confounders <- stacked(confounders)
+  kept <- adds(intercepts, confounders)
+  n <- length(study$samples)
+  width <- sum(kept) + ncol(trait)
+  if (width + 1 >= n || width + length(rows) >= nrow(intercepts)) {
+    abort_combiseq(c(
+      "The trait and the confounders have {width} column{?s} for {n} sample{?s}, which leaves no
+       residual to test against.",
+      i = cluster_advice
+    ))
+  }
+  trait <- stacked(trait)
+  if (!all(free <- adds(cbind(intercepts, confounders[, kept, drop = FALSE]), trait))) {
+    cause <- if (!all(adds(matrix(1, nrow(trait)), trait))) {
+      c("the trait's other columns", "Leave it out, or give the trait as one factor.")
+    } else if (!all(adds(intercepts, trait))) {
+      c("the table that a sample is in", "Some table must hold samples that differ in the trait.")
+    } else {
+      c("the confounders or strata", paste("Leave out the one that repeats it.", cluster_advice))
+    }
+    abort_combiseq(c(
+      "The trait {first_few(colnames(trait)[!free])} is determined by {cause[1]}, so its effect
+       cannot be told apart.",
+      i = cause[2]
+    ))
+  }
+  kept
+}
+
+# Centred and scaled to a range of about 1, so that no check depends on a unit or an origin.
+standardise <- function(x) {
+  for (j in seq_len(ncol(x))) {
+    centred <- x[, j] - mean(x[, j])
+    x[, j] <- if (is_constant(x[, j])) 0 else centred / max(abs(centred))
+  }
+  x
+}

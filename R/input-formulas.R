@@ -1,0 +1,106 @@
+# One-sided formulas, evaluated in a sample sheet.
+
+is_formula <- function(x) inherits(x, "formula")
+
+# The columns that `formula` needs, from the first of `sheets` that has most of them.
+formula_columns <- function(formula, arg, sheets, samples, table, named) {
+  if (length(formula) != 2 || "|" %in% all.names(formula[[2]], max.names = 2)) {
+    abort_combiseq("{.arg {arg}} must be a one-sided formula, such as {.code ~ sex + age}.")
+  }
+  wanted <- all.vars(formula)
+  if (length(wanted) == 0) {
+    return(list(columns = list(), found = rep(TRUE, length(samples))))
+  }
+  if (length(sheets) == 0) {
+    abort_combiseq(c(
+      "{.arg {arg}} is a formula, but {.arg {table}} has no sample data.",
+      i = "Give a sample sheet, such as {.code data = read_samples(\"samples.tsv\")}."
+    ))
+  }
+  sheet <- sheets[[which.max(vapply(sheets, \(s) sum(wanted %in% names(s$columns)), 0))]]
+  check_formula_variables(formula, arg, sheet)
+  if (!named && !sheet$own) {
+    abort_combiseq(c(
+      "{.arg {table}} has no sample names, which are needed to match it to {.arg {sheet$arg}}.",
+      i = "Set them with {.fn rownames}."
+    ))
+  }
+  aligned <- align_sheet(sheet, samples, table, if (!named) length(samples), named)
+  headers <- names(aligned$columns)
+  used <- union(intersect(wanted, headers), if ("." %in% wanted) setdiff(headers, aligned$keys))
+  repeated <- intersect(used, headers[duplicated(headers)])
+  if (length(repeated) > 0) {
+    abort_combiseq("{.arg {sheet$arg}} has more than one column called {first_few(repeated)}.")
+  }
+  aligned$columns <- aligned$columns[used]
+  aligned
+}
+
+# A formula may take a setting, such as a cut-off, from where it was written. It may not take a
+# variable from there, since nothing would tie its values to the samples.
+check_formula_variables <- function(formula, arg, sheet) {
+  headers <- names(sheet$columns)
+  outside <- setdiff(all.vars(formula), c(headers, "."))
+  is_setting <- vapply(outside, \(name) {
+    value <- get0(name, environment(formula) %||% baseenv())
+    !is.null(value) && is.atomic(value) && length(value) < sheet$size
+  }, TRUE)
+  unknown <- if (length(outside) == length(all.vars(formula))) outside else outside[!is_setting]
+  if (length(unknown) > 0) {
+    abort_combiseq(c(
+      "{.arg {arg}} uses {first_few(unknown)}, which the sample data in {.arg {sheet$arg}} lacks.",
+      i = "Its columns are {first_few(headers, 12)}.",
+      i = if (any(headers != make.names(valid_text(headers)))) {
+        "Write a name with spaces or hyphens in backticks: ~ `body-site`."
+      }
+    ))
+  }
+}
+
+# The variables of `formula`. An interaction becomes its numeric columns.
+evaluate_formula <- function(formula, columns, arg) {
+  if (length(columns) == 0) {
+    return(columns)
+  }
+  if (all(setdiff(all.names(formula), c("~", "+")) %in% names(columns))) {
+    return(columns)
+  }
+  for (name in setdiff(names(columns), names_under(formula, c("as.numeric", "factor", "ifelse")))) {
+    check_not_numbers(columns[[name]], name, arg)
+  }
+  # Functions such as poly() refuse missing values, and those samples are dropped in any case.
+  complete <- !has_missing(columns) | "is.na" %in% all.names(formula)
+  data <- structure(take_rows(columns, complete),
+    class = "data.frame", row.names = seq_len(sum(complete))
+  )
+  variables <- tryCatch(model_variables(formula, data), error = \(error) {
+    abort_combiseq(c("{.arg {arg}} could not be evaluated.", x = "{conditionMessage(error)}"))
+  })
+  take_rows(variables, match(seq_along(complete), which(complete)))
+}
+
+# The variables that stand inside a call to one of `functions`.
+names_under <- function(expression, functions) {
+  if (!is.call(expression)) {
+    return(NULL)
+  }
+  if (is.name(expression[[1]]) && as.character(expression[[1]]) %in% functions) {
+    return(all.vars(expression))
+  }
+  unlist(lapply(as.list(expression)[-1], names_under, functions))
+}
+
+model_variables <- function(formula, data) {
+  terms <- stats::terms(formula, data = data)
+  frame <- stats::model.frame(terms, data, na.action = stats::na.pass)
+  order <- attr(terms, "order")
+  main <- vapply(which(order == 1), \(j) which(attr(terms, "factors")[, j] > 0), 0L)
+  variables <- as.list(frame)[main]
+  if (any(order > 1)) {
+    frame[] <- lapply(frame, \(x) if (is.factor(x)) factor(x, ordered = FALSE) else x)
+    design <- stats::model.matrix(terms, frame)
+    products <- design[, attr(design, "assign") %in% which(order > 1), drop = FALSE]
+    variables <- c(variables, matrix_columns(products, "interaction"))
+  }
+  variables
+}

@@ -1,0 +1,188 @@
+# The one path from what a user gives to a `study`:
+#   tables               samples x taxa matrices (double or dgCMatrix), under common names
+#   relative             for each table, whether it holds shares and not counts
+#   samples              the union of the tables' samples, in order of first appearance
+#   trait, confounders   data frames along `samples`, or NULL
+#   cluster, strata      factors along `samples`, or NULL
+#   dropped              a data frame of the `table`, `sample` and `reason` of each row left out
+
+# `tables`, `traits` and `confounders` are lists, named by the arguments that messages should name.
+# The last two have one element for all tables, or one for each.
+prepare_study <- function(tables, traits, confounders, data = NULL, rank = NULL, cluster = NULL,
+                          strata = NULL, verbose = TRUE) {
+  sources <- as_sources(tables)
+  data <- as_data_sheet(data)
+  inputs <- list(
+    trait = trait_inputs(traits, names(sources)),
+    confounders = confounder_inputs(confounders, names(sources)),
+    cluster = confounder_inputs(list(cluster = cluster), names(sources)),
+    strata = confounder_inputs(list(strata = strata), names(sources))
+  )
+  inputs <- inputs[lengths(inputs) > 0]
+  sources <- orient_by_inputs(sources, inputs, data, verbose)
+  named <- !is.null(rownames(sources[[1]]$values))
+  tables <- count_tables(sources, rank, verbose)
+  if (length(tables) > 1) {
+    tables <- join_taxa(join_samples(tables), verbose)
+    check_shared_taxa(tables)
+  }
+  totals <- lapply(tables, row_totals)
+  study <- new_study(tables)
+  study$relative <- mapply(is_relative, tables, totals)
+
+  context <- new_context(sources, tables, data, named)
+  gathered <- Map(\(input, is_group) gather_variables(input, context, is_group, is_group),
+    inputs, names(inputs) %in% c("cluster", "strata")
+  )
+  for (role in names(gathered)) {
+    frame <- gathered[[role]]$frame
+    study[role] <- list(if (role %in% c("cluster", "strata")) as_groups(frame) else frame)
+  }
+  if (!is.null(traits) && is.null(study$trait)) {
+    abort_combiseq("{.arg {names(traits)[1]}} holds no variable.")
+  }
+  for (variables in gathered) {
+    study <- drop_unmatched(study, variables)
+  }
+  for (table in names(tables)) {
+    study <- drop_samples(study, names(which(totals[[table]] == 0)), "no reads", table)
+  }
+  if (verbose && length(tables) > 1) {
+    report_overlap(study$tables)
+  }
+  study
+}
+
+new_study <- function(tables) {
+  list(
+    tables = tables, relative = NULL, samples = all_samples(tables),
+    trait = NULL, confounders = NULL, cluster = NULL, strata = NULL,
+    dropped = list2DF(list(table = character(), sample = character(), reason = character()))
+  )
+}
+
+all_samples <- function(tables) unique(unlist(lapply(tables, rownames), use.names = FALSE))
+
+as_groups <- function(frame) {
+  if (length(frame) > 1) interaction(frame, drop = TRUE, sep = ":") else frame[[1]]
+}
+
+trait_inputs <- function(traits, tables) {
+  if (is.null(traits)) {
+    return(NULL)
+  }
+  inputs <- as_inputs(traits, tables)
+  given <- lengths(inputs) > 0
+  if (!given[1] || any(given[-1]) && !all(given)) {
+    abort_combiseq("{.arg {names(traits)[1]}} is missing: give the trait to test, for each table.")
+  }
+  inputs[given]
+}
+
+confounder_inputs <- function(confounders, tables) {
+  if (all(vapply(confounders, is.null, TRUE))) {
+    return(NULL)
+  }
+  inputs <- as_inputs(confounders, tables)
+  given <- lengths(inputs) > 0
+  if (any(given) && !all(given) && (any(given[-1]) || is.null(inputs[[1]]$formula))) {
+    abort_combiseq(c(
+      "{.arg {inputs[given][[1]]$arg}} is given, but nothing like it for {.arg {tables[!given]}}.",
+      i = "Give the same variables for every table, or one formula for all."
+    ))
+  }
+  inputs[given]
+}
+
+# Uses the names and the length of whatever describes the samples to see which way round tables are.
+orient_by_inputs <- function(sources, inputs, data, verbose, also_known = NULL) {
+  evidence <- lapply(seq_along(sources), \(k) {
+    own <- lapply(inputs, \(input) input[[min(k, length(input))]])
+    sheets <- Filter(\(input) !is.null(input$size), own)
+    # The length of an input that serves several tables is not the length of each.
+    sized <- Filter(\(input) !is.null(input$size), own[lengths(inputs) == length(sources) | k == 1])
+    described <- c(sheets, if (!is.null(data)) list(data))
+    numbers <- if (length(sized) == 0) lapply(described, `[[`, "names")
+    list(
+      known = c(do.call(c, lapply(described, possible_names)), also_known[k], numbers),
+      size = if (length(sized) > 0) sized[[1]]$size
+    )
+  })
+  orient_sources(sources, lapply(evidence, `[[`, "known"), lapply(evidence, `[[`, "size"), verbose)
+}
+
+count_tables <- function(sources, rank, verbose) {
+  joined <- length(sources) > 1
+  for (arg in names(sources)) {
+    values <- sources[[arg]]$values
+    check_table_names(values, arg, joined)
+    if (joined && is.null(colnames(values))) {
+      abort_combiseq(c(
+        "{.arg {arg}} has no taxon names, which are needed to join it to the other tables.",
+        i = "Set them with {.fn colnames}."
+      ))
+    }
+    sources[[arg]]$values <- fill_names(values)
+    check_counts(sources[[arg]]$values, arg)
+  }
+  sources <- sum_sources_to_rank(sources, rank, verbose)
+  tables <- Map(\(source, arg) {
+    sum_repeated_taxa(as_double_table(source$values), arg, verbose)
+  }, sources, names(sources))
+  if (any(vapply(tables, ncol, 0L) < 2)) {
+    abort_with_taxa(tables, "A table needs at least two taxa.", "Taxa are compared with each other.")
+  }
+  tables
+}
+
+# Drops the samples that `variables`, from gather_variables(), leave without a value.
+drop_unmatched <- function(study, variables, tables = names(study$tables)) {
+  reasons <- c(absent = "no entry in `%s`", incomplete = "a missing value in `%s`")
+  for (kind in names(reasons)) {
+    samples <- variables[[kind]]
+    reason <- sprintf(reasons[[kind]], variables$args)
+    for (same in if (any(lengths(samples) > 0)) split(seq_along(tables), reason)) {
+      study <- drop_samples(study, unlist(samples[same]), reason[same[1]], tables[same])
+    }
+  }
+  study
+}
+
+# Removes `samples` from the tables that `table` names or numbers, or from all. `reason` completes
+# "Dropped 2 samples with ...", as "no reads" does.
+drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
+  if (length(samples) == 0) {
+    return(study)
+  }
+  tables <- names(study$tables[table %||% TRUE])
+  gone <- lapply(study$tables[tables], \(x) intersect(rownames(x), samples))
+  gone <- gone[lengths(gone) > 0]
+  if (length(gone) == 0) {
+    return(study)
+  }
+  for (name in names(gone)) {
+    x <- study$tables[[name]]
+    if (length(gone[[name]]) == nrow(x)) {
+      abort_combiseq("No sample of {.arg {name}} is left after dropping those with {reason}:
+                      {first_few(rownames(x))}.")
+    }
+    study$tables[[name]] <- x[!rownames(x) %in% samples, , drop = FALSE]
+  }
+  sample <- unlist(gone, use.names = FALSE)
+  if (warn) {
+    warn_combiseq("Dropped {length(unique(sample))} sample{?s} with {reason} from
+                   {.arg {names(gone)}}: {first_few(unique(sample))}.")
+  }
+  table <- rep(names(gone), lengths(gone))
+  study$dropped <- rbind(study$dropped, data.frame(table, sample, reason))
+  rows <- match(all_samples(study$tables), study$samples)
+  study$samples <- study$samples[rows]
+  for (role in c("trait", "confounders", "cluster", "strata")) {
+    study[role] <- list(keep_rows(study[[role]], rows))
+  }
+  study
+}
+
+keep_rows <- function(x, rows) {
+  if (is.data.frame(x)) droplevels(x[rows, , drop = FALSE]) else if (!is.null(x)) droplevels(x[rows])
+}
