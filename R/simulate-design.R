@@ -98,7 +98,7 @@ assign_patterns <- function(counts, score) {
 }
 
 # Deals `n` places among patterns in proportion to `weights`, by Sainte-Lague's rule. They come
-# interleaved, so that no pattern goes with a batch or anything else that follows the samples' order.
+# interleaved, so that no pattern goes with a batch, or whatever else follows the samples' order.
 deal <- function(weights, n) {
   places <- ceiling(n * weights / sum(weights))
   pattern <- rep(seq_along(weights), places)
