@@ -1,0 +1,8 @@
+# Runs lintr over all R code. It looks names up in the installed package.
+
+folders <- c("R", "tests", "bench", "validation", "tools", "data-raw", "vignettes")
+files <- list.files(folders, "\\.(R|Rmd)$", full.names = TRUE, recursive = TRUE)
+lints <- unlist(lapply(files, lintr::lint), recursive = FALSE)
+invisible(lapply(lints, print))
+cat(length(lints), "lints in", length(files), "files\n")
+quit(status = as.integer(length(lints) > 0))
