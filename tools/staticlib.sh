@@ -1,0 +1,27 @@
+#!/bin/sh
+# The steps of src/Makevars and src/Makevars.win around linking. They run in src/.
+#
+#   sh ../tools/staticlib.sh build [options for cargo]
+#   sh ../tools/staticlib.sh clean
+set -eu
+PATH="$PATH:${HOME:-}/.cargo/bin"
+
+build() {
+  cd rust
+  if [ -f vendor.tar.xz ]; then
+    # A release tarball has its crates, and leaves the user's own cargo folder alone.
+    tar -xf vendor.tar.xz
+    export CARGO_HOME="$PWD/target/cargo-home"
+    set -- "$@" --frozen \
+      --config 'source.crates-io.replace-with="vendored"' \
+      --config 'source.vendored.directory="vendor"'
+  fi
+  cargo build --release --jobs 2 --package combiseq --target-dir target "$@"
+}
+
+# A git checkout keeps its build, so that the next one is incremental.
+clean() {
+  [ -e ../.git ] || rm -rf rust/target rust/vendor
+}
+
+"$@"
