@@ -1,0 +1,14 @@
+# Loading the package, and its simulator.
+
+simulation <- function(...) {
+  list(ours = function(input) combiseq::simulate_study(..., seed = 1, n.cores = 1))
+}
+
+list(
+  "load" = list(
+    ours = function(input) library(combiseq),
+    cold = TRUE, wall = TRUE, goal = list(seconds = 0.5)
+  ),
+  "simulate-study" = simulation(),
+  "simulate-study-large" = simulation(n = 2000, community = 5000)
+)

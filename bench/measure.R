@@ -1,0 +1,85 @@
+# What runs in a case's own processes: one makes the input, and one times each side.
+
+# The functions of the reference cases, and the `folder` that holds the papers' data.
+load_papers <- function() {
+  folder <- Sys.getenv("COMBISEQ_SHARED", file.path("..", "shared"))
+  script <- file.path(folder, "reference", "cases.R")
+  if (!file.exists(script)) {
+    stop(errorCondition("no reference data", class = "no_papers"))
+  }
+  papers <- list2env(list(folder = folder))
+  sys.source(script, papers)
+  papers
+}
+
+# FALSE when the input needs the papers' data, and they are not there.
+save_input <- function(case, file) {
+  tryCatch(
+    {
+      saveRDS(if (!is.null(case$input)) case$input(load_papers()), file, compress = FALSE)
+      TRUE
+    },
+    no_papers = function(condition) FALSE
+  )
+}
+
+time_ours <- function(case, file) {
+  input <- readRDS(file)
+  if (isTRUE(case$cold)) {
+    return(time_call(function() case$ours(input), again = FALSE))
+  }
+  loadNamespace("combiseq")
+  if (isTRUE(case$without_core)) {
+    replay_core()
+  }
+  time_call(function() case$ours(input))
+}
+
+time_rival <- function(case, file) {
+  input <- readRDS(file)
+  loadNamespace(case$rival$package)
+  time_call(function() case$rival$run(input))
+}
+
+# A first call of under a second is mostly R loading code, so the mean of further calls replaces it.
+time_call <- function(call, again = TRUE) {
+  spent <- system.time(call())
+  megabytes <- peak_megabytes()
+  if (again && spent[["elapsed"]] < 1) {
+    calls <- 0
+    start <- proc.time()
+    while (calls == 0 || spent[["elapsed"]] < 1) {
+      call()
+      calls <- calls + 1
+      spent <- proc.time() - start
+    }
+    spent <- spent / calls
+  }
+  cpu <- spent[c("user.self", "sys.self", "user.child", "sys.child")]
+  c(cpu = sum(cpu, na.rm = TRUE), wall = spent[["elapsed"]], megabytes = megabytes)
+}
+
+peak_megabytes <- function() {
+  if (!file.exists("/proc/self/status")) {
+    return(NA)
+  }
+  kibibytes <- gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))
+  as.numeric(kibibytes) * 1024 / 1e6
+}
+
+# From its second use on, each `.Call()` evaluates its arguments and gets its first reply again.
+replay_core <- function() {
+  from_core <- utils::getFromNamespace("from_core", "combiseq")
+  replies <- list()
+  replay <- function(reply, ...) {
+    call <- substitute(reply)
+    routine <- as.character(call[[2]])
+    if (is.null(replies[[routine]])) {
+      replies[[routine]] <<- reply
+    } else {
+      lapply(call[-1], eval, parent.frame())
+    }
+    from_core(replies[[routine]], ...)
+  }
+  utils::assignInNamespace("from_core", replay, "combiseq")
+}
