@@ -16,9 +16,10 @@ check_dense_size <- function(rows, columns, what) {
 
 check_suggested <- function(package, purpose) {
   if (!requireNamespace(package, quietly = TRUE)) {
+    installer <- if (package == "jsonlite") "install.packages" else "BiocManager::install"
     abort_combiseq(c(
       "The package {.pkg {package}} is needed {purpose}.",
-      i = "Install it with {.code BiocManager::install(\"{package}\")}."
+      i = "Install it with {.code {installer}(\"{package}\")}."
     ))
   }
 }

@@ -70,8 +70,12 @@ lineages_from_text <- function(text) {
   lineages <- new_lineages(
     match(text, distinct), lineage, as.character(unlist(entries)), main_ranks[sequence(depth)]
   )
-  # Position tells nothing beside prefixed levels, nor in lineages with more levels than ranks.
-  unplaced <- lineage %in% lineage[lineages$prefixed] | max(depth, 0) > length(main_ranks) + 1
+  # Position tells nothing beside prefixed levels, nor in lineages with more levels than ranks, nor
+  # if the sixth level is often a family or an order.
+  deep <- depth > length(main_ranks) + 1
+  sixth <- lineages$name[!lineages$prefixed & lineages$rank %in% "genus" & !deep[lineage]]
+  shifted <- isTRUE(mean(deep) > 0.5) || isTRUE(mean(grepl("(aceae|ales)$", sixth)) > 0.25)
+  unplaced <- lineage %in% lineage[lineages$prefixed] | deep[lineage] | shifted
   lineages$rank[unplaced & !lineages$prefixed] <- NA
   lineages
 }
@@ -79,7 +83,8 @@ lineages_from_text <- function(text) {
 # The lineages in a table's own taxon names, or NULL if these are bare names or identifiers.
 lineages_from_names <- function(names) {
   pattern <- paste0(";.*;|^[\"']?(Bacteria|Archaea|Eukaryota)[^;|]*[;|]|", rank_prefix)
-  if (length(names) > 0 && mean(grepl(pattern, valid_text(names), perl = TRUE)) >= 0.5) {
+  some <- names[seq(1, length(names), length.out = min(length(names), 1000))]
+  if (length(names) > 0 && mean(grepl(pattern, valid_text(some), perl = TRUE)) >= 0.5) {
     lineages_from_text(names)
   }
 }
@@ -145,7 +150,7 @@ sum_to_rank <- function(x, lineages, rank, what, verbose) {
   if (verbose) {
     totals <- column_totals(x)
     report_unnamed(sum(totals[is.na(taxa)]) / sum(totals), rank, what)
-    report_homonyms(lineages, taxa, rank, what)
+    report_homonyms(find_homonyms(lineages, taxa, rank), what)
   }
   sum_columns(x, taxa)
 }
@@ -162,24 +167,30 @@ abort_missing_rank <- function(what, rank, held) {
 }
 
 report_unnamed <- function(share, rank, what) {
-  if (isTRUE(share > 0)) {
+  if (isTRUE(share > 1e-6)) {
     inform_combiseq("Left out {percent(share)} of the reads of {.code {what}}, which have no
                      {rank} name.")
   }
 }
 
-report_homonyms <- function(lineages, taxa, rank, what) {
+# The names among `taxa` that stand under more than one lineage.
+find_homonyms <- function(lineages, taxa, rank) {
   above <- main_ranks[match(rank, main_ranks) - 1]
-  if (length(above) == 0 || is.na(above)) {
-    return(invisible())
+  if (length(above) == 0 || is.na(above) || !anyDuplicated(taxa, incomparables = NA)) {
+    return(NULL)
   }
-  parents <- lineage_names(lineages, above)[lineages$of]
+  # A report lists each clade once, so a name that it repeats is another clade.
+  single <- !anyDuplicated(lineages$lineage)
+  parents <- if (single) lineages$of else lineage_names(lineages, above)[lineages$of]
   known <- !is.na(taxa) & !is.na(parents)
   taxa <- taxa[known]
   parents <- parents[known]
-  homonyms <- unique(taxa[parents != parents[match(taxa, taxa)]])
+  unique(taxa[parents != parents[match(taxa, taxa)]])
+}
+
+report_homonyms <- function(homonyms, what) {
   if (length(homonyms) > 0) {
-    inform_combiseq("Summed {length(homonyms)} name{?s} that {.code {what}} lists under more than
-                     one lineage: {first_few(homonyms)}.")
+    inform_combiseq("Summed {length(homonyms)} name{?s} found under more than one lineage in
+                     {.code {what}}: {first_few(homonyms)}.")
   }
 }

@@ -67,14 +67,14 @@ abort_with_taxa <- function(tables, problem, advice) {
   abort_combiseq(c(problem, stats::setNames(lines, rep("x", length(lines))), i = advice))
 }
 
-report_overlap <- function(tables, taxa = TRUE) {
+report_overlap <- function(tables, samples = TRUE, taxa = TRUE) {
   describe <- function(names, unit) {
     shared <- length(Reduce(intersect, names))
     others <- paste(lengths(names) - shared, "more in", names(names), collapse = ", ")
     sprintf("%s: %d in %s, %s.", unit, shared, if (length(names) == 2) "both" else "all", others)
   }
   lines <- c(
-    describe(lapply(tables, rownames), "Samples"),
+    if (samples) describe(lapply(tables, rownames), "Samples"),
     if (taxa) describe(lapply(tables, colnames), "Taxa")
   )
   inform_combiseq(sprintf("{lines[%d]}", seq_along(lines)))

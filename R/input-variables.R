@@ -217,7 +217,8 @@ clean_variables <- function(columns, arg, labels = FALSE) {
     if (!labels && !is.character(x) && !is.factor(x)) {
       return(if (is.logical(x)) as.vector(x) else as.double(x))
     }
-    if (is.character(x)) {
+    is_text <- is.character(x)
+    if (is_text) {
       x <- trimws(valid_text(as.vector(x)))
     }
     if (!labels) {
@@ -225,7 +226,7 @@ clean_variables <- function(columns, arg, labels = FALSE) {
     }
     x <- factor(x, ordered = FALSE)
     x <- factor(x, setdiff(levels(x), ""))
-    check_level_spelling(levels(x), name, arg)
+    check_level_spelling(levels(x), name, arg, if (is_text) abort_combiseq else warn_combiseq)
     x
   }, columns, names(columns))
   stats::setNames(cleaned, make.unique(as.character(names(columns))))
@@ -237,18 +238,16 @@ check_not_numbers <- function(x, name, arg) {
     return(invisible())
   }
   values <- valid_text(as.character(x))
-  values <- values[!is.na(values) & nzchar(values)]
-  distinct <- unique(values)
-  is_number <- !is.na(suppressWarnings(as.double(chartr(",", ".", distinct))))
-  words <- distinct[!is_number]
-  mostly <- mean(is_number) >= 0.8 || is.character(x) && mean(!values %in% words) >= 0.8
-  if (length(words) > 0 && mostly) {
+  distinct <- unique(values[!is_blank(values)])
+  words <- words_among_numbers(if (is.factor(x)) distinct else values)
+  if (length(words) > 0) {
     abort_combiseq(c(
       "In {.arg {arg}}, {.val {name}} is numbers, but for {first_few(words)}.",
       i = "Replace these with NA or a number, and convert it with {.fn as.numeric}."
     ))
   }
-  if (length(words) == 0 && length(distinct) > 10 && is.character(x)) {
+  measured <- length(distinct) > 10 || any(grepl("[.,]", distinct))
+  if (is.character(x) && measured && all(is_number(distinct))) {
     abort_combiseq(c(
       "In {.arg {arg}}, {.val {name}} is numbers stored as text: {first_few(distinct)}.",
       i = "Convert it with {.fn as.numeric}, or with {.fn factor} if the numbers are labels."
@@ -256,13 +255,23 @@ check_not_numbers <- function(x, name, arg) {
   }
 }
 
+# The values that are not numbers, if nearly all are.
+words_among_numbers <- function(x) {
+  x <- x[!is_blank(x)]
+  distinct <- unique(x)
+  words <- distinct[!is_number(distinct)]
+  if (length(words) > 0 && min(mean(x %in% words), mean(distinct %in% words)) <= 0.2) words
+}
+
 # Short codes, such as the genotypes AA and Aa, do differ by case.
-check_level_spelling <- function(levels, name, arg) {
-  key <- tolower(trimws(valid_text(levels)))
+check_level_spelling <- function(levels, name, arg, signal) {
+  key <- tolower(trimws(clean_text(enc2utf8(levels), map_compat = TRUE), whitespace = "[\\s.]"))
   alike <- levels[key %in% key[duplicated(key)] & nchar(key) > 2]
   if (length(alike) > 0) {
-    warn_combiseq("In {.arg {arg}}, {.val {name}} has levels that differ only in case or spacing,
-                   and count as different groups: {first_few(alike)}.")
+    signal(c(
+      "In {.arg {arg}}, {.val {name}} has values that differ only in spelling: {first_few(alike)}.",
+      i = "Spell them alike. As levels of a factor, they count as different groups."
+    ))
   }
 }
 

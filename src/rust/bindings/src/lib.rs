@@ -5,10 +5,12 @@ mod convert;
 mod job;
 mod ordination;
 mod simulate;
+mod tables;
 
 extendr_api::extendr_module! {
     mod combiseq;
     use abundance;
     use ordination;
     use simulate;
+    use tables;
 }

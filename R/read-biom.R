@@ -1,0 +1,103 @@
+# BIOM 1 (JSON) and 2 (HDF5). Both are kept sparse until their features have been summed.
+
+read_biom <- function(file, request) {
+  if (file$kind == "text") {
+    abort_file(file, "is not a BIOM file")
+  }
+  biom <- if (file$kind == "json") read_biom_json(file) else read_biom_hdf5(file)
+  features <- clean_text(as_names(biom$features))
+  samples <- clean_text(as_names(biom$samples))
+  within <- function(index, names) isTRUE(all(index >= 0 & index < length(names)))
+  complete <- lengths(biom[c("sample", "feature")]) == length(biom$value)
+  described <- lengths(biom$annotation) == length(features)
+  if (!all(complete, described, within(biom$sample, samples), within(biom$feature, features))) {
+    abort_file(file, "is a damaged BIOM file: its entries do not fit its names")
+  }
+  if (length(biom$value) == 0) {
+    abort_file(file, "holds no counts")
+  }
+  counts <- list(
+    sample = as.integer(biom$sample), feature = as.integer(biom$feature), value = as.double(biom$value)
+  )
+  lineages <- annotation_lineages(lapply(biom$annotation, clean_text), features, request$rank)
+  nest_lineages(new_profile(samples, features, counts, lineages))
+}
+
+read_biom_json <- function(file) {
+  check_suggested("jsonlite", "to read a BIOM 1 file")
+  biom <- jsonlite::read_json(file$path)
+  if (!all(c("rows", "columns", "data", "matrix_type") %in% names(biom))) {
+    abort_file(file, "is JSON, but not a BIOM table")
+  }
+  ids <- function(side) vapply(side, \(x) as_names(x[["id"]]), "")
+  samples <- ids(biom$columns)
+  sparse <- identical(unlist(biom$matrix_type), "sparse")
+  width <- if (sparse) 3 else length(samples)
+  cells <- unlist(biom$data)
+  if (!is.numeric(cells %||% 0) || any(lengths(biom$data) != width) || length(cells) != width * length(biom$data)) {
+    abort_file(file, "is a damaged BIOM file: its data are not rows of {width} numbers")
+  }
+  cells <- matrix(as.double(cells), width)
+  entries <- if (sparse) {
+    list(feature = cells[1, ], sample = cells[2, ], value = cells[3, ])
+  } else {
+    list(feature = col(cells) - 1L, sample = row(cells) - 1L, value = cells)
+  }
+  c(entries, list(samples = samples, features = ids(biom$rows), annotation = json_annotation(biom$rows)))
+}
+
+json_annotation <- function(rows) {
+  metadata <- lapply(rows, `[[`, "metadata")
+  keys <- unique(unlist(lapply(metadata, names)))
+  # biomformat::write_biom() writes the lineage as the metadata itself.
+  if (is.null(keys) && any(lengths(metadata) > 1)) {
+    metadata <- lapply(metadata, \(x) list(taxonomy = x))
+    keys <- "taxonomy"
+  }
+  joined <- function(x) paste(vapply(x, \(level) as.character(level %||% "")[1], ""), collapse = ";")
+  sapply(keys, \(key) vapply(metadata, \(x) joined(x[[key]]), ""), simplify = FALSE)
+}
+
+read_biom_hdf5 <- function(file) {
+  check_suggested("rhdf5", "to read a BIOM 2 file or a QIIME 2 table")
+  parts <- read_hdf5_parts(file$path, max_file_bytes)
+  if (is.character(parts)) {
+    abort_file(file, "could not be read as a BIOM 2 table", parts)
+  }
+  # The matrix is in compressed rows: feature i has the entries from indptr[i] up to indptr[i + 1].
+  sizes <- diff(as.double(parts$indptr))
+  if (length(sizes) != length(parts$features) || !isTRUE(all(sizes >= 0) && sum(sizes) == length(parts$data))) {
+    abort_file(file, "is a damaged BIOM file: its entries do not fit its names")
+  }
+  # A lineage is a column of levels.
+  joined <- function(x) if (is.matrix(x)) do.call(paste, c(asplit(x, 1), sep = ";")) else as_names(x)
+  list(
+    feature = rep(seq_along(sizes) - 1L, sizes), sample = parts$indices, value = parts$data,
+    samples = parts$samples, features = parts$features, annotation = lapply(parts$metadata, joined)
+  )
+}
+
+# The datasets of a BIOM 2 file, or a sentence that says why not.
+read_hdf5_parts <- function(path, max_bytes) {
+  contents <- rhdf5::h5ls(path)
+  contents <- contents[contents$otype == "H5I_DATASET", ]
+  paths <- paste(contents$group, contents$name, sep = "/")
+  wanted <- c(
+    samples = "/sample/ids", features = "/observation/ids", data = "/observation/matrix/data",
+    indices = "/observation/matrix/indices", indptr = "/observation/matrix/indptr"
+  )
+  if (!all(wanted %in% paths)) {
+    return(paste("It has no dataset", setdiff(wanted, paths)[1]))
+  }
+  cells <- vapply(strsplit(contents$dim, " x "), \(x) prod(as.double(gsub("[( )]", "", x))), 0)
+  if (8 * max(cells) > max_bytes) {
+    return("A dataset in it is over the limit of 8 GB.")
+  }
+  read <- function(name) {
+    x <- rhdf5::h5read(path, name, bit64conversion = "double")
+    if (is.matrix(x)) x else as.vector(x)
+  }
+  described <- contents$group == "/observation/metadata"
+  metadata <- stats::setNames(lapply(paths[described], read), contents$name[described])
+  c(lapply(wanted, read), list(metadata = metadata))
+}

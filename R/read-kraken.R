@@ -1,0 +1,98 @@
+# Kraken reports: a row for each clade, with its percentage, its reads, the reads placed on the
+# clade itself, perhaps two minimizer counts, a rank code, a taxid and an indented name. KrakenUniq
+# adds a header and spells the rank out, and KrakenTools combines several samples.
+
+rank_of_code <- stats::setNames(c("kingdom", main_ranks), c("K", "D", "P", "C", "O", "F", "G", "S"))
+
+# The element of `file$rows` where the report starts, or NA.
+kraken_start <- function(file) {
+  is_row <- function(fields) {
+    n <- last_filled(fields)
+    n >= 6 && all(is_number(fields[1:3])) && !is_number(fields[n]) && (
+      grepl("^([URDKPCOFGS][0-9]*|-)$", fields[n - 2]) && is_digits(fields[n - 1]) ||
+        n == 9 && is_digits(fields[7]) && grepl("^[a-z ]+$", fields[8]))
+  }
+  Position(is_row, file$rows)
+}
+
+is_kraken <- function(file) {
+  if (file$header[1] %in% c("C", "U") && length(file$header) == 5 && grepl(":", file$header[5])) {
+    abort_file(file, "is Kraken's list of reads, not its report",
+      advice = "Read the file that {.code --report} wrote."
+    )
+  }
+  !is.na(kraken_start(file))
+}
+
+read_kraken <- function(file, request) {
+  start <- kraken_start(file)
+  if (is.na(start)) {
+    abort_file(file, "is not a Kraken report")
+  }
+  n <- last_filled(file$rows[[start]])
+  # Kraken 2.1.3 leaves out the code of the root, so the report may start before the first full row.
+  while (start > 1 && last_filled(file$rows[[start - 1]]) == n && is_number(file$rows[[start - 1]][2])) {
+    start <- start - 1
+  }
+  spelled_out <- !is_digits(file$rows[[start]][n - 1])
+  code <- if (spelled_out) n - 1 else n - 2
+  columns <- read_columns(file, c(code, n), start - 1, strip = FALSE)
+  filled <- !is_blank(trim(as.character(columns[[2]]))) | nzchar(trim(columns[[n]]))
+  columns <- if (all(filled)) columns else lapply(columns, `[`, filled)
+  indent <- attr(regexpr("^ *", columns[[n]], perl = TRUE), "match.length")
+  names <- substring(columns[[n]], indent + 1)
+  if (!all(nzchar(names))) {
+    abort_file(file, "has no name in row {which(!nzchar(names))[1]}, and may have been cut short")
+  }
+  ranks <- kraken_ranks(trim(columns[[code]]), names, spelled_out)
+  wanted <- which(ranks == request$rank)
+  clean <- replace(names, wanted, parse_taxon(names[wanted])$name)
+  reads <- kraken_samples(columns, if (start > 1) file$rows[[start - 1]], file, start)
+  if (all(indent == indent[1])) {
+    indent <- depth_from_ranks(ranks)
+  }
+  sample_columns_profile(file, reads, names,
+    lineages = single_level_lineages(clean, ranks), parent = parents_by_depth(indent)
+  )
+}
+
+kraken_ranks <- function(codes, names, spelled_out) {
+  ranks <- if (spelled_out) standard_rank(codes) else unname(rank_of_code[codes])
+  ranks[!ranks %in% rank_of_code] <- NA
+  # Since NCBI renamed the rank in 2025, domains have the codes R1 and R2.
+  replace(ranks, is.na(ranks) & names %in% c("Bacteria", "Archaea", "Eukaryota", "Viruses"), "domain")
+}
+
+# The columns of clade reads. A combined report has `<sample>_all` for each sample after `tot_all`,
+# and comments that say which file a sample such as S1 was.
+kraken_samples <- function(columns, header, file, start) {
+  at <- setdiff(grep("_all$", header), 2)
+  if (length(at) == 0) {
+    if (length(columns) > 9) {
+      abort_file(file, "combines several reports, but has no header that names them")
+    }
+    return(stats::setNames(columns[2], file$name))
+  }
+  samples <- sub("_all$", "", header[at])
+  notes <- Filter(\(fields) last_filled(fields) == 2, file$rows[seq_len(start - 1)])
+  if (length(notes) == length(at) && all(grepl("^S?[0-9]+$", samples))) {
+    samples <- sample_from_file(vapply(notes, `[`, "", 2))
+  }
+  stats::setNames(columns[at], samples)
+}
+
+# The nearest row above that is less deep.
+parents_by_depth <- function(depth) {
+  parent <- rep(NA_integer_, length(depth))
+  for (rows in split(seq_along(depth), depth)) {
+    shallower <- which(depth < depth[rows[1]])
+    parent[rows] <- c(NA, shallower)[findInterval(rows, shallower) + 1]
+  }
+  parent
+}
+
+# A spreadsheet takes the indentation away. A row with no rank is then a leaf below the last with one.
+depth_from_ranks <- function(ranks) {
+  depth <- match(ranks, c("domain", "kingdom", main_ranks[-1]))
+  replace(depth, is.na(depth), ifelse(cumsum(!is.na(depth)) == 0, 0, 9)[is.na(depth)])
+}

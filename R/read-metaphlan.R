@@ -1,0 +1,92 @@
+# MetaPhlAn 2, 3 and 4 profiles, single or merged, and Kraken's reports in the same style. Each row
+# is a clade, whose value includes those of the clades below it.
+
+is_metaphlan <- function(file) {
+  first <- vapply(file$rows, `[`, "", 1)
+  file$keys[1] == "clade_name" || any(startsWith(first, "#mpa_")) ||
+    any(grepl("^[a-z]__[^;]*\\|[a-z]__", first)) ||
+    any(grepl("^metaphlan[0-9]?_analysis$", vapply(file$rows, `[`, "", 2), ignore.case = TRUE))
+}
+
+read_metaphlan <- function(file, request) {
+  first <- vapply(file$rows, `[`, "", 1)
+  is_clade <- grepl("^([a-z]__|(unclassified|unknown)$)", first, ignore.case = TRUE)
+  start <- match(TRUE, is_clade)
+  if (is.na(start)) {
+    return(read_table(file, request, samples_in_columns = TRUE))
+  }
+  width <- last_filled(file$rows[[start]])
+  above <- Filter(\(fields) last_filled(fields) >= max(2, width), file$rows[seq_len(start - 1)])
+  header <- metaphlan_header(above, width, file)
+  columns <- read_named_columns(replace(file, "header", list(header)), after = start - 1)
+  clades <- columns[[1]]
+  columns <- columns[-1]
+  keys <- header_keys(names(columns))
+  if ("relative_abundance" %in% keys) {
+    columns <- stats::setNames(columns[match("relative_abundance", keys)], metaphlan_sample(file, start))
+  } else {
+    columns <- columns[!is_annotation_header(keys)]
+  }
+  nest_lineages(sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)), TRUE)
+}
+
+# Merged version 2 tables have a second header, which repeats the default sample name.
+metaphlan_header <- function(above, width, file) {
+  above <- Filter(\(fields) !any(is_default_sample(fields[-1])), above)
+  if (length(above) == 0 && width > 2) {
+    abort_file(file, "has several columns of values, but no header that names them")
+  }
+  columns <- Filter(\(fields) header_keys(fields[1]) == "clade_name", above)
+  header <- c(rev(columns), if (width > 2) above else rev(above), list(c("", "relative_abundance")))[[1]]
+  if (length(header) == 2 && is_value_header(header[2])) c("", "relative_abundance") else header
+}
+
+is_default_sample <- function(x) grepl("^metaphlan[0-9]?_analysis$", x, ignore.case = TRUE)
+
+# A comment of two fields holds --sample_id_key and --sample_id, and users name the sample in either.
+metaphlan_sample <- function(file, start) {
+  pairs <- Filter(\(fields) last_filled(fields) == 2 && startsWith(fields[1], "#"), file$rows[seq_len(start - 1)])
+  for (pair in pairs) {
+    key <- sub("^#", "", pair[1])
+    if (!is_default_sample(pair[2]) && !is_value_header(pair[2])) {
+      return(pair[2])
+    }
+    if (!is_sample_header(key) && !is_feature_header(key)) {
+      return(key)
+    }
+  }
+  file$name
+}
+
+# Where features are lineages whose counts include those of the longer ones, sets each one's parent.
+# Elsewhere, as in QIIME, a short lineage holds only the reads that were placed no deeper.
+nest_lineages <- function(profile, certain = FALSE) {
+  names <- profile$features
+  if (!any(grepl("[|;]", utils::tail(names, 100), perl = TRUE))) {
+    return(if (certain) replace(profile, "parent", list(rep(NA_integer_, length(names)))) else profile)
+  }
+  parent <- rep(NA_integer_, length(names))
+  open <- seq_along(names)
+  stems <- names
+  while (length(open <- open[deeper <- grepl("[|;]", stems, perl = TRUE)]) > 0) {
+    stems <- sub("[|;][^|;]*$", "", stems[deeper], perl = TRUE)
+    parent[open] <- match(stems, names)
+    stems <- stems[is.na(parent[open])]
+    open <- open[is.na(parent[open])]
+  }
+  if (certain || includes_children(profile, parent)) {
+    profile$parent <- parent
+  }
+  profile
+}
+
+includes_children <- function(profile, parent) {
+  child <- which(!is.na(parent))
+  if (length(unique(parent[child])) < 3) {
+    return(FALSE)
+  }
+  columns <- lapply(profile$counts$columns, as.double)
+  totals <- if (profile$counts$samples_in_columns) Reduce(`+`, columns) else vapply(columns, sum, 0)
+  below <- rowsum(totals[child], parent[child])
+  isTRUE(all(totals[sort(unique(parent[child]))] >= 0.99 * below))
+}
