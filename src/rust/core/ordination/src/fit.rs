@@ -1,0 +1,345 @@
+//! Fits the baselines, and then the dimensions in turn.
+
+use std::ops::Range;
+
+use combiseq_compute::{Interrupted, Monitor};
+use ndarray::{Array1, Array2, ArrayView2};
+
+use crate::baseline::{Baseline, Noise, TrendShape, precisions};
+use crate::cells::Cells;
+use crate::linear::{Restrictions, largest_magnitude};
+pub use crate::solver::Snapshot;
+use crate::solver::{Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, solve};
+use crate::view::View;
+
+const MAX_TREND_REFITS: usize = 50;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Family {
+    Counts(TrendShape),
+    Gaussian,
+}
+
+/// The weights in the restrictions on a view's loadings.
+#[derive(Clone, Copy, Debug)]
+pub enum Weighting {
+    /// Each feature's share of the view's total.
+    Marginal,
+    Uniform,
+}
+
+/// One view's data. All views have the same samples, in the same order.
+#[derive(Clone)]
+pub struct Table<'a> {
+    pub values: ArrayView2<'a, f64>,
+    pub family: Family,
+    pub weighting: Weighting,
+    /// A design whose first column is the intercept.
+    pub confounders: Option<Array2<f64>>,
+    /// Fits a count view's confounders through the softmax.
+    pub joint_confounders: bool,
+}
+
+impl Table<'_> {
+    pub(crate) fn cells(&self) -> Cells {
+        Cells::from_fn(self.values.dim(), f64::NAN, |i, j| self.values[[i, j]])
+    }
+
+    pub(crate) fn view(&self, cells: Cells, baseline: &Baseline) -> View {
+        View::new(cells, baseline, self.confounders.as_ref().map(Array2::view))
+    }
+}
+
+/// What constrains the scores.
+pub struct Covariates<'a> {
+    pub design: ArrayView2<'a, f64>,
+    /// The columns of each covariate in turn: one for a number, and one for each level of a factor.
+    pub widths: Vec<usize>,
+}
+
+impl Covariates<'_> {
+    pub(crate) fn terms(&self) -> impl Iterator<Item = Range<usize>> {
+        self.widths.iter().scan(0, |end, width| {
+            *end += width;
+            Some(*end - width..*end)
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    /// Fewer are fitted if the covariates have no more.
+    pub dimensions: usize,
+    pub max_iterations: usize,
+    /// The relative error that is allowed in scores and loadings.
+    pub tolerance: f64,
+    pub scale_views: bool,
+    pub refit_trend: bool,
+    pub bias_reduction: bool,
+    pub record: bool,
+    /// Scores to start from in each dimension, besides the usual ones.
+    pub further_starts: Vec<Array1<f64>>,
+}
+
+pub struct Ordination {
+    pub baselines: Vec<Baseline>,
+    /// For each view, the weights in the restrictions on its loadings.
+    pub weights: Vec<Array1<f64>>,
+    /// For each view, the quasi-deviance around its baseline.
+    pub deviances: Vec<f64>,
+    pub dimensions: Vec<Dimension>,
+}
+
+pub struct Dimension {
+    pub scores: Array1<f64>,
+    pub gradient: Option<Array1<f64>>,
+    pub views: Vec<Part>,
+    pub objective: f64,
+    pub iterations: usize,
+    pub converged: bool,
+    pub history: Vec<Snapshot>,
+}
+
+/// A view's part in a dimension.
+#[derive(Clone)]
+pub struct Part {
+    pub loadings: Array1<f64>,
+    /// The noise that the scores' equation assumes.
+    pub noise: Noise,
+    /// The view's weight in that equation.
+    pub weight: f64,
+    /// The typical sample's dispersion, if samples are weighted by theirs.
+    pub dispersion: Option<f64>,
+    /// The Fisher information on all scores.
+    pub information: f64,
+    /// The fall in quasi-deviance, under the baseline's noise.
+    pub explained: f64,
+}
+
+impl Part {
+    /// Readies `view` for this dimension's equations, and returns each sample's weight in them.
+    pub(crate) fn prepare(&self, view: &mut View) -> Array1<f64> {
+        view.set_noise(&self.noise);
+        match self.dispersion {
+            Some(typical) => view.sample_precisions(typical) * self.weight,
+            None => Array1::from_elem(view.samples(), self.weight),
+        }
+    }
+}
+
+/// A fit on its way: the views with what the dimensions so far leave of them.
+pub(crate) struct Model<'a> {
+    families: Vec<Family>,
+    pub settings: &'a Settings,
+    pub members: Vec<Member>,
+    dispersions: Vec<Option<f64>>,
+    pub fit: Ordination,
+}
+
+pub fn ordinate(
+    tables: &[Table],
+    covariates: Option<&Covariates>,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Ordination, Interrupted> {
+    monitor.expect(settings.dimensions as u64);
+    let mut model = Model::new(tables, |_, table| table.cells(), settings, monitor)?;
+    while model.add_dimension(covariates, monitor)?.is_some() {
+        monitor.advance(1);
+    }
+    Ok(model.fit)
+}
+
+impl<'a> Model<'a> {
+    /// Fits the baseline of each table to `cells(index, table)`.
+    pub fn new(
+        tables: &[Table],
+        cells: impl Fn(usize, &Table) -> Cells,
+        settings: &'a Settings,
+        monitor: &Monitor,
+    ) -> Result<Self, Interrupted> {
+        let (mut members, mut baselines) = (Vec::new(), Vec::new());
+        for (index, table) in tables.iter().enumerate() {
+            let cells = cells(index, table);
+            let baseline = Baseline::fit(&cells, table, settings, monitor)?;
+            let weights = match (&baseline.noise, table.weighting) {
+                (Noise::Variances(variances), _) if settings.scale_views => precisions(variances),
+                (_, Weighting::Uniform) => Array1::ones(cells.columns),
+                (Noise::Trend(_), Weighting::Marginal) => baseline.features.exp(),
+                (Noise::Variances(_), Weighting::Marginal) => {
+                    let [totals] = cells.column_sums(|_, _, x| [x.abs()]);
+                    &totals / totals.sum() + f64::EPSILON
+                }
+            };
+            let squared_norm = (!settings.scale_views).then_some(1.0);
+            members.push(Member {
+                sample_weights: Array1::ones(cells.rows),
+                restrictions: Restrictions::new(weights, squared_norm).centred(),
+                view: table.view(cells, &baseline),
+            });
+            baselines.push(baseline);
+        }
+        let fit = Ordination {
+            baselines,
+            weights: members.iter().map(|m| m.restrictions.weights.clone()).collect(),
+            deviances: members.iter().map(|m| m.view.deviances().sum()).collect(),
+            dimensions: Vec::new(),
+        };
+        Ok(Self {
+            families: tables.iter().map(|table| table.family).collect(),
+            settings,
+            dispersions: vec![None; members.len()],
+            members,
+            fit,
+        })
+    }
+
+    pub fn problem<'b>(&'b self, space: &'b ScoreSpace) -> Problem<'b> {
+        Problem {
+            members: &self.members,
+            space,
+            scale_views: self.settings.scale_views,
+        }
+    }
+
+    /// Sets the samples' weights for the next dimension, if the views are scaled.
+    pub fn weigh_samples(&mut self) {
+        if self.settings.scale_views {
+            for (member, dispersion) in self.members.iter_mut().zip(&mut self.dispersions) {
+                let typical = dispersion.insert(member.view.typical_dispersion());
+                member.sample_weights = member.view.sample_precisions(*typical);
+            }
+        }
+    }
+
+    /// Fits one more dimension, if one is wanted and there is room for it.
+    pub fn add_dimension(
+        &mut self,
+        covariates: Option<&Covariates>,
+        monitor: &Monitor,
+    ) -> Result<Option<&Dimension>, Interrupted> {
+        let (settings, earlier) = (self.settings, self.fit.dimensions.iter());
+        if earlier.len() == settings.dimensions {
+            return Ok(None);
+        }
+        let samples = self.members[0].view.samples();
+        let space = match covariates {
+            Some(covariates) => ScoreSpace::constrained(covariates, earlier.flat_map(|d| &d.gradient)),
+            None => ScoreSpace::free(samples, earlier.map(|d| &d.scores), settings.scale_views),
+        };
+        let loadings = self.members.iter().map(|member| &member.restrictions);
+        if loadings.chain([&space.restrictions]).any(|r| r.freedom() == 0) {
+            return Ok(None);
+        }
+        self.weigh_samples();
+        let mut climb = solve(&self.problem(&space), &settings.further_starts, settings, monitor)?;
+        let settled = !settings.refit_trend || self.refit_trends(&mut climb, &space, monitor)?;
+
+        let problem = self.problem(&space);
+        let last = climb.snapshot(&problem);
+        let mut dimension = Dimension {
+            gradient: space.gradient(problem.parameters(&climb.point)),
+            scores: climb.point.scores.clone(),
+            views: Vec::new(),
+            objective: climb.point.objective,
+            iterations: climb.steps.div_ceil(STEPS_PER_ITERATION),
+            converged: settled && climb.converged(settings),
+            history: climb.history.take().unwrap_or_default(),
+        };
+        dimension.history.extend(settings.record.then_some(last));
+        let point = climb.point;
+        for (index, loadings) in point.loadings.into_iter().enumerate() {
+            let part = self.absorb(index, &point.scores, loadings, point.view_weights[index]);
+            dimension.views.push(part);
+        }
+        dimension.orient();
+        self.fit.dimensions.push(dimension);
+        Ok(self.fit.dimensions.last())
+    }
+
+    /// Fits the trends and the dimension in turn. Returns whether they came to rest.
+    fn refit_trends(
+        &mut self,
+        climb: &mut Climb,
+        space: &ScoreSpace,
+        monitor: &Monitor,
+    ) -> Result<bool, Interrupted> {
+        for _ in 0..MAX_TREND_REFITS {
+            for (index, member) in self.members.iter_mut().enumerate() {
+                if let (View::Counts(view), Family::Counts(shape)) =
+                    (&mut member.view, self.families[index])
+                {
+                    let candidate = (&climb.point.scores, &climb.point.loadings[index]);
+                    let abundances = self.fit.baselines[index].features.exp();
+                    let spent = self.fit.dimensions.len() + 2;
+                    view.set_trend(view.trend_with(candidate, &abundances, shape, spent));
+                }
+            }
+            self.weigh_samples();
+            let (problem, before) = (self.problem(space), climb.point.unknowns.clone());
+            climb.resume(&problem);
+            climb.finish(&problem, self.settings, monitor)?;
+            let change = problem.relative_size(&climb.point, &(before - &climb.point.unknowns));
+            if change < self.settings.tolerance / 2.0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Adds a dimension to one view, and says what part the view had in it.
+    fn absorb(
+        &mut self,
+        index: usize,
+        scores: &Array1<f64>,
+        loadings: Array1<f64>,
+        weight: f64,
+    ) -> Part {
+        let member = &mut self.members[index];
+        let view = &mut member.view;
+        let before = view.noise();
+        let after = match view {
+            View::Counts(_) => before.clone(),
+            View::Gaussian(view) => {
+                let regression = view.regress(scores, &Array1::ones(scores.len()));
+                Noise::Variances(view.variances_with(&regression, &loadings))
+            }
+        };
+        let noise = if self.settings.scale_views { &before } else { &after };
+        view.set_noise(noise);
+        let information = weight * view.information(scores, &loadings).dot(&member.sample_weights);
+        view.set_noise(&self.fit.baselines[index].noise);
+        let gains = view.equations(scores, &loadings);
+        view.absorb(scores, &loadings);
+        view.set_noise(&after);
+        member.restrictions.exclude(loadings.clone());
+        Part {
+            loadings,
+            noise: noise.clone(),
+            weight,
+            dispersion: self.dispersions[index],
+            information,
+            explained: 2.0 * gains.iter().map(|sample| sample.gain).sum::<f64>(),
+        }
+    }
+}
+
+impl Dimension {
+    /// Puts the sample furthest from the origin on the positive side. If both sides reach as far,
+    /// as with one factor of two levels, the furthest feature of the first view decides.
+    fn orient(&mut self) {
+        let lean = |values: &Array1<f64>| {
+            let (least, most) = values.fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
+            (least + most) / largest_magnitude(values.view())
+        };
+        let leans = [lean(&self.scores), lean(&self.views[0].loadings)];
+        if leans.into_iter().find(|lean| lean.abs() > 1e-9) >= Some(0.0) {
+            return;
+        }
+        let history = self.history.iter_mut();
+        let history = history.flat_map(|past| past.loadings.iter_mut().chain([&mut past.latent]));
+        let loadings = self.views.iter_mut().map(|part| &mut part.loadings);
+        let all = history.chain(loadings).chain(&mut self.gradient);
+        all.chain([&mut self.scores]).for_each(|values| *values *= -1.0);
+    }
+}

@@ -1,0 +1,211 @@
+//! Uses of a finished fit: placing new samples, and the influence of each observation.
+
+use combiseq_compute::{Interrupted, Monitor};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use crate::baseline::Baseline;
+use crate::cells::Cells;
+use crate::fit::{Covariates, Part};
+use crate::linear::{Curvature, inverse};
+use crate::solver::ScoreSpace;
+use crate::view::{Equation, View};
+
+const MAX_STEPS: usize = 200;
+
+/// One view of some samples, with what a fit found for it.
+pub struct FittedView<'a> {
+    pub values: ArrayView2<'a, f64>,
+    pub confounders: Option<ArrayView2<'a, f64>>,
+    /// Its `samples` are the depths or effects of these samples.
+    pub baseline: Baseline,
+    pub parts: Vec<Part>,
+}
+
+/// The views, as the dimensions are added to them one by one.
+struct Replay<'a, 'b> {
+    fitted: &'a [FittedView<'b>],
+    views: Vec<View>,
+    weights: Vec<Array1<f64>>,
+    dimension: usize,
+}
+
+impl<'a, 'b> Replay<'a, 'b> {
+    fn new(fitted: &'a [FittedView<'b>]) -> Self {
+        let view = |view: &FittedView| {
+            let cells = Cells::from_fn(view.values.dim(), f64::NAN, |i, j| view.values[[i, j]]);
+            View::new(cells, &view.baseline, view.confounders)
+        };
+        let mut replay = Self {
+            fitted,
+            views: fitted.iter().map(view).collect(),
+            weights: Vec::new(),
+            dimension: 0,
+        };
+        replay.prepare();
+        replay
+    }
+
+    fn prepare(&mut self) {
+        let parts = self.fitted.iter().flat_map(|view| view.parts.get(self.dimension));
+        let views = parts.zip(&mut self.views);
+        self.weights = views.map(|(part, view)| part.prepare(view)).collect();
+    }
+
+    fn absorb(&mut self, scores: &Array1<f64>) {
+        for (view, fitted) in self.views.iter_mut().zip(self.fitted) {
+            view.absorb(scores, &fitted.parts[self.dimension].loadings);
+        }
+        self.dimension += 1;
+        self.prepare();
+    }
+
+    /// Each view with its loadings and its samples' weights, in the present dimension.
+    fn each(&self) -> impl Iterator<Item = (&View, &Array1<f64>, &Array1<f64>)> {
+        let loadings = self.fitted.iter().map(|view| &view.parts[self.dimension].loadings);
+        let views = self.views.iter().zip(loadings).zip(&self.weights);
+        views.map(|((view, loadings), weights)| (view, loadings, weights))
+    }
+
+    fn equations(&self, scores: &Array1<f64>) -> Vec<Equation> {
+        let mut samples = vec![Equation::default(); scores.len()];
+        for (view, loadings, weights) in self.each() {
+            let own = view.equations(scores, loadings);
+            for ((sample, own), &weight) in samples.iter_mut().zip(&own).zip(weights) {
+                sample.add(weight, own);
+            }
+        }
+        samples
+    }
+
+    /// Climbs to each sample's best score from `start`, against a constant `pull` on it.
+    /// Returns the scores, and how high they came.
+    fn climb(
+        &self,
+        start: f64,
+        reach: f64,
+        pull: &Array1<f64>,
+        monitor: &Monitor,
+    ) -> Result<(Array1<f64>, Array1<f64>), Interrupted> {
+        let mut scores = Array1::from_elem(pull.len(), start);
+        let mut best = self.equations(&scores);
+        let mut radius = Array1::from_elem(pull.len(), reach);
+        for _ in 0..MAX_STEPS {
+            monitor.check()?;
+            let steps = Array1::from_shape_fn(pull.len(), |i| match best[i].curvature > 0.0 {
+                true => ((best[i].slope - pull[i]) / best[i].curvature).clamp(-radius[i], radius[i]),
+                false => 0.0,
+            });
+            let mut samples = steps.iter().zip(&scores);
+            if samples.all(|(step, score)| step.abs() <= 1e-6 * reach.max(score.abs())) {
+                break;
+            }
+            for (i, tried) in self.equations(&(&scores + &steps)).into_iter().enumerate() {
+                if tried.gain - best[i].gain > pull[i] * steps[i] {
+                    (scores[i], best[i]) = (scores[i] + steps[i], tried);
+                    radius[i] = radius[i].max(4.0 * steps[i].abs());
+                } else {
+                    radius[i] = steps[i].abs() / 4.0;
+                }
+            }
+        }
+        let heights = Array1::from_iter(best.iter().map(|sample| sample.gain)) - pull * &scores;
+        Ok((scores, heights))
+    }
+}
+
+fn with_intercept(scores: ArrayView2<f64>, dimensions: usize) -> Array2<f64> {
+    let cell = |(i, k): (usize, usize)| if k == 0 { 1.0 } else { scores[[i, k - 1]] };
+    Array2::from_shape_fn((scores.nrows(), dimensions + 1), cell)
+}
+
+/// The scores of `new` samples, with the loadings held.
+///
+/// The restrictions on the fit's own `scores` pull on each sample, by their Lagrange multipliers.
+/// Given the `training` data, the new samples feel the same pull, so that a training sample gets
+/// its own score back.
+pub fn place(
+    new: &[FittedView],
+    training: Option<&[FittedView]>,
+    scores: ArrayView2<f64>,
+    monitor: &Monitor,
+) -> Result<Array2<f64>, Interrupted> {
+    let (mut new, mut training) = (Replay::new(new), training.map(Replay::new));
+    let mut placed = Array2::zeros((new.views[0].samples(), scores.ncols()));
+    for (m, own) in scores.columns().into_iter().enumerate() {
+        let mut pull = Array1::zeros(placed.nrows());
+        if let Some(training) = &mut training {
+            let (own, earlier) = (own.to_owned(), with_intercept(scores, m));
+            let slopes = Array1::from_iter(training.equations(&own).iter().map(|e| e.slope));
+            let multipliers = inverse(&earlier.t().dot(&earlier)).dot(&slopes.dot(&earlier));
+            pull = with_intercept(placed.view(), m).dot(&multipliers);
+            training.absorb(&own);
+        }
+        // A sample's equation can have a root on either side.
+        let (least, most) = own.fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
+        let reach = (most - least) / 8.0;
+        let (mut best, mut heights) = new.climb(0.0, reach, &pull, monitor)?;
+        for start in [least, most] {
+            let (found, reached) = new.climb(start, reach, &pull, monitor)?;
+            for i in 0..best.len() {
+                if reached[i] > heights[i] {
+                    (best[i], heights[i]) = (found[i], reached[i]);
+                }
+            }
+        }
+        new.absorb(&best);
+        placed.column_mut(m).assign(&best);
+    }
+    Ok(placed)
+}
+
+/// The influence of cell `ij` on parameter `k` is `terms[ij] * response[ik]`.
+pub struct Influence {
+    /// For each view, each observation's term in its sample's equation.
+    pub terms: Vec<Array2<f64>>,
+    /// Minus the inverse Jacobian under the restrictions. It has one column for free scores, for
+    /// the sample's own, and otherwise a column for each entry of the gradient.
+    pub response: Array2<f64>,
+}
+
+/// The influence of each observation on the last dimension of `scores`, or on the last of the
+/// covariates' gradients.
+pub fn influence(
+    views: &[FittedView],
+    scores: ArrayView2<f64>,
+    constraint: Option<(&Covariates, ArrayView2<f64>)>,
+) -> Influence {
+    let columns = |matrix: ArrayView2<f64>| -> Vec<_> {
+        matrix.columns().into_iter().map(|c| c.to_owned()).collect()
+    };
+    let mut earlier = columns(scores);
+    let own = earlier.pop().expect("there is a dimension");
+    let mut replay = Replay::new(views);
+    earlier.iter().for_each(|scores| replay.absorb(scores));
+    let (mut terms, mut curvatures) = (Vec::new(), Array1::zeros(own.len()));
+    for (view, loadings, weights) in replay.each() {
+        let (cells, own_curvatures) = view.terms(&own, loadings);
+        curvatures += &(own_curvatures * weights);
+        terms.push(&cells.block(0..cells.rows) * &weights.view().insert_axis(Axis(1)));
+    }
+    let Some((covariates, gradients)) = constraint else {
+        let standard = views[0].parts[0].dispersion.is_some();
+        let restrictions = ScoreSpace::free(own.len(), earlier.iter(), standard).restrictions;
+        let inverse = restrictions.invert_at(own.view(), Curvature::Diagonal(curvatures));
+        let response = inverse.diagonal().insert_axis(Axis(1));
+        return Influence { terms, response };
+    };
+    let space = ScoreSpace::constrained(covariates, columns(gradients)[..earlier.len()].iter());
+    let parameters = space.closest(own.view());
+    let mut slopes = space.slopes(replay.equations(&own).iter().map(|e| e.slope).collect());
+    let outwards = space.restrictions.release(parameters.view(), &mut slopes);
+    let mut curvature = space.curvature(curvatures);
+    curvature.add_diagonal(outwards, &space.restrictions.weights);
+    let inverse = space.restrictions.invert_at(parameters.view(), curvature);
+    let mut response = Array2::zeros(covariates.design.dim());
+    for (i, mut row) in response.rows_mut().into_iter().enumerate() {
+        let unit = Array1::from_shape_fn(own.len(), |k| f64::from(k == i));
+        let step = inverse.times(space.slopes(unit).view());
+        row.assign(&space.gradient(step.view()).expect("the scores are constrained"));
+    }
+    Influence { terms, response }
+}

@@ -1,0 +1,156 @@
+//! Limited-memory BFGS (Nocedal and Wright 2006, section 7.2) from one start.
+//!
+//! No library's optimiser fits: the steps stay within the restrictions, the preconditioner changes
+//! at every point, and the equations need not be the gradient of any function.
+
+use std::collections::VecDeque;
+
+use ndarray::Array1;
+
+use super::problem::{Point, Problem};
+
+const MEMORY: usize = 8;
+const MAX_BACKTRACKS: usize = 25;
+/// The most by which a step may change a block, as a share of its length.
+const LONGEST_STEP: f64 = 0.7;
+/// Steps for each iteration that is counted and recorded.
+pub const STEPS_PER_ITERATION: usize = 5;
+
+struct Secant {
+    step: Array1<f64>,
+    /// The fall in the slopes over the step.
+    fall: Array1<f64>,
+    product: f64,
+}
+
+/// The estimates at the end of an iteration.
+#[derive(Clone)]
+pub struct Snapshot {
+    /// The scores, or the gradient if they are constrained.
+    pub latent: Array1<f64>,
+    pub loadings: Vec<Array1<f64>>,
+}
+
+pub struct Climb {
+    pub point: Point,
+    pub steps: usize,
+    /// The relative sizes of the last two steps that were proposed.
+    proposed: [f64; 2],
+    /// No step leads up from here.
+    pub stuck: bool,
+    secants: VecDeque<Secant>,
+    scale: f64,
+    pub history: Option<Vec<Snapshot>>,
+}
+
+impl Climb {
+    pub fn new(point: Point, record: bool) -> Self {
+        Self {
+            point,
+            steps: 0,
+            proposed: [f64::INFINITY; 2],
+            stuck: false,
+            secants: VecDeque::new(),
+            scale: 1.0,
+            history: record.then(Vec::new),
+        }
+    }
+
+    /// Goes on from the same estimates after the problem has changed a little.
+    pub fn resume(&mut self, problem: &Problem) {
+        self.point = problem.evaluate(&self.point.unknowns);
+        self.proposed = [f64::INFINITY; 2];
+        self.stuck = false;
+    }
+
+    /// How far the root seems to be, relative to the estimates.
+    pub fn distance(&self) -> f64 {
+        self.proposed[0].max(self.proposed[1])
+    }
+
+    pub fn snapshot(&self, problem: &Problem) -> Snapshot {
+        let gradient = problem.space.gradient(problem.parameters(&self.point));
+        Snapshot {
+            latent: gradient.unwrap_or_else(|| self.point.scores.clone()),
+            loadings: self.point.loadings.clone(),
+        }
+    }
+
+    fn direction(&self, problem: &Problem) -> Array1<f64> {
+        let mut slopes = self.point.slopes.clone();
+        let mut along = [0.0; MEMORY];
+        for (secant, along) in self.secants.iter().zip(&mut along).rev() {
+            *along = secant.step.dot(&slopes) / secant.product;
+            slopes.scaled_add(-*along, &secant.fall);
+        }
+        let mut direction = problem.precondition(&self.point, &slopes) * self.scale;
+        for (secant, along) in self.secants.iter().zip(along) {
+            let back = secant.fall.dot(&direction) / secant.product;
+            direction.scaled_add(along - back, &secant.step);
+        }
+        direction
+    }
+
+    pub fn step(&mut self, problem: &Problem) {
+        if self.steps > 0 && self.steps.is_multiple_of(STEPS_PER_ITERATION) {
+            let snapshot = self.history.is_some().then(|| self.snapshot(problem));
+            self.history.iter_mut().for_each(|h| h.extend(snapshot.clone()));
+        }
+        self.steps += 1;
+        let direction = self.direction(problem);
+        let size = problem.relative_size(&self.point, &direction);
+        self.proposed = [size, self.proposed[0]];
+        let Some(next) = self.search(problem, &direction, size) else {
+            self.stuck = self.secants.is_empty();
+            if self.stuck {
+                self.proposed = [size; 2];
+            }
+            self.secants.clear();
+            self.scale = 1.0;
+            return;
+        };
+        let step = &next.unknowns - &self.point.unknowns;
+        let fall = &self.point.slopes - &next.slopes;
+        let product = step.dot(&fall);
+        self.point = next;
+        if product > 1e-4 * step.dot(&self.point.slopes).abs() {
+            let expected = problem.precondition(&self.point, &fall).dot(&fall);
+            self.scale = (product / expected).max(0.2).min(5.0);
+            if self.secants.len() == MEMORY {
+                self.secants.pop_front();
+            }
+            self.secants.push_back(Secant {
+                step,
+                fall,
+                product,
+            });
+        } else {
+            // The way up is getting steeper, so the curvatures that were learnt no longer hold.
+            self.secants.clear();
+            self.scale = (self.scale * 2.0).min(1e3);
+        }
+    }
+
+    /// Shortens the step until it leads up.
+    fn search(&self, problem: &Problem, direction: &Array1<f64>, size: f64) -> Option<Point> {
+        let slope = direction.dot(&self.point.slopes);
+        let mut length = (LONGEST_STEP / size).min(1.0);
+        for _ in 0..MAX_BACKTRACKS {
+            if slope <= 0.0 || slope.is_nan() {
+                break;
+            }
+            let next = problem.evaluate(&(direction * length + &self.point.unknowns));
+            let promised = length * slope;
+            // Rounding hides a tiny rise in the objective, but not in its slopes.
+            let rise = match promised < 1e-9 * self.point.objective.abs() {
+                true => (promised + length * direction.dot(&next.slopes)) / 2.0,
+                false => next.rise_from(&self.point),
+            };
+            if rise >= 1e-4 * promised {
+                return Some(next);
+            }
+            length *= (promised / (promised - rise) / 2.0).max(0.1).min(0.5);
+        }
+        None
+    }
+}

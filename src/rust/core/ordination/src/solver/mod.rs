@@ -1,0 +1,102 @@
+//! Finds one dimension. Its equations have several roots, so several starts are followed for a way,
+//! and the best of them to the end.
+
+mod climb;
+mod problem;
+mod scores;
+mod starts;
+
+use combiseq_compute::{Interrupted, Monitor};
+use ndarray::Array1;
+
+use crate::fit::Settings;
+pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
+pub use problem::{Member, Problem};
+pub use scores::ScoreSpace;
+
+/// Starts are compared once their steps are this small, and again at each smaller size.
+/// At each size, those more than its share below the best objective are dropped.
+const HEATS: [(f64, f64); 2] = [(3e-2, 0.25), (3e-3, 0.0)];
+/// A start whose scores come this close to those of a better one is heading for the same root.
+const SAME_ROOT: f64 = 0.99;
+/// A step understates the distance to the root, most of all along a ridge.
+const SAFETY: f64 = 0.02;
+
+impl Climb {
+    fn advance(
+        &mut self,
+        problem: &Problem,
+        settings: &Settings,
+        monitor: &Monitor,
+        arrived: impl Fn(&Self) -> bool,
+    ) -> Result<(), Interrupted> {
+        let limit = settings.max_iterations.saturating_mul(STEPS_PER_ITERATION);
+        while self.steps < limit && !self.stuck && !arrived(self) {
+            monitor.check()?;
+            self.step(problem);
+        }
+        Ok(())
+    }
+
+    /// Goes on to the root.
+    pub fn finish(
+        &mut self,
+        problem: &Problem,
+        settings: &Settings,
+        monitor: &Monitor,
+    ) -> Result<(), Interrupted> {
+        self.advance(problem, settings, monitor, |climb| climb.converged(settings))
+    }
+
+    pub fn converged(&self, settings: &Settings) -> bool {
+        self.distance() <= settings.tolerance * if self.stuck { 1.0 } else { SAFETY }
+    }
+
+    fn trails(&self, other: &Self) -> bool {
+        let (a, b) = (&self.point.scores, &other.point.scores);
+        self.point.objective <= other.point.objective
+            && a.dot(b).powi(2) > SAME_ROOT.powi(2) * a.dot(a) * b.dot(b)
+            && self.distance() < HEATS[0].0 * 5.0
+    }
+}
+
+fn best_first(climbs: &mut [Climb]) {
+    let rank = |climb: &Climb| climb.point.objective.max(f64::MIN);
+    climbs.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+}
+
+/// The best root from the usual starts, and from any `further` ones, which are all followed to the
+/// end.
+pub fn solve(
+    problem: &Problem,
+    further: &[Array1<f64>],
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Climb, Interrupted> {
+    let start = |guess: &Array1<f64>| Climb::new(problem.start(guess.view()), settings.record);
+    let mut climbs: Vec<_> = starts::guesses(problem, monitor)?.iter().map(start).collect();
+    for (size, margin) in HEATS {
+        best_first(&mut climbs);
+        let mut ahead: Vec<Climb> = Vec::new();
+        for mut climb in climbs {
+            let follows = |climb: &Climb| ahead.iter().any(|other| climb.trails(other));
+            let arrived = |climb: &Climb| climb.distance() <= size || follows(climb);
+            climb.advance(problem, settings, monitor, arrived)?;
+            if !follows(&climb) {
+                ahead.push(climb);
+            }
+        }
+        best_first(&mut ahead);
+        let best = ahead[0].point.objective;
+        let close = |climb: &&Climb| climb.point.objective > best - margin * best.abs();
+        ahead.truncate(ahead.iter().filter(close).count().max(1));
+        climbs = ahead;
+    }
+    climbs.extend(further.iter().map(start));
+    for climb in &mut climbs {
+        climb.finish(problem, settings, monitor)?;
+    }
+    best_first(&mut climbs);
+    let root = climbs.iter().position(|climb| climb.converged(settings));
+    Ok(climbs.swap_remove(root.unwrap_or(0)))
+}

@@ -1,0 +1,131 @@
+//! Guesses at a dimension's scores: leading singular vectors of what the views leave.
+//!
+//! Nothing here is random, or depends on the order of samples or features.
+
+use combiseq_compute::{Interrupted, Monitor};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use super::problem::{Member, Problem};
+use super::scores::ScoreSpace;
+use crate::cells::Cells;
+use crate::linear::{positive_eigen, span};
+use crate::view::View;
+
+/// The vectors that are iterated together, and how often.
+const BLOCK: usize = 8;
+const ROUNDS: usize = 4;
+const LEADING: usize = 3;
+
+pub fn guesses(problem: &Problem, monitor: &Monitor) -> Result<Vec<Array1<f64>>, Interrupted> {
+    let space = problem.space;
+    let any = || {
+        let parameters = Array1::zeros(space.restrictions.weights.len());
+        let mut unit = space.restrictions.clone();
+        unit.squared_norm = Some(1.0);
+        vec![space.scores(unit.impose(parameters).view())]
+    };
+    if space.restrictions.freedom() == 1 {
+        return Ok(any());
+    }
+    let is_counts = |member: &&Member| matches!(member.view, View::Counts(_));
+    let (counts, gaussian): (Vec<_>, Vec<_>) = problem.members.iter().partition(is_counts);
+    let mut groups = Vec::new();
+    if problem.scale_views {
+        // Side by side, a wide view of noise would hide the others.
+        groups.extend(counts.into_iter().map(|member| (vec![member], LEADING)));
+        groups.extend(gaussian.into_iter().map(|member| (vec![member], LEADING - 1)));
+    } else {
+        let wanted = if counts.is_empty() { LEADING } else { 1 };
+        groups.extend([(counts, LEADING), (gaussian, wanted)]);
+    }
+    let mut guesses = Vec::new();
+    for (members, wanted) in groups.iter().filter(|(members, _)| !members.is_empty()) {
+        let tables: Vec<_> = members.iter().map(|member| leftover(member)).collect();
+        let vectors = leading_vectors(&tables, space, monitor)?;
+        let leading = vectors.columns().into_iter().take(*wanted);
+        guesses.extend(leading.map(|vector| vector.to_owned()));
+    }
+    Ok(if guesses.is_empty() { any() } else { guesses })
+}
+
+/// What a view leaves, on a scale where a dimension is additive. Missing cells are 0.
+fn leftover(member: &Member) -> Cells {
+    let or_zero = |x: f64| if x.is_nan() { 0.0 } else { x };
+    match &member.view {
+        View::Counts(view) => {
+            let mut ratios = view.log_ratios();
+            let [sums, observed] = ratios.row_sums(|_, _, x| [x, 1.0]);
+            let by_row = sums / observed;
+            let [sums, observed] = ratios.column_sums(|i, _, x| [x - by_row[i], 1.0]);
+            let by_column = ratios.pad((sums / observed).view());
+            ratios.update(|i, row| {
+                let centre = |(x, mean): (&mut f64, &f64)| *x = or_zero(*x - by_row[i] - mean);
+                row.iter_mut().zip(&by_column).for_each(centre);
+            });
+            ratios
+        }
+        View::Gaussian(view) => {
+            let (scales, weights) = (view.variances.sqrt().recip(), member.sample_weights.sqrt());
+            Cells::from_rows(view.residuals.shape(), 0.0, |i, row| {
+                for ((x, r), scale) in row.iter_mut().zip(view.residuals.row(i)).zip(&scales) {
+                    *x = or_zero(r * scale * weights[i]);
+                }
+            })
+        }
+    }
+}
+
+/// Subspace iteration on the `tables` side by side, from their longest columns.
+fn leading_vectors(
+    tables: &[Cells],
+    space: &ScoreSpace,
+    monitor: &Monitor,
+) -> Result<Array2<f64>, Interrupted> {
+    let allowed = |mut vectors: Array2<f64>| {
+        for mut vector in vectors.columns_mut() {
+            vector.assign(&space.scores(space.closest(vector.view()).view()));
+        }
+        span(vectors.view())
+    };
+    let mut columns = Vec::new();
+    for table in tables {
+        let [squares] = table.column_sums(|_, _, x| [x * x]);
+        columns.extend(squares.into_iter().enumerate().map(|(j, sum)| (sum, table, j)));
+    }
+    columns.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let shape = (tables[0].rows, BLOCK.min(columns.len()));
+    let cell = |(i, k): (usize, usize)| columns[k].1.row(i)[columns[k].2];
+    let mut vectors = allowed(Array2::from_shape_fn(shape, cell));
+    let spans_all = vectors.ncols() == space.restrictions.freedom();
+    let mut rounds_left = if spans_all { 0 } else { ROUNDS };
+    loop {
+        monitor.check()?;
+        let mut images = Array2::zeros(vectors.dim());
+        for table in tables {
+            images += &gram_times(table, vectors.view());
+        }
+        if rounds_left == 0 {
+            return Ok(vectors.dot(&positive_eigen(&vectors.t().dot(&images)).1));
+        }
+        rounds_left -= 1;
+        vectors = allowed(images);
+    }
+}
+
+/// `X X' vectors`
+fn gram_times(table: &Cells, vectors: ArrayView2<f64>) -> Array2<f64> {
+    let (_, sums) = table.sweep::<(), BLOCK>(|rows, sums| {
+        let mut products = Array2::zeros((vectors.ncols(), table.columns));
+        let own = vectors.slice(s![rows.clone(), ..]);
+        general_mat_mul(1.0, &own.t(), &table.block(rows), 0.0, &mut products);
+        for (sum, products) in sums.into_iter().zip(products.rows()) {
+            sum.iter_mut().zip(products).for_each(|(a, b)| *a += b);
+        }
+        Vec::new()
+    });
+    let right = Array2::from_shape_fn((table.columns, vectors.ncols()), |(j, k)| sums[k][j]);
+    let (blocks, []) = table.sweep(|rows, []| vec![table.block(rows).dot(&right)]);
+    let blocks: Vec<_> = blocks.iter().map(Array2::view).collect();
+    ndarray::concatenate(Axis(0), &blocks).expect("the blocks have the same columns")
+}

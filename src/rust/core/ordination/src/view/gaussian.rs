@@ -1,0 +1,229 @@
+//! A Gaussian view: `mean = earlier + z theta`. Its loadings follow from the scores in closed form.
+
+use std::ops::Range;
+
+use combiseq_compute::simd;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array1, Zip};
+
+use super::Equation;
+use super::lanes::{load, slots, vectors};
+use crate::baseline::Shrinkage;
+use crate::cells::Cells;
+use crate::linear::{Curvature, Restrictions};
+
+/// No variance falls below this share of its first value, so that an exact fit stays finite.
+const LEAST_VARIANCE: f64 = 1e-8;
+
+#[derive(Clone)]
+pub struct Gaussian {
+    /// What the baseline and the dimensions so far leave.
+    pub residuals: Cells,
+    pub variances: Array1<f64>,
+    floor: Array1<f64>,
+    squares: Array1<f64>,
+    /// The degrees of freedom once the next dimension is fitted, and the shrinkage on them.
+    next_df: Array1<f64>,
+    shrinkage: Shrinkage,
+    level: Level,
+}
+
+/// Each feature's regression on some scores: `sum w z r` and `sum w z^2` over its observed cells.
+pub struct Regression {
+    products: Array1<f64>,
+    squares: Array1<f64>,
+}
+
+impl Gaussian {
+    /// The baseline has `spent` degrees of freedom of each feature.
+    pub fn new(residuals: Cells, variances: Array1<f64>, spent: usize) -> Self {
+        let [squares, observed] = residuals.column_sums(|_, _, r| [r * r, 1.0]);
+        let next_df = observed - (spent + 1) as f64;
+        Self {
+            residuals,
+            floor: &variances * LEAST_VARIANCE,
+            variances,
+            squares,
+            shrinkage: Shrinkage::new(next_df.clone()),
+            next_df,
+            level: simd::level(),
+        }
+    }
+
+    /// Adds a dimension to what the view expects. The variances stay as they are.
+    pub fn absorb(&mut self, scores: &Array1<f64>, loadings: &Array1<f64>) {
+        self.residuals.update(|i, row| {
+            let subtract = |(r, loading): (&mut f64, &f64)| *r -= scores[i] * loading;
+            row.iter_mut().zip(loadings).for_each(subtract);
+        });
+        [self.squares] = self.residuals.column_sums(|_, _, r| [r * r]);
+        self.next_df -= 1.0;
+        self.shrinkage = Shrinkage::new(self.next_df.clone());
+    }
+
+    pub fn deviances(&self) -> Array1<f64> {
+        let precisions = self.variances.recip();
+        let [deviances] = self.residuals.row_sums(|_, j, r| [r * r * precisions[j]]);
+        deviances
+    }
+
+    pub fn regress(&self, scores: &Array1<f64>, weights: &Array1<f64>) -> Regression {
+        let (_, [products, squares]) = self.residuals.sweep(|rows, sums| {
+            dispatch!(self.level, simd => self.add_products(simd, rows, scores, weights, sums));
+            Vec::<()>::new()
+        });
+        Regression { products, squares }
+    }
+
+    #[inline(always)]
+    fn add_products<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        scores: &Array1<f64>,
+        weights: &Array1<f64>,
+        [products, squares]: [&mut [f64]; 2],
+    ) {
+        for i in rows {
+            let (z, weighted) = (scores[i], weights[i] * scores[i]);
+            let sums = slots::<S>(products).zip(slots::<S>(squares));
+            for (r, (product, square)) in vectors(simd, self.residuals.padded_row(i)).zip(sums) {
+                let (missing, old) = (r.is_nan(), load(simd, product));
+                let new = r.mul_add(weighted, old);
+                missing.select(old, new).store_slice(product);
+                let old = load(simd, square);
+                missing.select(old, old + weighted * z).store_slice(square);
+            }
+        }
+    }
+
+    /// The shrunken variances of what a candidate dimension leaves. The `regression` is unweighted.
+    pub fn variances_with(&self, regression: &Regression, loadings: &Array1<f64>) -> Array1<f64> {
+        let left = &self.squares - regression.explained(loadings);
+        let mut variances = self.shrinkage.variances(&left);
+        variances.zip_mut_with(&self.floor, |v, floor| *v = v.max(*floor));
+        variances
+    }
+
+    /// Each sample's equation at a candidate dimension, under the given `variances`.
+    pub fn equations(
+        &self,
+        scores: &Array1<f64>,
+        loadings: &Array1<f64>,
+        variances: &Array1<f64>,
+    ) -> Vec<Equation> {
+        let weighted = loadings / variances;
+        let squared = &self.residuals.pad((&weighted * loadings).view());
+        let weighted = &self.residuals.pad(weighted.view());
+        let (samples, []) = self.residuals.sweep(|rows, []| {
+            dispatch!(self.level, simd => self.block(simd, rows, scores, weighted, squared))
+        });
+        samples
+    }
+
+    #[inline(always)]
+    fn block<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        scores: &Array1<f64>,
+        weighted: &[f64],
+        squared: &[f64],
+    ) -> Vec<Equation> {
+        let mut samples = Vec::with_capacity(rows.len());
+        for i in rows {
+            let zero = S::f64s::splat(simd, 0.0);
+            let (mut product, mut curvature) = (zero, zero);
+            let features = vectors(simd, weighted).zip(vectors(simd, squared));
+            let row = vectors(simd, self.residuals.padded_row(i));
+            for (r, (weighted, squared)) in row.zip(features) {
+                let missing = r.is_nan();
+                product += missing.select(zero, r * weighted);
+                curvature += missing.select(zero, squared);
+            }
+            let (z, product, curvature) = (scores[i], product.reduce_sum(), curvature.reduce_sum());
+            samples.push(Equation {
+                gain: z * (product - z * curvature / 2.0),
+                slope: product - z * curvature,
+                curvature,
+            });
+        }
+        samples
+    }
+}
+
+impl Regression {
+    /// The fall in each feature's sum of squares.
+    pub fn explained(&self, loadings: &Array1<f64>) -> Array1<f64> {
+        let features = Zip::from(loadings).and(&self.products).and(&self.squares);
+        features.map_collect(|theta, product, square| theta * (2.0 * product - theta * square))
+    }
+
+    /// The loadings of least squares within the linear restrictions, weighted by `1 / variances`.
+    pub fn free_loadings(&self, restrictions: &Restrictions, variances: &Array1<f64>) -> Array1<f64> {
+        let inverse = restrictions.invert(Curvature::Diagonal(&self.squares / variances));
+        inverse.times((&self.products / variances).view())
+    }
+
+    /// The loadings of unweighted least squares within all restrictions, the unit norm included.
+    ///
+    /// They solve `(squares + m w) theta = products`, for the multiplier `m` that gives them their
+    /// norm. `1 / norm` is nearly straight in `m` (Moré and Sorensen 1983), and exactly so without
+    /// missing cells, where the first guess is the answer.
+    pub fn unit_loadings(&self, restrictions: &Restrictions) -> Array1<f64> {
+        let weights = &restrictions.weights;
+        let mut loadings = &self.products / weights;
+        restrictions.project(&mut loadings);
+        let size = restrictions.norm(loadings.view());
+        let ratios = &self.squares / weights;
+        let least = ratios.fold(f64::MAX, |a, &b| if b < a { b } else { a });
+        let excess = (ratios - least) * weights;
+        let widest = (&excess / weights).fold(0.0, |a, &b| if b > a { b } else { a });
+        // With `shift = m + least`, the norm is at most 1 at `high`, and at least 1 at `low`.
+        let (mut low, mut high, mut shift) = (size - widest, size, size);
+        let rounds = if widest > 1e-12 * size { 100 } else { 0 };
+        for _ in 0..rounds {
+            let inverse = restrictions.invert(Curvature::Diagonal(weights * shift + &excess));
+            let mut next = f64::NAN;
+            if inverse.is_positive() {
+                loadings = inverse.times(self.products.view());
+                let weighted = &loadings * weights;
+                let norm = weighted.dot(&loadings).sqrt();
+                if (norm - 1.0).abs() < 1e-11 {
+                    break;
+                }
+                *(if norm > 1.0 { &mut low } else { &mut high }) = shift;
+                let slope = inverse.times(weighted.view()).dot(&weighted);
+                next = shift + (norm - 1.0) * norm * norm / slope;
+            } else {
+                low = shift;
+            }
+            let inside = low < next && next < high;
+            shift = if inside { next } else { (low + high) / 2.0 };
+        }
+        restrictions.impose(loadings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linear::largest_magnitude;
+    use ndarray::array;
+
+    #[test]
+    fn unit_loadings_solve_their_equation_when_features_have_different_samples() {
+        let restrictions = Restrictions::new(Array1::ones(4), Some(1.0)).centred();
+        for size in [1e-3, 1.0, 1e4] {
+            let regression = Regression {
+                products: array![3.0, -1.0, 0.5, 2.0] * size,
+                squares: array![4.0, 9.0, 10.0, 7.0],
+            };
+            let loadings = regression.unit_loadings(&restrictions);
+            let mut left = &regression.products - &regression.squares * &loadings;
+            restrictions.release(loadings.view(), &mut left);
+            assert!(largest_magnitude(left.view()) < 1e-7, "{size}");
+        }
+    }
+}
