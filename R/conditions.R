@@ -12,3 +12,11 @@ warn_combiseq <- function(message, envir = parent.frame()) {
 inform_combiseq <- function(message, envir = parent.frame()) {
   cli::cli_inform(message, class = "combiseq_message", .envir = envir)
 }
+
+# For finished text that most calls print: formatting it with cli would take longer than a small fit.
+inform_plain <- function(text) {
+  message(structure(
+    list(message = paste0(text, "\n"), call = NULL),
+    class = c("combiseq_message", "message", "condition")
+  ))
+}
