@@ -9,7 +9,7 @@
 prepare_views <- function(views, covariates = NULL, confounders = NULL, data = NULL, rank = NULL,
                           verbose = TRUE) {
   sources <- as_sources(views, "View")
-  data <- as_data_sheet(data)
+  data <- as_data_sheet(data, "sampleData")
   inputs <- list(
     covariates = list(as_input(covariates, "covariates")),
     confounders = as_inputs(list(confounders = confounders), names(sources))
@@ -28,9 +28,6 @@ prepare_views <- function(views, covariates = NULL, confounders = NULL, data = N
   adjusted <- view_confounders(inputs$confounders, context)
   for (variables in adjusted) {
     study <- drop_unmatched(study, variables, variables$views)
-  }
-  if (verbose && length(views) > 1) {
-    report_overlap(study$tables, taxa = FALSE)
   }
   along <- function(frame, samples) keep_rows(frame, match(samples, rownames(frame)))
   frames <- rep_len(lapply(adjusted, `[[`, "frame"), length(views))

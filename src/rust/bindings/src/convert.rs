@@ -45,7 +45,7 @@ pub fn reply<T: Into<Robj>>(body: impl FnOnce() -> Reply<T>) -> List {
     }
 }
 
-fn malformed(what: &str) -> Failure {
+pub fn malformed(what: &str) -> Failure {
     Failure::new("request", format!("Internal error: malformed {what}."))
 }
 

@@ -2,6 +2,7 @@
 
 use combiseq_simulate::random::Seed;
 use combiseq_simulate::study::{Bias, Community, Design, Responders, Sample, Table};
+use combiseq_simulate::views;
 use extendr_api::prelude::*;
 
 use crate::convert::{Reply, array_to_r, field, matrix, positions, reply};
@@ -77,7 +78,57 @@ fn simulate_study(request: List, control: List) -> List {
     })
 }
 
+fn view(request: &List, samples: usize, seed: Seed) -> Reply<views::View> {
+    let (counts, features) = (field(request, "counts")?, field(request, "features")?);
+    let (means, spreads) = match field::<Option<Vec<f64>>>(request, "means")? {
+        Some(means) => {
+            let spreads: Vec<f64> = field(request, "spreads")?;
+            let drawn = views::resample(means.len(), features, seed.child(0));
+            let pick = |pool: &[f64]| drawn.iter().map(|&j| pool[j]).collect();
+            (pick(&means), pick(&spreads))
+        }
+        None => views::typical_features(counts, features, seed.child(0)),
+    };
+    let depth = [
+        field(request, "least_depth")?,
+        field(request, "most_depth")?,
+    ];
+    let distribution = match counts {
+        true => views::Distribution::Counts {
+            depths: views::depths(samples, depth, seed.child(1)),
+            compensation: field(request, "compensation")?,
+        },
+        false => views::Distribution::Gaussian,
+    };
+    Ok(views::View {
+        distribution,
+        means,
+        spreads,
+        responders: field(request, "responders")?,
+        effects: field(request, "effects")?,
+    })
+}
+
+#[extendr]
+fn simulate_view(request: List, control: List) -> List {
+    reply(|| {
+        let scores: Robj = field(&request, "scores")?;
+        let scores = matrix(&scores)?;
+        let seed = seed(&request)?.child(field(&request, "index")?);
+        let view = view(&request, scores.nrows(), seed)?;
+        let drawn = job::run(&control, |monitor| {
+            view.simulate(scores, seed.child(2), monitor)
+        })?;
+        Ok(list!(
+            values = array_to_r(&drawn.values),
+            loadings = array_to_r(&drawn.loadings),
+            means = view.means.to_vec()
+        ))
+    })
+}
+
 extendr_module! {
     mod simulate;
+    fn simulate_view;
     fn simulate_study;
 }

@@ -15,7 +15,9 @@ fn deal(table: &Table, folds: u8, rng: &mut Xoshiro256PlusPlus) -> Array2<u8> {
     let fold = |(i, j): (usize, usize)| ((i + j) % usize::from(folds)) as u8;
     let mut dealt = Array2::from_shape_fn(table.values.dim(), fold);
     for mut row in dealt.rows_mut() {
-        row.as_slice_mut().expect("rows are contiguous").shuffle(rng);
+        row.as_slice_mut()
+            .expect("rows are contiguous")
+            .shuffle(rng);
     }
     dealt
 }
@@ -36,7 +38,11 @@ pub fn cross_validate(
         let cells = |index: usize, table: &Table, held_out: bool| {
             Cells::from_fn(table.values.dim(), f64::NAN, |i, j| {
                 let wanted = (dealt[index][[i, j]] == fold) == held_out;
-                if wanted { table.values[[i, j]] } else { f64::NAN }
+                if wanted {
+                    table.values[[i, j]]
+                } else {
+                    f64::NAN
+                }
             })
         };
         let mut model = Model::new(tables, |k, table| cells(k, table, false), settings, monitor)?;

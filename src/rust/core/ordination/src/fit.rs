@@ -181,7 +181,10 @@ impl<'a> Model<'a> {
         }
         let fit = Ordination {
             baselines,
-            weights: members.iter().map(|m| m.restrictions.weights.clone()).collect(),
+            weights: members
+                .iter()
+                .map(|m| m.restrictions.weights.clone())
+                .collect(),
             deviances: members.iter().map(|m| m.view.deviances().sum()).collect(),
             dimensions: Vec::new(),
         };
@@ -224,15 +227,25 @@ impl<'a> Model<'a> {
         }
         let samples = self.members[0].view.samples();
         let space = match covariates {
-            Some(covariates) => ScoreSpace::constrained(covariates, earlier.flat_map(|d| &d.gradient)),
+            Some(covariates) => {
+                ScoreSpace::constrained(covariates, earlier.flat_map(|d| &d.gradient))
+            }
             None => ScoreSpace::free(samples, earlier.map(|d| &d.scores), settings.scale_views),
         };
         let loadings = self.members.iter().map(|member| &member.restrictions);
-        if loadings.chain([&space.restrictions]).any(|r| r.freedom() == 0) {
+        if loadings
+            .chain([&space.restrictions])
+            .any(|r| r.freedom() == 0)
+        {
             return Ok(None);
         }
         self.weigh_samples();
-        let mut climb = solve(&self.problem(&space), &settings.further_starts, settings, monitor)?;
+        let mut climb = solve(
+            &self.problem(&space),
+            &settings.further_starts,
+            settings,
+            monitor,
+        )?;
         let settled = !settings.refit_trend || self.refit_trends(&mut climb, &space, monitor)?;
 
         let problem = self.problem(&space);
@@ -305,9 +318,16 @@ impl<'a> Model<'a> {
                 Noise::Variances(view.variances_with(&regression, &loadings))
             }
         };
-        let noise = if self.settings.scale_views { &before } else { &after };
+        let noise = if self.settings.scale_views {
+            &before
+        } else {
+            &after
+        };
         view.set_noise(noise);
-        let information = weight * view.information(scores, &loadings).dot(&member.sample_weights);
+        let information = weight
+            * view
+                .information(scores, &loadings)
+                .dot(&member.sample_weights);
         view.set_noise(&self.fit.baselines[index].noise);
         let gains = view.equations(scores, &loadings);
         view.absorb(scores, &loadings);
@@ -340,6 +360,7 @@ impl Dimension {
         let history = history.flat_map(|past| past.loadings.iter_mut().chain([&mut past.latent]));
         let loadings = self.views.iter_mut().map(|part| &mut part.loadings);
         let all = history.chain(loadings).chain(&mut self.gradient);
-        all.chain([&mut self.scores]).for_each(|values| *values *= -1.0);
+        all.chain([&mut self.scores])
+            .for_each(|values| *values *= -1.0);
     }
 }

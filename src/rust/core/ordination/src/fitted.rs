@@ -46,7 +46,10 @@ impl<'a, 'b> Replay<'a, 'b> {
     }
 
     fn prepare(&mut self) {
-        let parts = self.fitted.iter().flat_map(|view| view.parts.get(self.dimension));
+        let parts = self
+            .fitted
+            .iter()
+            .flat_map(|view| view.parts.get(self.dimension));
         let views = parts.zip(&mut self.views);
         self.weights = views.map(|(part, view)| part.prepare(view)).collect();
     }
@@ -61,7 +64,10 @@ impl<'a, 'b> Replay<'a, 'b> {
 
     /// Each view with its loadings and its samples' weights, in the present dimension.
     fn each(&self) -> impl Iterator<Item = (&View, &Array1<f64>, &Array1<f64>)> {
-        let loadings = self.fitted.iter().map(|view| &view.parts[self.dimension].loadings);
+        let loadings = self
+            .fitted
+            .iter()
+            .map(|view| &view.parts[self.dimension].loadings);
         let views = self.views.iter().zip(loadings).zip(&self.weights);
         views.map(|((view, loadings), weights)| (view, loadings, weights))
     }
@@ -92,7 +98,9 @@ impl<'a, 'b> Replay<'a, 'b> {
         for _ in 0..MAX_STEPS {
             monitor.check()?;
             let steps = Array1::from_shape_fn(pull.len(), |i| match best[i].curvature > 0.0 {
-                true => ((best[i].slope - pull[i]) / best[i].curvature).clamp(-radius[i], radius[i]),
+                true => {
+                    ((best[i].slope - pull[i]) / best[i].curvature).clamp(-radius[i], radius[i])
+                }
                 false => 0.0,
             });
             let mut samples = steps.iter().zip(&scores);
@@ -205,7 +213,11 @@ pub fn influence(
     for (i, mut row) in response.rows_mut().into_iter().enumerate() {
         let unit = Array1::from_shape_fn(own.len(), |k| f64::from(k == i));
         let step = inverse.times(space.slopes(unit).view());
-        row.assign(&space.gradient(step.view()).expect("the scores are constrained"));
+        row.assign(
+            &space
+                .gradient(step.view())
+                .expect("the scores are constrained"),
+        );
     }
     Influence { terms, response }
 }

@@ -45,7 +45,10 @@ impl Shuffles {
             let (mut shuffled, mut order) = (grouped.clone(), unshuffled.clone());
             let strata = shuffled.chunk_by_mut(|&a, &b| self.strata[a] == self.strata[b]);
             strata.for_each(|stratum| stratum.shuffle(rng));
-            grouped.iter().zip(shuffled).for_each(|(&i, k)| order[i] = k);
+            grouped
+                .iter()
+                .zip(shuffled)
+                .for_each(|(&i, k)| order[i] = k);
             let value = statistic(&order)?;
             monitor.advance(1);
             Ok(u64::from(value >= observed - tolerance * observed.abs()))
@@ -132,9 +135,16 @@ pub fn test_covariates(
                 return Ok(f64::MIN);
             }
             let space = ScoreSpace::spanned(scores, Array2::eye(rank));
-            Ok(solve(&model.problem(&space), &[], settings, monitor)?.point.objective)
+            Ok(solve(&model.problem(&space), &[], settings, monitor)?
+                .point
+                .objective)
         };
-        tests.push(Some(shuffles.test(own.ncols(), 1e-5, monitor, statistic)?));
+        tests.push(Some(shuffles.test(
+            own.ncols(),
+            1e-5,
+            monitor,
+            statistic,
+        )?));
     }
     Ok(tests)
 }

@@ -2,3 +2,4 @@
 
 pub mod random;
 pub mod study;
+pub mod views;

@@ -163,7 +163,9 @@ impl Baseline {
 
     /// Writes the feature and confounder effects of a sample with these `confounders`.
     pub(crate) fn link(&self, confounders: Option<ArrayView1<f64>>, row: &mut [f64]) {
-        row.iter_mut().zip(&self.features).for_each(|(a, b)| *a = *b);
+        row.iter_mut()
+            .zip(&self.features)
+            .for_each(|(a, b)| *a = *b);
         if let (Some(confounders), Some(coefficients)) = (confounders, &self.coefficients) {
             add_confounders(row, 1.0, confounders, coefficients);
         }

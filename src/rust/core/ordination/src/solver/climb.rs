@@ -94,7 +94,9 @@ impl Climb {
     pub fn step(&mut self, problem: &Problem) {
         if self.steps > 0 && self.steps.is_multiple_of(STEPS_PER_ITERATION) {
             let snapshot = self.history.is_some().then(|| self.snapshot(problem));
-            self.history.iter_mut().for_each(|h| h.extend(snapshot.clone()));
+            self.history
+                .iter_mut()
+                .for_each(|h| h.extend(snapshot.clone()));
         }
         self.steps += 1;
         let direction = self.direction(problem);

@@ -45,7 +45,9 @@ impl Climb {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<(), Interrupted> {
-        self.advance(problem, settings, monitor, |climb| climb.converged(settings))
+        self.advance(problem, settings, monitor, |climb| {
+            climb.converged(settings)
+        })
     }
 
     pub fn converged(&self, settings: &Settings) -> bool {
@@ -74,7 +76,10 @@ pub fn solve(
     monitor: &Monitor,
 ) -> Result<Climb, Interrupted> {
     let start = |guess: &Array1<f64>| Climb::new(problem.start(guess.view()), settings.record);
-    let mut climbs: Vec<_> = starts::guesses(problem, monitor)?.iter().map(start).collect();
+    let mut climbs: Vec<_> = starts::guesses(problem, monitor)?
+        .iter()
+        .map(start)
+        .collect();
     for (size, margin) in HEATS {
         best_first(&mut climbs);
         let mut ahead: Vec<Climb> = Vec::new();

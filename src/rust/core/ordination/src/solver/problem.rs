@@ -162,9 +162,8 @@ impl Problem<'_> {
 
     /// The point nearest to `unknowns` that meets the restrictions.
     pub fn evaluate(&self, unknowns: &Array1<f64>) -> Point {
-        let impose = |(restrictions, x): (&Restrictions, ArrayView1<f64>)| {
-            restrictions.impose(x.to_owned())
-        };
+        let impose =
+            |(restrictions, x): (&Restrictions, ArrayView1<f64>)| restrictions.impose(x.to_owned());
         let blocks: Vec<_> = self.blocks(unknowns).map(impose).collect();
         let scores = self.space.scores(blocks[0].view());
         let mut point = Point {
@@ -186,7 +185,10 @@ impl Problem<'_> {
         }
         let slopes = samples.iter().map(|sample| sample.slope).collect();
         let curvatures = positive(samples.iter().map(|sample| sample.curvature).collect());
-        derivatives.insert(0, (self.space.slopes(slopes), self.space.curvature(curvatures)));
+        derivatives.insert(
+            0,
+            (self.space.slopes(slopes), self.space.curvature(curvatures)),
+        );
 
         let mut all_slopes = Vec::new();
         let blocks = self.blocks(&point.unknowns);
@@ -255,7 +257,10 @@ impl Problem<'_> {
         point.loadings.push(loadings);
         point.view_weights.push(view_weight);
         let (slopes, curvatures) = by_loadings?;
-        Some((slopes * view_weight, Curvature::Diagonal(curvatures * view_weight)))
+        Some((
+            slopes * view_weight,
+            Curvature::Diagonal(curvatures * view_weight),
+        ))
     }
 }
 

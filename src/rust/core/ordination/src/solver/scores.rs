@@ -47,7 +47,8 @@ impl ScoreSpace {
         let columns = covariates.design.ncols();
         let mut excluded = Array2::zeros((columns, 0));
         let factors = covariates.terms().filter(|term| term.len() > 1);
-        let levels = factors.map(|term| (0..columns).map(|k| f64::from(term.contains(&k))).collect());
+        let levels =
+            factors.map(|term| (0..columns).map(|k| f64::from(term.contains(&k))).collect());
         for direction in levels.chain(earlier.cloned()) {
             let pushed = excluded.push_column(direction.view());
             pushed.expect("a gradient has an entry for each column");

@@ -34,7 +34,11 @@ pub fn guesses(problem: &Problem, monitor: &Monitor) -> Result<Vec<Array1<f64>>,
     if problem.scale_views {
         // Side by side, a wide view of noise would hide the others.
         groups.extend(counts.into_iter().map(|member| (vec![member], LEADING)));
-        groups.extend(gaussian.into_iter().map(|member| (vec![member], LEADING - 1)));
+        groups.extend(
+            gaussian
+                .into_iter()
+                .map(|member| (vec![member], LEADING - 1)),
+        );
     } else {
         let wanted = if counts.is_empty() { LEADING } else { 1 };
         groups.extend([(counts, LEADING), (gaussian, wanted)]);
@@ -91,7 +95,12 @@ fn leading_vectors(
     let mut columns = Vec::new();
     for table in tables {
         let [squares] = table.column_sums(|_, _, x| [x * x]);
-        columns.extend(squares.into_iter().enumerate().map(|(j, sum)| (sum, table, j)));
+        columns.extend(
+            squares
+                .into_iter()
+                .enumerate()
+                .map(|(j, sum)| (sum, table, j)),
+        );
     }
     columns.sort_by(|a, b| b.0.total_cmp(&a.0));
     let shape = (tables[0].rows, BLOCK.min(columns.len()));

@@ -143,7 +143,8 @@ impl Counts {
         let moments = |_, j: usize, t: f64| [1, 2].map(|power| t.exp() * loadings[j].powi(power));
         let [mean, square] = shares.row_sums(moments);
         let at = |i: usize, j: usize, x| self.quasi.at(x, self.depths[i], shares.row(i)[j]);
-        let term = |i: usize, j: usize| at(i, j, self.counts.row(i)[j])[1] * (loadings[j] - mean[i]);
+        let term =
+            |i: usize, j: usize| at(i, j, self.counts.row(i)[j])[1] * (loadings[j] - mean[i]);
         let [curvatures] = self.counts.row_sums(|i, j, x| {
             let [_, slope, bend] = at(i, j, x);
             [slope * (square[i] - mean[i].powi(2)) - bend * (loadings[j] - mean[i]).powi(2)]
@@ -294,7 +295,11 @@ impl Counts {
             let cells = counts.iter().zip(&scratch.odds[strip.clone()]);
             let found = scratch.indices.iter().zip(&mut scratch.cubics);
             for ((&count, odds), (&index, cubic)) in cells.zip(found) {
-                let count = if EXPECTED { depth * odds * scale } else { count };
+                let count = if EXPECTED {
+                    depth * odds * scale
+                } else {
+                    count
+                };
                 let piece = &pieces[(index as u32 as usize).min(last)];
                 let a = fearless_simd::f64x4::load_array_ref(simd, &piece.a);
                 let b = fearless_simd::f64x4::load_array_ref(simd, &piece.b);
@@ -339,8 +344,8 @@ fn transpose<S: Simd>(simd: S, cubics: &[f64]) -> [S::f64s; 4] {
     let lanes = S::f64s::LEN;
     let (even_a, odd_a) =
         load(simd, &cubics[..lanes]).deinterleave(load(simd, &cubics[lanes..2 * lanes]));
-    let (even_b, odd_b) = load(simd, &cubics[2 * lanes..3 * lanes])
-        .deinterleave(load(simd, &cubics[3 * lanes..]));
+    let (even_b, odd_b) =
+        load(simd, &cubics[2 * lanes..3 * lanes]).deinterleave(load(simd, &cubics[3 * lanes..]));
     let ((c0, c2), (c1, c3)) = (even_a.deinterleave(even_b), odd_a.deinterleave(odd_b));
     [c0, c1, c2, c3]
 }
@@ -407,7 +412,10 @@ mod tests {
             let close = |a: f64, b: f64| (a - b).abs() < 1e-3 * (1.0 + b.abs());
             for (i, (sample, nudged)) in found.samples.iter().zip(nudged.samples).enumerate() {
                 assert!(close(sample.slope, by_score[i]), "{name}");
-                assert!(close((nudged.gain - sample.gain) / 1e-6, by_score[i]), "{name}");
+                assert!(
+                    close((nudged.gain - sample.gain) / 1e-6, by_score[i]),
+                    "{name}"
+                );
             }
             let mut pairs = found.slopes.iter().zip(&by_loading);
             assert!(pairs.all(|(&a, &b)| close(a, b)), "{name}");

@@ -161,7 +161,11 @@ impl Regression {
     }
 
     /// The loadings of least squares within the linear restrictions, weighted by `1 / variances`.
-    pub fn free_loadings(&self, restrictions: &Restrictions, variances: &Array1<f64>) -> Array1<f64> {
+    pub fn free_loadings(
+        &self,
+        restrictions: &Restrictions,
+        variances: &Array1<f64>,
+    ) -> Array1<f64> {
         let inverse = restrictions.invert(Curvature::Diagonal(&self.squares / variances));
         inverse.times((&self.products / variances).view())
     }

@@ -1,0 +1,175 @@
+# Turns the core's answer into a result, and says what the user should know about it.
+
+dimension_names <- function(dimensions) paste0("Dim", dimensions)
+
+# `viewModels` keeps each view's estimates as the core gave them, to be sent back by predict().
+add_estimates <- function(model, answer) {
+  samples <- rownames(model$data[[1]])
+  features <- lapply(model$data, colnames)
+  dims <- dimension_names(seq_along(answer$converged))
+  views <- stats::setNames(answer$views, names(features))
+  named <- function(x, ...) if (!is.null(x)) `dimnames<-`(x, list(...))
+  by_feature <- function(values) Map(\(x, own) if (!is.null(x)) `names<-`(x, own), values, features)
+  loadings <- lapply(views, \(view) do.call(rbind, lapply(view$parts, `[[`, "loadings")))
+  constrained <- !is.null(model$covMat)
+  record <- named(answer$latent_record, colnames(model$covMat) %||% samples, dims, NULL)
+  estimates <- list(
+    latentVars = named(answer$scores, samples, dims),
+    paramEsts = Map(\(x, own) named(x, dims, own), loadings, features),
+    alphas = named(answer$gradients, colnames(model$covMat), dims),
+    contributions = view_contributions(views),
+    iter = answer$iterations,
+    converged = answer$converged,
+    objective = answer$objective,
+    weights = by_feature(lapply(views, `[[`, "weights")),
+    marginModels = Map(margin_model, views, model$data, model$compositional),
+    indepModels = Map(independence_model, views, model$data, model$confMats, model$compositional),
+    meanVarTrends = lapply(stats::setNames(seq_along(dims), dims), \(m) {
+      lapply(views, \(view) trend_function(view$parts[[m]]$trend))
+    }),
+    varPosts = by_feature(lapply(views, \(view) view$parts[[length(dims)]]$variances)),
+    confVars = Map(\(view, design, own) named(view$coefficients, colnames(design), own),
+      views, model$confMats, features
+    ),
+    latentRec = if (!constrained) record,
+    alphaRec = if (constrained) record,
+    paramRec = if (model$settings$record) {
+      Map(\(own, x) named(x, dims, own, NULL), features, answer$loading_records)
+    },
+    viewModels = views
+  )
+  structure(c(estimates, model, format.version = 1L), class = c("combiseq_ordination", "combi"))
+}
+
+# Each sample's depth or effect. One that the view lacks gets the median of the others.
+sample_effects <- function(view, x, counts) {
+  present <- has_values(x, counts)
+  effects <- stats::setNames(view$samples, rownames(x))
+  if (all(present)) effects else replace(effects, !present, stats::median(effects[present]))
+}
+
+margin_model <- function(view, x, counts) {
+  effects <- sample_effects(view, x, counts)
+  list(
+    rowOff = if (counts) log(effects) else effects,
+    colOff = stats::setNames(view$features, colnames(x))
+  )
+}
+
+# `colMat` holds the shares of a count view, and the feature effects of a Gaussian one.
+independence_model <- function(view, x, design, counts) {
+  means <- if (is.null(design)) {
+    rep(if (counts) exp(view$features) else view$features, each = nrow(x))
+  } else {
+    link <- design %*% view$coefficients + rep(view$features, each = nrow(x))
+    if (counts) softmax(link) else link
+  }
+  attributes(means) <- attributes(x)
+  list(libSizes = sample_effects(view, x, counts), colMat = means)
+}
+
+softmax <- function(link) {
+  odds <- exp(link - link[cbind(seq_len(nrow(link)), max.col(link, "first"))])
+  odds / rowSums(odds)
+}
+
+# The variance of counts, as a function that holds its coefficients and needs only base R.
+trend_function <- function(trend) {
+  if (is.null(trend)) {
+    return(NULL)
+  }
+  variance <- function(means, libSizes = 1) {
+    t <- log(means)
+    inside <- pmin(pmax(t, trend$lower), trend$upper)
+    excess <- Reduce(function(c, sum) c + sum * (inside - trend$lower), trend$polynomial, 0, TRUE)
+    for (k in seq_along(trend$knots)) {
+      excess <- excess + trend$bends[k] * pmax(inside - trend$knots[k], 0)^3
+    }
+    excess <- excess * exp(trend$decay * pmin(t - trend$lower, 0)) +
+      trend$slope * pmax(t - trend$upper, 0)
+    libSizes * means * exp(pmax(excess, 0))
+  }
+  code <- do.call(substitute, list(body(variance), list(trend = trend)))
+  as.function(c(formals(variance), code), baseenv())
+}
+
+view_contributions <- function(views) {
+  dimensions <- length(views[[1]]$parts)
+  field <- function(name) {
+    matrix(unlist(lapply(views, \(view) lapply(view$parts, `[[`, name))), dimensions)
+  }
+  information <- field("information")
+  deviances <- rep(vapply(views, `[[`, 0, "deviance", USE.NAMES = FALSE), each = dimensions)
+  list2DF(list(
+    view = rep(names(views), each = dimensions),
+    dimension = rep(seq_len(dimensions), length(views)),
+    information = c(information / pmax(rowSums(information), .Machine$double.xmin)),
+    deviance = c(field("explained")) / pmax(deviances, .Machine$double.xmin)
+  ))
+}
+
+# Views by dimensions.
+contribution_matrix <- function(fit, measure) {
+  labels <- list(names(fit$data), colnames(fit$latentVars))
+  matrix(fit$contributions[[measure]], length(fit$data), byrow = TRUE, dimnames = labels)
+}
+
+report_ordination <- function(fit, verbose) {
+  fitted <- length(fit$converged)
+  if (fitted < fit$settings$M) {
+    inform_combiseq("The covariates have only {fitted} dimension{?s}, so {?that was/those were}
+                     fitted.")
+  }
+  if (verbose) {
+    inform_plain(paste0(convergence_lines(fit), collapse = "\n"))
+  }
+  if (!all(fit$converged)) {
+    warn_combiseq(c(
+      "{.field {colnames(fit$latentVars)[!fit$converged]}} did not converge within {.arg maxIt} =
+       {fit$settings$maxIt} iteration{?s}, to {.arg tol} = {fit$settings$tol}.",
+      i = "Raise either, or leave out more rare features. {.fn convPlot} shows the path."
+    ))
+  }
+  if (!fit$settings$scaleViews && length(fit$data) > 1) {
+    report_silent_views(fit)
+    report_stray_samples(fit)
+  }
+}
+
+convergence_lines <- function(fit) {
+  outcome <- ifelse(fit$converged, "converged in", "DID NOT CONVERGE in")
+  paste(colnames(fit$latentVars), outcome, counted(fit$iter, "iteration"))
+}
+
+report_silent_views <- function(fit) {
+  shares <- rowMeans(contribution_matrix(fit, "information"))
+  silent <- which(shares < 0.01)
+  if (length(silent) > 0) {
+    inform_plain(paste0(
+      toString(sprintf("`%s` supplies %.2g%%", names(silent), 100 * shares[silent])),
+      " of the information in the scores.\nIn this model a view's say depends on its unit.",
+      " Set `scaleViews = TRUE` for one where it does not."
+    ))
+  }
+}
+
+# A sample that lacks a view is placed on the scale of its other views, which may be another one.
+report_stray_samples <- function(fit) {
+  if (!fit$allowMissingness || !is.null(fit$alphas)) {
+    return(invisible())
+  }
+  complete <- Reduce(`&`, Map(has_values, fit$data, fit$compositional))
+  if (sum(complete) < 3) {
+    return(invisible())
+  }
+  scores <- fit$latentVars[, 1]
+  limits <- range(scores[complete])
+  stray <- names(scores)[abs(scores - mean(limits)) > diff(limits)]
+  if (length(stray) > 0) {
+    warn_combiseq(c(
+      "{length(stray)} sample{?s} with a view missing {?lies/lie} far outside the others:
+       {first_few(stray)}.",
+      i = "The views have different scales. Set {.code scaleViews = TRUE} to give each its own."
+    ))
+  }
+}

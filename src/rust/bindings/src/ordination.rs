@@ -1,5 +1,0 @@
-use extendr_api::prelude::*;
-
-extendr_module! {
-    mod ordination;
-}
