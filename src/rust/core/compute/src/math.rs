@@ -31,6 +31,30 @@ pub fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     S::f64s::from_bits(sum.to_bits() + (rounded.to_bits() << 52))
 }
 
+/// `exp(x)` in single precision, to a relative error of `1.5e-7 (2 + |x|)`. Beyond ±55 it stays
+/// near `exp(±55)`.
+#[inline(always)]
+pub fn exp_single<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    const ROUNDER: f32 = (3u32 << 22) as f32;
+    // The polynomial with the least relative error for 2^f on [-1/2, 1/2], from the top down.
+    const SERIES: [f32; 6] = [
+        1.326_472_7e-3,
+        9.671_513e-3,
+        5.550_733_6e-2,
+        0.240_222_42,
+        0.693_147,
+        1.0,
+    ];
+    let power = (x * std::f32::consts::LOG2_E).max(-80.0).min(80.0);
+    let rounded = power + ROUNDER;
+    let f = power - (rounded - ROUNDER);
+    let mut sum = S::f32s::splat(simd, SERIES[0]);
+    for &term in &SERIES[1..] {
+        sum = sum.mul_add(f, term);
+    }
+    S::f32s::from_bits(sum.to_bits() + (rounded.to_bits() << 23))
+}
+
 /// `ln(x)` for positive, normal `x`, to a relative error of 1e-15.
 #[inline(always)]
 pub fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
@@ -67,6 +91,20 @@ mod tests {
                 let error = (exp / want_exp - 1.0).abs();
                 assert!(error <= 2e-16 * (2.0 + x.abs()) + 1e-16, "{name}: exp({x})");
                 assert!((ln - want_ln).abs() <= 1e-15 * want_ln.abs(), "{name}: ln");
+            }
+        }
+    }
+
+    #[test]
+    fn single_precision_keeps_its_bound() {
+        for (name, level) in crate::simd::levels() {
+            for x in (-5000..=5000i16).map(|i| f32::from(i) / 91.3) {
+                let exp = dispatch!(level, simd => exp_single(simd, x.simd_into(simd))[0]);
+                let error = (f64::from(exp) / f64::from(x).exp() - 1.0).abs();
+                assert!(
+                    error <= 1.5e-7 * f64::from(2.0 + x.abs()),
+                    "{name}: exp({x})"
+                );
             }
         }
     }

@@ -1,0 +1,141 @@
+//! Effects: the trait's coefficients, centred on their median over the taxa.
+//!
+//! A *component* is one trait column under one weighting. Effects are listed by taxon, then
+//! weighting, then column.
+
+use combiseq_compute::{Interrupted, Monitor};
+use rayon::prelude::*;
+
+use crate::batch::Refit;
+use crate::model::Model;
+use crate::scheme::Replicate;
+
+/// Replicates are fitted this many to a task.
+pub const TILE: usize = 8;
+
+pub struct Effects<'a> {
+    batch: Box<dyn Refit + 'a>,
+    monitor: &'a Monitor,
+    /// The number of components of each taxon.
+    pub components: usize,
+    /// How many of them belong to each weighting.
+    pub traits: usize,
+    /// Where each effect's coefficient is among those of one replicate. The reference has none.
+    sources: Vec<Option<u32>>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(model: &Model, batch: Box<dyn Refit + 'a>, monitor: &'a Monitor) -> Self {
+        let traits = model.traits();
+        let columns = |fit: &Option<usize>| {
+            let fit = *fit;
+            (0..traits).map(move |k| Some((fit? * traits + k) as u32))
+        };
+        Self {
+            batch,
+            monitor,
+            components: model.fit_of[0].len() * traits,
+            traits,
+            sources: model.fit_of.iter().flatten().flat_map(columns).collect(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// The effects of one replicate, from the coefficients of its fits.
+    pub fn centre(&self, coefficients: &[f64]) -> Vec<f64> {
+        let raw = |source: &Option<u32>| source.map_or(0.0, |i| coefficients[i as usize]);
+        let mut effects: Vec<f64> = self.sources.iter().map(raw).collect();
+        let mut known = Vec::with_capacity(effects.len() / self.components);
+        for component in 0..self.components {
+            known.clear();
+            known.extend(
+                effects[component..]
+                    .iter()
+                    .step_by(self.components)
+                    .filter(|x| !x.is_nan()),
+            );
+            // The reference is always known, and alone it is compared with nothing.
+            let median = if known.len() > 1 {
+                median(&mut known)
+            } else {
+                f64::NAN
+            };
+            effects[component..]
+                .iter_mut()
+                .step_by(self.components)
+                .for_each(|x| *x -= median);
+        }
+        effects
+    }
+
+    /// The effects of the observed data, fitted exactly as a replicate is.
+    pub fn as_replicate(&self) -> Result<Vec<f64>, Interrupted> {
+        Ok(self.centre(&self.batch.refit(&[Replicate::Observed], self.monitor)?))
+    }
+
+    /// Fits `replicates` in parallel, and keeps `record(index, effect)` of each effect.
+    pub fn block(
+        &self,
+        replicates: &[Replicate],
+        record: impl Fn(usize, f64) -> f32 + Sync,
+    ) -> Result<Block, Interrupted> {
+        let tile = |replicates: &[Replicate]| {
+            let coefficients = self.batch.refit(replicates, self.monitor)?;
+            let mut tile = vec![[0.0; TILE]; self.len()];
+            for (r, coefficients) in coefficients
+                .chunks(coefficients.len() / replicates.len())
+                .enumerate()
+            {
+                for (i, (kept, effect)) in
+                    tile.iter_mut().zip(self.centre(coefficients)).enumerate()
+                {
+                    kept[r] = record(i, effect);
+                }
+            }
+            self.monitor.advance(replicates.len() as u64);
+            Ok(tile)
+        };
+        let tiles = replicates
+            .par_chunks(TILE)
+            .with_max_len(1)
+            .map(tile)
+            .collect::<Result<_, _>>()?;
+        Ok(Block {
+            tiles,
+            replicates: replicates.len(),
+        })
+    }
+}
+
+/// The effects of several replicates.
+pub struct Block {
+    tiles: Vec<Vec<[f32; TILE]>>,
+    replicates: usize,
+}
+
+impl Block {
+    /// Appends one effect of every replicate to `out`.
+    pub fn append(&self, effect: usize, out: &mut Vec<f32>) {
+        let end = out.len() + self.replicates;
+        let (whole, rest) = (self.replicates / TILE, self.replicates % TILE);
+        for tile in &self.tiles[..whole] {
+            out.extend_from_slice(&tile[effect]);
+        }
+        if let Some(last) = self.tiles.get(whole) {
+            out.extend_from_slice(&last[effect][..rest]);
+        }
+        debug_assert_eq!(out.len(), end);
+    }
+}
+
+fn median(values: &mut [f64]) -> f64 {
+    let is_odd = values.len() % 2 == 1;
+    let (below, &mut middle, _) = values.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
+    if is_odd {
+        return middle;
+    }
+    (below.iter().copied().fold(f64::NEG_INFINITY, f64::max) + middle) / 2.0
+}

@@ -1,0 +1,53 @@
+//! Counts to p- and q-values, and when there are enough permutations.
+
+use nalgebra::{DMatrix, DVector};
+
+/// The sequential stopping rule of Sandve and others (2011).
+#[derive(Debug, Clone, Copy)]
+pub struct Stopping {
+    /// The nominal false discovery rate.
+    pub fdr: f64,
+    /// A taxon with a count this large has a precise enough p-value.
+    pub rejections: f64,
+    /// The rule is not applied before this many permutations.
+    pub at_least: usize,
+    pub at_most: usize,
+}
+
+impl Stopping {
+    /// Whether every taxon has either a precise p-value or a small q-value.
+    pub(super) fn is_met(&self, counts: &[f64], replicates: usize) -> bool {
+        let p = p_values(counts, replicates);
+        let null_share = (2.0 * p.iter().sum::<f64>() / p.len() as f64).min(1.0);
+        let mut taxa = counts.iter().zip(q_values(&p));
+        taxa.all(|(&count, q)| count >= self.rejections || null_share * q <= self.fdr)
+    }
+}
+
+pub fn p_values(counts: &[f64], replicates: usize) -> Vec<f64> {
+    let all = replicates as f64 + 1.0;
+    counts
+        .iter()
+        .map(|count| count.clamp(1.0, all) / all)
+        .collect()
+}
+
+/// Benjamini and Hochberg's adjustment.
+pub fn q_values(p: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..p.len()).collect();
+    order.sort_unstable_by(|&a, &b| p[a].total_cmp(&p[b]));
+    let mut q = vec![0.0; p.len()];
+    let mut least: f64 = 1.0;
+    for (rank, &i) in order.iter().enumerate().rev() {
+        least = least.min(p.len() as f64 / (rank + 1) as f64 * p[i]);
+        q[i] = least;
+    }
+    q
+}
+
+/// `x' covariance^-1 x`, if the covariance is positive definite.
+pub fn mahalanobis(x: &[f64], covariance: &DMatrix<f64>) -> Option<f64> {
+    let x = DVector::from_column_slice(x);
+    let distance = x.dot(&covariance.clone().cholesky()?.solve(&x));
+    distance.is_finite().then_some(distance.max(0.0))
+}

@@ -1,0 +1,17 @@
+//! Weighted logistic regressions of many taxa on one design, a taxon in each SIMD lane.
+//!
+//! [`Solver`] iterates all lanes at once, in either precision. A lane that it cannot vouch for
+//! goes to [`fit_carefully`], which decides whether a root exists and then uses the same solver.
+
+mod careful;
+mod cells;
+mod equation;
+mod existence;
+mod real;
+mod solver;
+
+pub use careful::{Regression, fit_carefully};
+pub use cells::{Cells, Sums};
+pub use equation::Equation;
+pub use real::Real;
+pub use solver::Solver;

@@ -1,0 +1,63 @@
+//! The two precisions in which the solver runs.
+
+use combiseq_compute::math;
+use fearless_simd::{SimdFloatElement, prelude::*};
+
+pub trait Real: SimdFloatElement + Send + Sync + 'static {
+    /// A vector of the processor's width.
+    type Lanes<S: Simd>: SimdFloat<S, Element = Self>;
+    /// The error allowed in a coefficient of the standardised trait.
+    const TOLERANCE: f64;
+    const EPSILON: f64;
+
+    fn of(x: f64) -> Self;
+    fn get(self) -> f64;
+    fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+
+    #[inline(always)]
+    fn splat<S: Simd>(simd: S, x: f64) -> Self::Lanes<S> {
+        Self::Lanes::splat(simd, Self::of(x))
+    }
+}
+
+impl Real for f32 {
+    type Lanes<S: Simd> = S::f32s;
+    const TOLERANCE: f64 = 1e-5;
+    const EPSILON: f64 = f32::EPSILON as f64;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        x as f32
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::exp_single(simd, x)
+    }
+}
+
+impl Real for f64 {
+    type Lanes<S: Simd> = S::f64s;
+    const TOLERANCE: f64 = 1e-10;
+    const EPSILON: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        x
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        math::exp(simd, x)
+    }
+}
