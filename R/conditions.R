@@ -20,3 +20,11 @@ inform_plain <- function(text) {
     class = c("combiseq_message", "message", "condition")
   ))
 }
+
+# Evaluates `expr`. If that raises one of our errors, `message` goes before it, to say where.
+in_context <- function(expr, message, envir = parent.frame()) {
+  force(envir)
+  withCallingHandlers(expr, combiseq_error = \(error) {
+    cli::cli_abort(message, class = "combiseq_error", call = NULL, parent = error, .envir = envir)
+  })
+}

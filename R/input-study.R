@@ -175,6 +175,19 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
   }
   table <- rep(names(gone), lengths(gone))
   study$dropped <- rbind(study$dropped, data.frame(table, sample, reason))
+  align_samples(study)
+}
+
+# The study of some of its tables.
+keep_tables <- function(study, tables) {
+  study$tables <- study$tables[tables]
+  study$relative <- study$relative[tables]
+  study$dropped <- study$dropped[study$dropped$table %in% names(study$tables), ]
+  align_samples(study)
+}
+
+# Cuts the samples and their variables down to those that some table still has.
+align_samples <- function(study) {
   rows <- match(all_samples(study$tables), study$samples)
   study$samples <- study$samples[rows]
   for (role in c("trait", "confounders", "cluster", "strata")) {

@@ -1,0 +1,67 @@
+# The one test of an analysis that is reported, and the estimates that go with it.
+
+# Its `name` among the analysis's tests; `p`, `q` and `detected` along the taxa; and the `global`
+# p-value, which is NA for the large-sample test.
+headline <- function(analysis) {
+  name <- intersect(c("cauchy", "omnibus", "wald", "equal", "count"), names(analysis$tests))[1]
+  if (is.na(name)) {
+    name <- "jackknife"
+    p <- as.vector(analysis$p.asymptotic)
+    test <- list(p = p, q = stats::p.adjust(p, "BH"), global = NA_real_)
+  } else {
+    test <- analysis$tests[[name]]
+  }
+  detected <- !is.na(test$q) & test$q < analysis$settings$fdr.nominal
+  list(name = name, p = test$p, q = test$q, detected = detected, global = test$global)
+}
+
+# A component is what gives an estimate: a weighting, or for Com-p a table. These are the p-values
+# that choose between them, components x taxa.
+component_p <- function(analysis) {
+  p <- if (!is.null(analysis$parts)) {
+    lapply(analysis$parts, \(part) headline(part)$p[match(analysis$taxa, part$taxa)])
+  } else if (ncol(analysis$effect) > 1) {
+    lapply(analysis$tests[colnames(analysis$effect)], `[[`, "p")
+  } else {
+    stats::setNames(list(headline(analysis)$p), colnames(analysis$effect))
+  }
+  matrix(unlist(p), length(p), byrow = TRUE, dimnames = list(names(p), analysis$taxa))
+}
+
+# For each component, its `estimate`, `std.error` and `df`: trait columns x taxa, with NA for what
+# it has not estimated.
+component_estimates <- function(analysis) {
+  terms <- analysis$design$terms$term
+  if (!is.null(analysis$parts)) {
+    return(lapply(analysis$parts, \(part) {
+      rows <- match(terms, part$design$terms$term)
+      columns <- match(analysis$taxa, part$taxa)
+      lapply(component_estimates(part)[[1]], \(x) x[rows, columns, drop = FALSE])
+    }))
+  }
+  shaped <- function(x) matrix(x %||% NA_real_, length(terms), length(analysis$taxa))
+  diagonal <- as.vector(diag(length(terms)) == 1)
+  lapply(stats::setNames(nm = colnames(analysis$effect)), \(weighting) {
+    variance <- if (!is.null(analysis$covariance)) analysis$covariance[, , weighting, ][diagonal]
+    list(
+      estimate = shaped(analysis$effect[, weighting, ]), std.error = sqrt(shaped(variance)),
+      df = shaped(analysis$df[, weighting, ])
+    )
+  })
+}
+
+# Each taxon's `estimate`, `std.error` and `df` from the component with its smallest p-value, which
+# `source` names, and whether another component has the opposite sign (`discordant`).
+headline_estimates <- function(analysis) {
+  p <- component_p(analysis)
+  best <- max.col(-t(replace(p, is.na(p), Inf)), ties.method = "first")
+  components <- component_estimates(analysis)
+  chosen <- components[[1]]
+  for (k in seq_along(components)[-1]) {
+    chosen <- Map(\(all, own) replace(all, best[col(all)] == k, own[, best == k]), chosen,
+      components[[k]]
+    )
+  }
+  opposite <- lapply(components, \(own) (own$estimate * chosen$estimate < 0) %in% TRUE)
+  c(chosen, list(source = names(components)[best], discordant = Reduce(`|`, opposite)))
+}

@@ -1,0 +1,156 @@
+#' Two simpler ways to join tables: Com-p and Com-count
+#'
+#' The methods against which the Com-2seq paper measures [com_seq()], which is the one to prefer.
+#'
+#' `com_p()` runs [locom()] on each table. It joins a taxon's p-values by the Cauchy combination
+#' test, and joins those over all taxa for the global test. P-values are capped at 0.99 before each
+#' sum, or one p-value of 1 would drown the rest. It takes no notice of the direction of an effect,
+#' and a taxon's p-value is never smaller than the best of its tables'.
+#'
+#' `com_count()` adds up the tables and runs [locom()] on the sum, so the deepest table counts most.
+#' It is not valid unless all tables have the same samples, and refuses others. If any table holds
+#' relative abundances, it adds up shares and not reads. Depths are balanced in each table before
+#' they are added.
+#'
+#' @inheritParams Com2seq
+#' @inheritParams locom
+#' @param filter.thresh Taxa that are present in less than this share of samples are left out: of
+#'   each table for `com_p()`, and of their sum for `com_count()`.
+#' @param ref.taxon The name of a reference taxon, in place of the most abundant one.
+#' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:
+#' \describe{
+#'   \item{`p.taxa`, `q.taxa`, `detected.taxa`}{Each taxon's p-value and q-value, and the taxa with
+#'     a q-value under `fdr.nominal`.}
+#'   \item{`p.global`}{The p-value of the test that no taxon goes with the trait.}
+#'   \item{`effect.size`}{Natural-log fold changes against the median taxon: trait columns by taxa.
+#'     `com_p()` takes each from the table in which the taxon has its smallest p-value.}
+#'   \item{`p.by.table`}{For `com_p()`, the p-values that were joined: tables by taxa.}
+#'   \item{`n.perm.completed`, `seed`, `analysis`, `format.version`}{As in [locom()]. `com_p()` has
+#'     a number of permutations for each table.}
+#' }
+#' @references Liu Y, Xie J (2020). Cauchy combination test: a powerful test with analytic p-value
+#'   calculation under arbitrary dependency structures. *JASA* 115, 393-402.
+#' @family tests of differential abundance
+#' @examples
+#' tables <- example_study[c("amplicon", "shotgun")]
+#' com_p(tables, ~group, data = example_study$samples, seed = 1)
+#'
+#' both <- intersect(rownames(tables$amplicon), rownames(tables$shotgun))
+#' com_count(lapply(tables, \(x) x[both, ]), ~group, data = example_study$samples, seed = 1)
+#' @export
+com_p <- function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL,
+                  n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
+                  verbose = TRUE, ref.taxon = NULL, rank = NULL, cluster = NULL, strata = NULL,
+                  balance.depth = TRUE) {
+  settings <- test_settings(
+    "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
+    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+  )
+  study <- prepare_study(
+    tables, list(Y = if (!missing(Y)) Y), list(C = C), data, rank, cluster, strata, settings$verbose
+  )
+  analysis <- run_com_p(study, settings)
+  fields <- c(rival_fields(analysis), list(p.by.table = component_p(analysis)))
+  new_abundance_result(fields, analysis, "com_p")
+}
+
+#' @rdname com_p
+#' @export
+com_count <- function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL,
+                      n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
+                      verbose = TRUE, ref.taxon = NULL, rank = NULL, cluster = NULL, strata = NULL,
+                      balance.depth = TRUE) {
+  settings <- test_settings(
+    "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
+    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+  )
+  study <- prepare_study(
+    tables, list(Y = if (!missing(Y)) Y), list(C = C), data, rank, cluster, strata, settings$verbose
+  )
+  analysis <- run_com_count(study, settings)
+  new_abundance_result(rival_fields(analysis), analysis, "com_count")
+}
+
+rival_fields <- function(analysis) {
+  effect <- headline_estimates(analysis)$estimate
+  dimnames(effect) <- list(NULL, analysis$taxa)
+  c(
+    test_fields(analysis, headline(analysis), c("p.taxa", "q.taxa", "detected.taxa", "p.global")),
+    list(
+      effect.size = effect, n.perm.completed = completed(analysis), seed = analysis$settings$seed
+    )
+  )
+}
+
+# An analysis like run_test()'s, with the tables in the place of the weightings. `parts` holds the
+# analysis of each table alone, and `reference` and `permutations` have an element for each.
+run_com_p <- function(study, settings) {
+  design <- build_design(study, verbose = FALSE)
+  parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
+    in_context(
+      run_test(plan_test(keep_tables(study, table), settings), settings),
+      "Com-p tests each table alone, and {.arg {table}} cannot be tested."
+    )
+  })
+  each <- function(field) unlist(lapply(parts, `[[`, field))
+  taxa <- intersect(all_taxa(study$tables), each("taxa"))
+  study$tables <- lapply(parts, \(part) part$study$tables[[1]])
+  study$dropped <- unique(do.call(rbind, unname(lapply(parts, \(part) part$study$dropped))))
+  analysis <- list(
+    study = align_samples(study), design = design, taxa = taxa, reference = each("reference"),
+    references = Reduce(intersect, lapply(parts, `[[`, "references")),
+    depth = unlist(unname(lapply(parts, `[[`, "depth"))), settings = settings, parts = parts,
+    permutations = each("permutations"), within.clusters = any(each("within.clusters"))
+  )
+  by_table <- component_p(analysis)
+  p <- cauchy_combination(by_table)
+  alone <- colSums(!is.na(by_table)) == 1
+  p[alone] <- colSums(by_table, na.rm = TRUE)[alone]
+  global <- cauchy_combination(matrix(p))
+  analysis$tests <- list(cauchy = list(p = p, q = stats::p.adjust(p, "BH"), global = global))
+  analysis
+}
+
+# One p-value for each column of `p`: the mean of their Cauchy quantiles is itself Cauchy.
+cauchy_combination <- function(p) {
+  quantiles <- stats::qcauchy(pmin(p, 0.99), lower.tail = FALSE)
+  unname(stats::pcauchy(colMeans(quantiles, na.rm = TRUE), lower.tail = FALSE))
+}
+
+# The analysis of the tables' sum, with the study that was summed as `unpooled`.
+run_com_count <- function(study, settings) {
+  study <- drop_samples(study, study$dropped$sample, "no reads in another table")
+  everywhere <- Reduce(intersect, lapply(study$tables, rownames))
+  partly <- setdiff(study$samples, everywhere)
+  if (length(partly) > 0) {
+    abort_combiseq(c(
+      "Com-count needs the same samples in every table, or it makes false discoveries.",
+      x = "{length(partly)} sample{?s} {?is/are} missing from some table: {first_few(partly)}.",
+      i = "Use {.fn com_seq}, which is valid when samples overlap only in part."
+    ))
+  }
+  # Each table has its own bias, so the guard must come before the sum: totals that look alike can
+  # hide cases that are mostly one table and controls that are mostly the other.
+  depth <- numeric()
+  if (settings$balance.depth) {
+    balanced <- balance_depth(study, build_design(study, verbose = FALSE), settings)
+    study <- balanced$study
+    depth <- balanced$ratio
+  }
+  plan <- plan_test(pool_tables(study), replace(settings, "balance.depth", FALSE))
+  plan$depth <- depth
+  plan$unpooled <- study
+  run_test(plan, settings)
+}
+
+pool_tables <- function(study) {
+  tables <- lapply(study$tables, \(x) x[study$samples, , drop = FALSE])
+  relative <- any(study$relative)
+  if (relative) {
+    tables <- lapply(tables, \(x) x / row_totals(x) / length(tables))
+  }
+  stacked <- do.call(cbind, unname(tables))
+  study$tables <- list(pooled = sum_columns(stacked, colnames(stacked)))
+  study$relative <- c(pooled = relative)
+  study
+}
