@@ -119,7 +119,7 @@ cauchy_combination <- function(p) {
 
 # The analysis of the tables' sum, with the study that was summed as `unpooled`.
 run_com_count <- function(study, settings) {
-  study <- drop_samples(study, study$dropped$sample, "no reads in another table")
+  study <- drop_samples(study, study$dropped$sample, "no usable data in another table")
   everywhere <- Reduce(intersect, lapply(study$tables, rownames))
   partly <- setdiff(study$samples, everywhere)
   if (length(partly) > 0) {

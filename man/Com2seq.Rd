@@ -137,6 +137,7 @@ Yue Y, Read TD, Fedirko V, Satten GA, Hu YJ (2023). Integrative analysis of micr
 }
 \seealso{
 Other tests of differential abundance: 
+\code{\link{com_p}()},
 \code{\link{locom2}()},
 \code{\link{locom}()}
 }

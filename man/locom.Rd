@@ -108,6 +108,7 @@ differential abundance in compositional microbiome data with false discovery rat
 \seealso{
 Other tests of differential abundance: 
 \code{\link{Com2seq}()},
+\code{\link{com_p}()},
 \code{\link{locom2}()}
 }
 \concept{tests of differential abundance}

@@ -105,6 +105,7 @@ locom2(example_study$shotgun, ~group, data = example_study$samples)
 \seealso{
 Other tests of differential abundance: 
 \code{\link{Com2seq}()},
+\code{\link{com_p}()},
 \code{\link{locom}()}
 }
 \concept{tests of differential abundance}
