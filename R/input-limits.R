@@ -15,7 +15,7 @@ check_dense_size <- function(rows, columns, what) {
 }
 
 check_suggested <- function(package, purpose) {
-  if (!requireNamespace(package, quietly = TRUE)) {
+  if (!nzchar(system.file(package = package))) {
     installer <- if (package == "jsonlite") "install.packages" else "BiocManager::install"
     abort_combiseq(c(
       "The package {.pkg {package}} is needed {purpose}.",

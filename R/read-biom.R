@@ -20,7 +20,7 @@ read_biom <- function(file, request) {
     sample = as.integer(biom$sample), feature = as.integer(biom$feature), value = as.double(biom$value)
   )
   lineages <- annotation_lineages(lapply(biom$annotation, clean_text), features, request$rank)
-  nest_lineages(new_profile(samples, features, counts, lineages))
+  nest_lineages(new_profile(samples, features, counts, lineages), file)
 }
 
 read_biom_json <- function(file) {
@@ -60,7 +60,7 @@ json_annotation <- function(rows) {
 
 read_biom_hdf5 <- function(file) {
   check_suggested("rhdf5", "to read a BIOM 2 file or a QIIME 2 table")
-  parts <- read_hdf5_parts(file$path, max_file_bytes)
+  parts <- call_apart(read_hdf5_parts, list(file$path, max_file_bytes), 30 + file.size(file$path) / 1e6)
   if (is.character(parts)) {
     abort_file(file, "could not be read as a BIOM 2 table", parts)
   }
@@ -77,7 +77,28 @@ read_biom_hdf5 <- function(file) {
   )
 }
 
-# The datasets of a BIOM 2 file, or a sentence that says why not.
+# Calls `f` in a new R process, and returns its value or the text of its error. A damaged file can
+# crash or hang the HDF5 library, or leave it unable to open the next file.
+call_apart <- function(f, arguments, seconds) {
+  paths <- tempfile(c("script", "call", "value"))
+  on.exit(unlink(paths))
+  environment(f) <- baseenv()
+  saveRDS(list(f = f, arguments = arguments, libraries = .libPaths(), value = paths[3]), paths[2])
+  script <- quote({
+    call <- readRDS(commandArgs(trailingOnly = TRUE))
+    .libPaths(call$libraries)
+    value <- tryCatch(do.call(call$f, call$arguments), error = conditionMessage)
+    saveRDS(value, call$value, compress = FALSE)
+  })
+  writeLines(deparse(script), paths[1])
+  status <- suppressWarnings(system2(
+    file.path(R.home("bin"), "Rscript"), c("--vanilla", "--default-packages=NULL", shQuote(paths[1:2])),
+    stdout = FALSE, stderr = FALSE, timeout = ceiling(seconds)
+  ))
+  if (status == 0) readRDS(paths[3]) else "The HDF5 library gave up on it, so it is probably damaged."
+}
+
+# The datasets of a BIOM 2 file, or a sentence that says why not. It can use nothing of this package.
 read_hdf5_parts <- function(path, max_bytes) {
   contents <- rhdf5::h5ls(path)
   contents <- contents[contents$otype == "H5I_DATASET", ]
@@ -90,7 +111,7 @@ read_hdf5_parts <- function(path, max_bytes) {
     return(paste("It has no dataset", setdiff(wanted, paths)[1]))
   }
   cells <- vapply(strsplit(contents$dim, " x "), \(x) prod(as.double(gsub("[( )]", "", x))), 0)
-  if (8 * max(cells) > max_bytes) {
+  if (8 * max(cells, na.rm = TRUE) > max_bytes) {
     return("A dataset in it is over the limit of 8 GB.")
   }
   read <- function(name) {

@@ -31,7 +31,7 @@ with_file <- function(path, read, member = identity) {
 
 # `problem` and `advice` are templates, evaluated in the caller; `detail` is plain text.
 abort_file <- function(file, problem, detail = NULL, advice = NULL, envir = parent.frame()) {
-  envir <- list2env(list(.label = file$label, .detail = valid_text(c(detail, ""))[1]), parent = envir)
+  envir <- list2env(list(.label = file$label, .detail = strtrim(encodeString(gsub("\\s+", " ", valid_text(c(detail, "")[1]))), 400)), parent = envir)
   abort_combiseq(
     c(paste0("{.file {(.label)}} ", problem, "."), x = if (!is.null(detail)) "{(.detail)}", i = advice),
     envir

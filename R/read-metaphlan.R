@@ -27,7 +27,7 @@ read_metaphlan <- function(file, request) {
   } else {
     columns <- columns[!is_annotation_header(keys)]
   }
-  nest_lineages(sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)), TRUE)
+  nest_lineages(sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)), file, TRUE)
 }
 
 # Merged version 2 tables have a second header, which repeats the default sample name.
@@ -60,7 +60,7 @@ metaphlan_sample <- function(file, start) {
 
 # Where features are lineages whose counts include those of the longer ones, sets each one's parent.
 # Elsewhere, as in QIIME, a short lineage holds only the reads that were placed no deeper.
-nest_lineages <- function(profile, certain = FALSE) {
+nest_lineages <- function(profile, file, certain = FALSE) {
   names <- profile$features
   if (!any(grepl("[|;]", utils::tail(names, 100), perl = TRUE))) {
     return(if (certain) replace(profile, "parent", list(rep(NA_integer_, length(names)))) else profile)
@@ -74,19 +74,18 @@ nest_lineages <- function(profile, certain = FALSE) {
     stems <- stems[is.na(parent[open])]
     open <- open[is.na(parent[open])]
   }
-  if (certain || includes_children(profile, parent)) {
+  if (certain || includes_children(profile, parent, file)) {
     profile$parent <- parent
   }
   profile
 }
 
-includes_children <- function(profile, parent) {
+includes_children <- function(profile, parent, file) {
   child <- which(!is.na(parent))
   if (length(unique(parent[child])) < 3) {
     return(FALSE)
   }
-  columns <- lapply(profile$counts$columns, as.double)
-  totals <- if (profile$counts$samples_in_columns) Reduce(`+`, columns) else vapply(columns, sum, 0)
+  totals <- sum_features(profile, rep(NA, length(parent)), file)$totals
   below <- rowsum(totals[child], parent[child])
   isTRUE(all(totals[sort(unique(parent[child]))] >= 0.99 * below))
 }

@@ -31,7 +31,7 @@ read_table <- function(file, request, samples_in_columns = NA) {
     ids <- ids[!total_rows]
   }
   if (!samples_in_columns) {
-    return(nest_lineages(feature_columns_profile(file, columns, ids)))
+    return(nest_lineages(feature_columns_profile(file, columns, ids), file))
   }
   if (length(columns) == 1 && is_value_header(names(columns))) {
     names(columns) <- file$name
@@ -40,7 +40,7 @@ read_table <- function(file, request, samples_in_columns = NA) {
     annotation <- c(stats::setNames(list(ids), corner), annotation)
   }
   lineages <- annotation_lineages(annotation, ids, request$rank)
-  nest_lineages(sample_columns_profile(file, columns, ids, lineages = lineages))
+  nest_lineages(sample_columns_profile(file, columns, ids, lineages = lineages), file)
 }
 
 # The first column, unless that is numbers and another has the names.

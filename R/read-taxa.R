@@ -170,7 +170,7 @@ matrix_at_rank <- function(x, request) {
     samples_in_columns = has_taxa_in_rows(file, "", rownames(x), colnames(x), request$taxonomy$ids)
   )
   sides <- if (counts$samples_in_columns) rev(dimnames(x)) else dimnames(x)
-  finish_profile(nest_lineages(new_profile(sides[[1]], sides[[2]], counts)), request, file)
+  finish_profile(nest_lineages(new_profile(sides[[1]], sides[[2]], counts), file), request, file)
 }
 
 finish_profile <- function(profile, request, file) {

@@ -127,6 +127,17 @@ read_columns <- function(file, text, after = file$start, strip = TRUE) {
   if (length(body) == 0) {
     abort_file(file, "has a header but no rows")
   }
+  flaws <- from_core(.Call(wrap__inspect_text, enc2utf8(file$path), file$sep))
+  if (flaws$bad_quote > 0) {
+    abort_file(file, "has a quoted field that is not closed, on line {big_number(flaws$bad_quote)}",
+      advice = "Close the quote, or remove it. Inside quotes, write a quote twice."
+    )
+  }
+  if (flaws$lone_return) {
+    lines <- readLines(file$path, warn = FALSE, skipNul = TRUE)
+    writeLines(lines, file$path <- tempfile(), useBytes = TRUE)
+    on.exit(unlink(file$path))
+  }
   trouble <- NULL
   columns <- withCallingHandlers(
     data.table::fread(
@@ -143,7 +154,7 @@ read_columns <- function(file, text, after = file$start, strip = TRUE) {
     }
   )
   if (!is.null(trouble)) {
-    abort_file(file, "has a line that does not fit the others", substr(trouble[1], 1, 300))
+    abort_file(file, "has a line that does not fit the others", trouble[1])
   }
   columns <- unname(as.list(columns))
   is_text <- vapply(columns, is.character, TRUE)

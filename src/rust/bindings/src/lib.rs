@@ -6,6 +6,7 @@ mod job;
 mod ordination;
 mod simulate;
 mod tables;
+mod text;
 
 extendr_api::extendr_module! {
     mod combiseq;
@@ -13,4 +14,5 @@ extendr_api::extendr_module! {
     use ordination;
     use simulate;
     use tables;
+    use text;
 }
