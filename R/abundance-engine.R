@@ -164,7 +164,7 @@ stopping_rule <- function(plan, settings) {
   }
   list(
     fdr = settings$fdr.nominal, rejections = settings$n.rej.stop,
-    at_least = if (length(plan$study$tables) > 1) 10000 else 0,
+    at_least = max(if (length(plan$study$tables) > 1) 10000 else 0, settings$n.perm.min),
     at_most = settings$n.perm.max %||% min(enough, max_permutations)
   )
 }

@@ -31,4 +31,11 @@ check_flag <- function(x, arg) {
   as.logical(x)
 }
 
+check_choice <- function(x, arg, choices) {
+  if (!rlang::is_string(x, choices)) {
+    abort_combiseq("{.arg {arg}} must be {.or {.val {choices}}}.")
+  }
+  x
+}
+
 `%||%` <- function(x, y) if (is.null(x)) y else x
