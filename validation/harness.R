@@ -1,0 +1,114 @@
+# Runs the cells of a simulation study, and summarises them. See validation/README.md.
+#
+# A cell is a list of `runs`, the number of data sets, and `run(seed)`, which draws one data set and
+# returns a matrix of outcomes: methods by measures.
+
+package <- asNamespace("combiseq")
+
+shared_path <- function(...) {
+  path <- file.path(Sys.getenv("COMBISEQ_SHARED", file.path("..", "shared")), ...)
+  if (!file.exists(path)) {
+    stop(path, " is missing. Set COMBISEQ_SHARED to the folder of the papers' data.", call. = FALSE)
+  }
+  path
+}
+
+# simulate_study() on the mean abundances of the throat data, as in the Com-2seq paper.
+simulate <- local({
+  delayedAssign("throat", scan(shared_path("data", "throat", "mean_abundances.txt"), quiet = TRUE))
+  function(seed, ...) combiseq::simulate_study(..., community = throat, seed = seed, n.cores = 1)
+})
+
+# Running ------------------------------------------------------------------------------------------
+
+# Runs the cells that the command line chooses. Returns, for each, methods x measures x data sets.
+run_cells <- function(study, cells, arguments = commandArgs(trailingOnly = TRUE)) {
+  is_option <- startsWith(arguments, "--")
+  stopifnot("Unknown option" = grepl("^--(fresh|saved|runs=[0-9]+)$", arguments[is_option]))
+  most <- min(as.numeric(sub("--runs=", "", grep("^--runs=", arguments, value = TRUE))), Inf)
+  patterns <- if (all(is_option)) "" else arguments[!is_option]
+  chosen <- lapply(patterns, grep, names(cells), value = TRUE)
+  if (any(lengths(chosen) == 0)) {
+    stop("No cell matches ", toString(patterns[lengths(chosen) == 0]), ".", call. = FALSE)
+  }
+  folder <- file.path("validation", "cache", study)
+  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
+  results <- lapply(stats::setNames(nm = unique(unlist(chosen))), \(name) {
+    file <- file.path(folder, paste0(name, ".rds"))
+    done <- if (file.exists(file) && !"--fresh" %in% arguments) readRDS(file)
+    runs <- min(cells[[name]]$runs, most, if ("--saved" %in% arguments) length(done))
+    simplify2array(resume(cells[[name]]$run, done, runs, file), except = NULL)
+  })
+  results[lengths(results) > 0]
+}
+
+# Data set i has seed i, so a pilot is the start of the full run.
+resume <- function(run, done, runs, file) {
+  started <- proc.time()
+  before <- length(done)
+  while (length(done) < runs) {
+    done <- c(done, lapply(seq(length(done) + 1, min(length(done) + 50, runs)), run))
+    saveRDS(done, paste0(file, ".part"))
+    file.rename(paste0(file, ".part"), file)
+  }
+  if (runs > before) {
+    seconds <- sum((proc.time() - started)[1:2])
+    message(sprintf("%s: %d data sets in %.0f s", basename(file), runs - before, seconds))
+  }
+  done[seq_len(runs)]
+}
+
+# Testing ------------------------------------------------------------------------------------------
+
+# The defaults of locom(), Com2seq() or locom2(), without the jackknife, which no test here uses.
+settings <- function(model, seed, permutations, ...) {
+  is_locom2 <- model == "locom2"
+  package$test_settings(model,
+    fdr.nominal = if (is_locom2) 0.1 else 0.2, seed = seed, n.rej.stop = 100, n.cores = 1,
+    n.perm.max = if (is_locom2) 1000 else permutations, filter.thresh = if (!is_locom2) 0.2,
+    verbose = FALSE, jackknife = FALSE, ...
+  )
+}
+
+# Adjusts for whatever confounder, subjects and batches the simulated study has.
+prepare <- function(simulated) {
+  given <- function(column) if (column %in% names(simulated$samples)) stats::reformulate(column)
+  package$prepare_study(
+    simulated$tables, list(Y = ~trait), list(C = given("confounder")), simulated$samples,
+    cluster = given("subject"), strata = given("batch"), verbose = FALSE
+  )
+}
+
+analyse <- function(study, settings) package$run_test(package$plan_test(study, settings), settings)
+
+outcome <- function(analysis, truth) {
+  test <- package$headline(analysis)
+  detected <- analysis$taxa[which(test$q < analysis$settings$fdr.nominal)]
+  causal <- truth$taxon[truth$causal]
+  c(
+    rejected = test$global <= 0.05, sensitivity = mean(causal %in% detected),
+    fdr = sum(!detected %in% causal) / max(length(detected), 1),
+    thinned = length(analysis$depth) > 0
+  )
+}
+
+# Reporting ----------------------------------------------------------------------------------------
+
+# The mean of a measure over data sets, and its standard error. NA if it was not run.
+estimate <- function(result, method, measure) {
+  x <- if (method %in% rownames(result)) result[method, measure, ] else NA
+  c(mean = mean(x), se = stats::sd(x) / sqrt(length(x)))
+}
+
+decimals <- function(x, digits = 3) ifelse(is.na(x), "", formatC(x, digits, format = "f"))
+
+with_error <- function(x) if (anyNA(x)) "" else sprintf("%.3f (%.3f)", x[["mean"]], x[["se"]])
+
+# `rows` is a list of named character vectors.
+print_table <- function(rows) {
+  line <- function(fields) paste("|", paste(fields, collapse = " | "), "|")
+  if (length(rows) > 0) {
+    header <- names(rows[[1]])
+    writeLines(c(line(header), line(rep("---", length(header))), vapply(rows, line, ""), ""))
+  }
+}
