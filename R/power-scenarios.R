@@ -1,0 +1,69 @@
+# The combinations of settings that estimate_power() tries.
+
+# Each has the arguments of its `simulation`, and its `labels` in the results. All are checked here,
+# so that a mistake in the last does not wait for the first to finish.
+power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
+  is_several <- function(x) is.list(x) && !is.data.frame(x)
+  choices <- list(
+    n = as.list(n),
+    fold.change = as.list(check_numbers(fold_change, "fold.change", length(fold_change), 1e-6, 1e6)),
+    depth = if (is_several(depth)) depth else list(depth),
+    overlap = if (is.null(dim(overlap))) as.list(overlap) else list(overlap)
+  )
+  for (arg in names(choices)[lengths(choices) == 0]) {
+    abort_combiseq("{.arg {arg}} needs at least one value.")
+  }
+  labels <- list(
+    depth = choice_labels(choices$depth, "depth", describe_depth),
+    overlap = choice_labels(choices$overlap, "overlap", describe_overlap)
+  )
+  grid <- expand.grid(lapply(choices, seq_along))
+  lapply(seq_len(nrow(grid)), \(row) {
+    at <- grid[row, ]
+    simulation <- c(Map(`[[`, choices, at), common)
+    simulation$overlap <- nested_overlap(simulation$overlap, simulated_table_names(simulation$depth))
+    trial <- do.call(simulate_study, c(simulation, seed = 1, if (!is.null(shares)) {
+      list(community = shares)
+    }))
+    labels <- list(
+      n = nrow(trial$samples), fold.change = simulation$fold.change,
+      depth = labels$depth[at$depth], overlap = labels$overlap[at$overlap]
+    )
+    list(simulation = simulation, labels = labels)
+  })
+}
+
+choice_labels <- function(choices, arg, describe) {
+  labels <- rlang::names2(choices)
+  labels[labels == ""] <- vapply(choices[labels == ""], describe, "")
+  if (anyDuplicated(labels)) {
+    abort_combiseq("Give the choices of {.arg {arg}} distinct names, to tell them apart.")
+  }
+  labels
+}
+
+describe_depth <- function(depth) {
+  simulated_table_names(depth)
+  paste(format(depth, big.mark = ",", scientific = FALSE, trim = TRUE), collapse = " + ")
+}
+
+describe_overlap <- function(overlap) {
+  if (rlang::is_string(overlap)) {
+    return(overlap)
+  }
+  if (is_share(overlap)) sprintf("%.3g%%", 100 * overlap) else "custom"
+}
+
+is_share <- function(overlap) is.numeric(overlap) && is.null(dim(overlap))
+
+# A share stands for two patterns: in every table, and in the first alone.
+nested_overlap <- function(overlap, tables) {
+  if (!is_share(overlap)) {
+    return(overlap)
+  }
+  share <- check_number(overlap, "overlap", 0, 1)
+  member <- rbind(TRUE, seq_along(tables) == 1)
+  colnames(member) <- tables
+  size <- round(1e6 * c(share, 1 - share))
+  data.frame(member, controls = size, cases = size, check.names = FALSE)
+}
