@@ -1,19 +1,5 @@
 # From the views that prepare_views() returns to filtered matrices along the same samples.
 
-# One of `choices` for each view. A single value serves all, and names are matched to the views.
-choose_by_view <- function(x, arg, choices, views) {
-  x <- unlist(x)
-  if (length(x) == length(views) && setequal(names(x), views)) {
-    x <- x[views]
-  }
-  index <- pmatch(tolower(x), tolower(choices), duplicates.ok = TRUE)
-  if (!length(x) %in% c(1, length(views)) || anyNA(index)) {
-    abort_combiseq("{.arg {arg}} must be {.or {.val {choices}}}: one value, or one for each of the
-                    {length(views)} view{?s}.")
-  }
-  rep_len(choices[index], length(views))
-}
-
 # Whether each view is one of counts, from whichever of the two arguments is given.
 count_views <- function(views, distributions, compositional) {
   labels <- names(views)

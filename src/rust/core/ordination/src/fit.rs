@@ -172,11 +172,8 @@ impl<'a> Model<'a> {
                 }
             };
             let squared_norm = (!settings.scale_views).then_some(1.0);
-            members.push(Member {
-                sample_weights: Array1::ones(cells.rows),
-                restrictions: Restrictions::new(weights, squared_norm).centred(),
-                view: table.view(cells, &baseline),
-            });
+            let restrictions = Restrictions::new(weights, squared_norm).centred();
+            members.push(Member::new(table.view(cells, &baseline), restrictions));
             baselines.push(baseline);
         }
         let fit = Ordination {
@@ -208,10 +205,8 @@ impl<'a> Model<'a> {
     /// Sets the samples' weights for the next dimension, if the views are scaled.
     pub fn weigh_samples(&mut self) {
         if self.settings.scale_views {
-            for (member, dispersion) in self.members.iter_mut().zip(&mut self.dispersions) {
-                let typical = dispersion.insert(member.view.typical_dispersion());
-                member.sample_weights = member.view.sample_precisions(*typical);
-            }
+            let members = self.members.iter_mut();
+            self.dispersions = members.map(|member| Some(member.weigh_samples())).collect();
         }
     }
 

@@ -2,6 +2,7 @@
 //! and the best of them to the end.
 
 mod climb;
+mod member;
 mod problem;
 mod scores;
 mod starts;
@@ -11,7 +12,8 @@ use ndarray::Array1;
 
 use crate::fit::Settings;
 pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
-pub use problem::{Member, Problem};
+pub use member::Member;
+pub use problem::Problem;
 pub use scores::ScoreSpace;
 
 /// Starts are compared once their steps are this small, and again at each smaller size.

@@ -5,6 +5,7 @@
 
 use ndarray::{Array1, ArrayView1, s};
 
+use super::member::Member;
 use super::scores::ScoreSpace;
 use crate::linear::{Curvature, RestrictedInverse, Restrictions, largest_magnitude};
 use crate::view::{Equation, View};
@@ -13,14 +14,6 @@ use crate::view::{Equation, View};
 const LEAST_WEIGHT: f64 = 0.01;
 /// The most by which a first guess at a loading may change a log share.
 const LONGEST_GUESS: f64 = 3.0;
-
-/// A view with what its next dimension must obey.
-#[derive(Clone)]
-pub struct Member {
-    pub view: View,
-    pub restrictions: Restrictions,
-    pub sample_weights: Array1<f64>,
-}
 
 pub struct Problem<'a> {
     pub members: &'a [Member],
@@ -218,14 +211,23 @@ impl Problem<'_> {
         let (loadings, own, gain) = match &member.view {
             View::Counts(view) => {
                 let loadings = loadings.expect("each count view has a block");
-                let found = view.equations(scores, loadings.view(), weights);
-                by_loadings = Some((found.slopes, positive(found.curvatures)));
+                let mut found = view.equations(scores, loadings.view(), weights);
                 let gains = found.samples.iter().zip(weights);
-                let gain = gains.map(|(sample, weight)| sample.gain * weight).sum();
+                let mut gain = gains.map(|(sample, weight)| sample.gain * weight).sum();
+                if let Some(ridge) = &member.ridge {
+                    let pull = ridge * loadings;
+                    gain -= pull.dot(loadings) / 2.0;
+                    found.slopes -= &pull;
+                    found.curvatures += ridge;
+                }
+                by_loadings = Some((found.slopes, positive(found.curvatures)));
                 (loadings.clone(), found.samples, gain)
             }
             View::Gaussian(view) => {
-                let regression = view.regress(scores, weights);
+                let mut regression = view.regress(scores, weights);
+                if let Some(ridge) = &member.ridge {
+                    regression.squares += ridge;
+                }
                 drifts = !self.scale_views;
                 let (loadings, variances) = if self.scale_views {
                     let loadings = regression.free_loadings(&member.restrictions, &view.variances);
@@ -241,7 +243,11 @@ impl Problem<'_> {
             }
         };
         let (value, view_weight) = match self.scale_views {
-            true => evidence(gain, member.restrictions.freedom() as f64),
+            true => {
+                let features = member.restrictions.freedom() as f64;
+                let (value, weight) = evidence(gain / member.chance_gain, features);
+                (value, weight / member.chance_gain)
+            }
             false => (gain, 1.0),
         };
         for ((sample, own), weight) in samples.iter_mut().zip(&own).zip(weights) {

@@ -6,7 +6,8 @@ use combiseq_compute::{Interrupted, Monitor};
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::problem::{Member, Problem};
+use super::member::Member;
+use super::problem::Problem;
 use super::scores::ScoreSpace;
 use crate::cells::Cells;
 use crate::linear::{positive_eigen, span};

@@ -115,6 +115,21 @@ impl Counts {
         ((&self.saturated - &self.current) * 2.0).mapv_into(|d| d.max(0.0))
     }
 
+    /// The mean squared Pearson residual, under sample `weights`. No cell counts for more than a
+    /// whole feature.
+    pub fn pearson(&self, weights: &Array1<f64>) -> f64 {
+        let [squares, cells] = self.counts.row_sums(|i, j, x| {
+            let (depth, t) = (self.depths[i], self.log_shares.row(i)[j]);
+            let (slope, information) = (
+                self.quasi.at(x, depth, t)[1],
+                -self.quasi.at(0.0, depth, t)[1],
+            );
+            let square = weights[i] * slope * slope / information;
+            [square.max(0.0).min(weights.len() as f64), 1.0]
+        });
+        squares.sum() / cells.sum()
+    }
+
     /// The log shares with a candidate dimension.
     fn log_shares_with(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Cells {
         let link = |i: usize, j: usize| self.log_shares.row(i)[j] + scores[i] * loadings[j];

@@ -32,7 +32,7 @@ pub struct Gaussian {
 /// Each feature's regression on some scores: `sum w z r` and `sum w z^2` over its observed cells.
 pub struct Regression {
     products: Array1<f64>,
-    squares: Array1<f64>,
+    pub squares: Array1<f64>,
 }
 
 impl Gaussian {

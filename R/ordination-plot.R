@@ -1,0 +1,295 @@
+#' Draw the multiplot of an ordination
+#'
+#' Samples are dots, each view's features have their own colour, and the covariates of a constrained
+#' fit are black. Features and covariates are stretched to the samples' range, so only their
+#' directions and relative lengths can be read. A fit with one dimension is drawn in rows.
+#'
+#' In a count view, read features in pairs: see [addLink()].
+#'
+#' @param x A result of [combi()].
+#' @param ... Ignored.
+#' @param Dim The two dimensions to draw.
+#' @param samDf A data frame of sample variables, matched by sample name. By default, the covariates.
+#' @param samShape,samCol The columns of `samDf` that give the samples' shapes and colours.
+#' @param featurePlot `"threshold"` labels the `featNum` features furthest from the origin.
+#'   `"points"` and `"density"` show all features, without labels.
+#' @param featNum The number of features to label: one number, or one for each view.
+#' @param samColValues,featCols,shapeValues The colours of the samples' groups and of the views, and
+#'   the samples' shapes.
+#' @param manExpFactorTaxa,manExpFactorVar How far features and covariates reach, as a share of the
+#'   samples' range.
+#' @param featSize,crossSize,varSize,samSize,strokeSize The sizes of the features, the cross at the
+#'   origin, the covariates' labels, the samples and their outlines.
+#' @param varNum The number of covariate columns to label, the longest first.
+#' @param warnMonotonicity Whether to warn of shown features whose share does not move one way along
+#'   a dimension.
+#' @param returnCoords Whether to return the coordinates too, as [addLink()] needs.
+#' @param squarePlot Whether a unit is as long on both axes. Distances mislead if it is not.
+#' @param featAlpha,featShape The opacity and shape of the features' points.
+#' @param xInd,yInd How far to widen the axes: one number, or what to add to each limit.
+#' @param checkOverlap Whether to leave out labels that would overlap, and not move them apart.
+#'
+#' @return A ggplot. With `returnCoords`, a list of it (`Plot`) and of what is drawn: `latentData`,
+#'   `featureData` and `varData`, as in [extractCoords()] but stretched.
+#' @examples
+#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' plot(fit, samDf = example_study$samples, samCol = "group", samShape = "diet", featNum = c(8, 4))
+#' plot(fit, featurePlot = "points")
+#' @export
+plot.combiseq_ordination <- function(
+    x, ..., Dim = c(1, 2), samDf = NULL, samShape = NULL, samCol = NULL, featurePlot = "threshold",
+    featNum = 15L, samColValues = NULL, manExpFactorTaxa = 0.975,
+    featSize = switch(featurePlot, threshold = 2.5, points = samSize * 0.7, density = 0.35),
+    crossSize = 4, manExpFactorVar = 0.975, varNum = nrow(x$alphas), varSize = 2.5, samSize = 1.75,
+    featCols = NULL, strokeSize = 0.05, warnMonotonicity = FALSE, returnCoords = FALSE,
+    squarePlot = TRUE, featAlpha = 0.5, featShape = 8, xInd = 0, yInd = 0, checkOverlap = FALSE,
+    shapeValues = NULL) {
+  featurePlot <- choose_one(featurePlot, "featurePlot", c("threshold", "points", "density"))
+  Dim <- check_dims(x, if (missing(Dim)) seq_len(min(2, ncol(x$latentVars))) else Dim, 1:2)
+  shown <- if (featurePlot == "threshold") features_by_view(featNum, names(x$data)) else Inf
+  coords <- stretch_coords(extractCoords(x, Dim), shown, varNum, manExpFactorTaxa, manExpFactorVar)
+  if (check_flag(warnMonotonicity, "warnMonotonicity")) {
+    warn_not_monotone(x, Dim, coords$featureData)
+  }
+  samples <- sample_columns(x, samDf, c(samCol, samShape))
+  features <- stack_views(coords$featureData)
+  colours <- view_colours(names(x$data), featCols)
+  labels <- rbind(
+    if (featurePlot == "threshold") {
+      label_rows(features, features$featNames, colours[features$view], featSize, "plain")
+    },
+    label_rows(coords$varData, coords$varData$varNames, "black", varSize, "bold")
+  )
+  axes <- names(coords$latentData)
+  plot <- ggplot2::ggplot(cbind(coords$latentData, samples), aes_columns(x = axes[1], y = axes[2])) +
+    ggplot2::annotate("point", x = 0, y = 0, shape = 3, size = crossSize, colour = "grey30") +
+    feature_layers(features, featurePlot, colours, featSize, featAlpha, featShape) +
+    gradient_layer(coords$varData) +
+    sample_layers(samples, samCol, samShape, samColValues, shapeValues, samSize, strokeSize) +
+    label_layer(labels, checkOverlap) +
+    frame_layers(coords$latentData, xInd, yInd, check_flag(squarePlot, "squarePlot"), length(Dim))
+  coords$latentData <- plot$data
+  if (check_flag(returnCoords, "returnCoords")) c(list(Plot = plot), coords) else plot
+}
+
+#' Coordinates of an ordination
+#'
+#' @param modelObj A result of [combi()].
+#' @param Dim The dimensions wanted, by default all.
+#' @return A list of `latentData` (the samples), `featureData` (a data frame for each view, with
+#'   `featNames`) and `varData` (the covariates, with `varNames`, or `NULL`).
+#' @seealso [tidy()][tidy.combiseq_ordination] gives one long table.
+#' @examples
+#' fit <- combi(example_study["amplicon"], distributions = "quasi")
+#' head(extractCoords(fit, Dim = 1:2)$featureData$amplicon)
+#' @export
+extractCoords <- function(modelObj, Dim = seq_len(ncol(modelObj$latentVars))) {
+  Dim <- check_dims(check_ordination(modelObj, "modelObj"), Dim)
+  named <- function(x, column) {
+    frame <- as.data.frame(x[, Dim, drop = FALSE])
+    frame[[column]] <- rownames(x)
+    frame
+  }
+  list(
+    latentData = as.data.frame(modelObj$latentVars[, Dim, drop = FALSE]),
+    featureData = lapply(modelObj$paramEsts, \(loadings) named(t(loadings), "featNames")),
+    varData = if (!is.null(modelObj$alphas)) named(modelObj$alphas, "varNames")
+  )
+}
+
+features_by_view <- function(featNum, views) {
+  if (setequal(names(featNum), views)) {
+    featNum <- featNum[views]
+  }
+  check_numbers(pmin(featNum, 1e9), "featNum", length(views), 0, 1e9, whole = TRUE)
+}
+
+# Keeps the furthest features and covariates, and stretches them to the samples' range. All of a
+# view's features, stretched alike, are in the attribute `all`.
+stretch_coords <- function(coords, features, variables, feature_reach, variable_reach) {
+  axes <- names(coords$latentData)
+  limits <- vapply(coords$latentData, range, c(0, 0))
+  stretch <- function(frame, count, reach, row) {
+    points <- as.matrix(frame[axes])
+    shown <- order(-rowSums(points^2))[seq_len(min(count, nrow(frame)))]
+    room <- limits / apply(rbind(0, points[if (count > 0) shown else TRUE, , drop = FALSE]), 2, range)
+    room <- room[is.finite(room) & room > 0]
+    frame[axes] <- points * reach * if (length(room) > 0) min(room) else 1
+    if (length(axes) == 1) {
+      frame <- cbind(frame[1], row = row * diff(limits[, 1]) / 5, frame[-1])
+    }
+    structure(frame[shown, ], all = frame)
+  }
+  check_number(feature_reach, "manExpFactorTaxa", min = 0)
+  coords$featureData <-
+    Map(stretch, coords$featureData, features, feature_reach, seq_along(coords$featureData))
+  if (!is.null(coords$varData)) {
+    coords$varData <- stretch(
+      coords$varData, check_number(variables, "varNum", min = 0),
+      check_number(variable_reach, "manExpFactorVar", min = 0), -0.5
+    )
+  }
+  if (length(axes) == 1) {
+    coords$latentData$row <- 0
+  }
+  coords
+}
+
+# One data frame from one for each view, with a factor `view`.
+stack_views <- function(frames) {
+  view <- factor(rep(names(frames), vapply(frames, nrow, 0L)), names(frames))
+  cbind(do.call(rbind, c(unname(frames), make.row.names = FALSE)), view = view)
+}
+
+view_colours <- function(views, colours = NULL) {
+  colours <- colours %||% plot_palette(length(views), c("blue", "green", "purple"))
+  if (all(views %in% names(colours))) {
+    return(colours[views])
+  }
+  stats::setNames(rep_len(colours, length(views)), views)
+}
+
+# The sheet `samDf` along the fit's samples.
+sample_columns <- function(fit, samDf, needed) {
+  samples <- rownames(fit$latentVars)
+  sheet <- as_data_sheet(samDf %||% fit$covariates, "samDf")
+  columns <- if (!is.null(sheet)) align_sheet(sheet, samples, "the fit", length(samples))$columns
+  if (!all(needed %in% names(columns))) {
+    abort_combiseq(c(
+      "{.arg samDf} has no column {first_few(setdiff(needed, names(columns)))}.",
+      i = "Its columns are {first_few(names(columns), 12)}."
+    ))
+  }
+  taken <- names(columns) %in% c(colnames(fit$latentVars), "row", "") | duplicated(names(columns))
+  list2DF(as.list(columns)[!taken], length(samples))
+}
+
+sample_layers <- function(samples, colour, shape, colours, shapes, size, stroke) {
+  mapping <- aes_columns(fill = colour)
+  fixed <- list(size = size, stroke = stroke, colour = "grey15", shape = 21, fill = "grey55")
+  scales <- list()
+  if (!is.null(shape)) {
+    mapping$shape <- call("factor", as.name(shape))
+    groups <- nlevels(factor(samples[[shape]]))
+    if (groups > length(shapes %||% 21:25)) {
+      abort_combiseq("{.val {shape}} has {groups} values, which is more than there are shapes. Use it
+                      as {.arg samCol}, or give {.arg shapeValues}.")
+    }
+    key <- ggplot2::guide_legend(order = 2, override.aes = list(fill = "grey55", size = 2.5))
+    scales$shape <-
+      ggplot2::scale_shape_manual(shape, values = shapes %||% 21:25, na.value = 4, guide = key)
+  }
+  if (!is.null(colour)) {
+    scales$fill <- sample_fill(samples[[colour]], colours)
+  }
+  fixed[names(mapping)] <- NULL
+  c(list(do.call(ggplot2::geom_point, c(list(mapping), fixed))), unname(scales))
+}
+
+sample_fill <- function(values, colours) {
+  if (is.numeric(values)) {
+    return(ggplot2::scale_fill_gradientn(colours = colours %||% grDevices::hcl.colors(9, "inferno")))
+  }
+  first <- c("orange", "sky", "vermilion", "yellow", "grey")
+  ggplot2::scale_fill_manual(
+    values = colours %||% plot_palette(nlevels(factor(values)), first), na.value = "white",
+    guide = ggplot2::guide_legend(order = 1, override.aes = list(shape = 21, size = 2.5))
+  )
+}
+
+feature_layers <- function(features, kind, colours, size, alpha, shape) {
+  if (nrow(features) == 0) {
+    return(NULL)
+  }
+  mapping <- aes_columns(colour = "view")
+  if (kind == "density" && (names(features)[2] == "row" || min(table(features$view)) < 4)) {
+    abort_combiseq("A density needs two dimensions, and four features in each view. Use
+                    {.code featurePlot = \"points\"}.")
+  }
+  list(
+    switch(kind,
+      threshold = ggplot2::geom_point(mapping, features, size = size * 0.3, shape = 15),
+      points = ggplot2::geom_point(mapping, features, size = size, alpha = alpha, shape = shape),
+      density = ggplot2::geom_density_2d(mapping, features,
+        linewidth = size, contour_var = "ndensity", bins = 7
+      )
+    ),
+    ggplot2::scale_colour_manual("View",
+      values = colours,
+      guide = ggplot2::guide_legend(order = 3, override.aes = list(size = 2.5, alpha = 1))
+    )
+  )
+}
+
+gradient_layer <- function(variables) {
+  if (NROW(variables) > 0) {
+    ggplot2::annotate("segment",
+      x = 0, y = if (names(variables)[2] == "row") variables[[2]] else 0, xend = variables[[1]],
+      yend = variables[[2]], linewidth = 0.3, arrow = ggplot2::arrow(20, ggplot2::unit(2, "mm"))
+    )
+  }
+}
+
+label_rows <- function(points, label, colour, size, fontface) {
+  if (NROW(points) > 0) {
+    data.frame(x = points[[1]], y = points[[2]], label, colour = unname(colour), size, fontface)
+  }
+}
+
+# All labels are in one layer, so that they keep clear of each other.
+label_layer <- function(labels, omit_overlaps) {
+  if (is.null(labels)) {
+    return(NULL)
+  }
+  shared <- c(
+    list(aes_columns(x = "x", y = "y", label = "label"), labels, inherit.aes = FALSE),
+    labels[c("colour", "size", "fontface")]
+  )
+  if (check_flag(omit_overlaps, "checkOverlap")) {
+    return(do.call(ggplot2::geom_text, c(shared, check_overlap = TRUE)))
+  }
+  do.call(ggrepel::geom_text_repel, c(shared, list(
+    seed = 1, max.overlaps = Inf, max.time = 2, box.padding = 0.2, min.segment.length = 0.3,
+    segment.size = 0.15, segment.alpha = 0.6, bg.colour = "white", bg.r = 0.08
+  )))
+}
+
+frame_layers <- function(samples, xInd, yInd, square, dimensions) {
+  widened <- function(values, by, arg) {
+    sides <- if (length(by) == 1) c(-1, 1) else 1
+    range(values) + sides * check_numbers(by, arg, 2, -Inf, Inf)
+  }
+  margin <- ggplot2::expansion(0.08)
+  list(
+    ggplot2::expand_limits(
+      x = widened(samples[[1]], xInd, "xInd"), y = widened(samples[[2]], yInd, "yInd")
+    ),
+    ggplot2::scale_x_continuous(names(samples)[1], expand = margin),
+    if (dimensions == 1) {
+      ggplot2::scale_y_continuous(NULL, breaks = NULL, expand = ggplot2::expansion(0.3))
+    } else {
+      ggplot2::scale_y_continuous(names(samples)[2], expand = margin)
+    },
+    if (square) ggplot2::coord_fixed(),
+    plot_theme()
+  )
+}
+
+# A share rises with a score while its loading is above the sample's mean loading, and that mean
+# itself rises. So a share turns round if its loading lies between the mean's extremes.
+warn_not_monotone <- function(fit, Dim, shown) {
+  turning <- lapply(names(which(fit$compositional)), \(view) {
+    loadings <- fit$paramEsts[[view]][Dim, , drop = FALSE]
+    means <- apply(expected_values(fit, view, shares = TRUE) %*% t(loadings), 2, range)
+    inside <- loadings > means[1, ] & loadings < means[2, ]
+    intersect(shown[[view]]$featNames, colnames(loadings)[colSums(inside) > 0])
+  })
+  turning <- unlist(turning)
+  if (length(turning) > 0) {
+    warn_combiseq(c(
+      "The share of {length(turning)} feature{?s} is not monotone in the scores:
+       {first_few(turning)}.",
+      i = "Read them against other features, with {.fn addLink}."
+    ))
+  }
+}

@@ -1,0 +1,148 @@
+#' Print and summarise an ordination
+#'
+#' `print()` says what was fitted and filtered, whether it converged, and what each view
+#' contributes. `summary()` adds the gradients, and the features at both ends of each dimension.
+#'
+#' @param x,object A result of [combi()].
+#' @param featNum The number of features to list at each end.
+#' @param ... Ignored.
+#' @return `print()` returns `x` invisibly. `summary()` returns a list of the `description`, the
+#'   `contributions`, the `gradients` and the `features`, which prints as a report.
+#' @examples
+#' summary(combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE))
+#' @export
+summary.combiseq_ordination <- function(object, featNum = 3, ...) {
+  check_number(featNum, "featNum", min = 1, whole = TRUE)
+  ends <- function(loadings, sign) {
+    apply(sign * loadings, 1, \(x) toString(names(utils::head(sort(x[x > 0], TRUE), featNum))))
+  }
+  features <- stack_views(lapply(object$paramEsts, \(x) {
+    data.frame(dimension = seq_len(nrow(x)), negative = ends(x, -1), positive = ends(x, 1))
+  }))
+  summary <- list(
+    description = describe_ordination(object), contributions = object$contributions,
+    gradients = object$alphas, features = features[c("view", "dimension", "negative", "positive")],
+    format.version = 1L
+  )
+  structure(summary, class = "combiseq_ordination_summary")
+}
+
+#' @rdname summary.combiseq_ordination
+#' @export
+print.combiseq_ordination <- function(x, ...) {
+  writeLines(describe_ordination(x))
+  invisible(x)
+}
+
+#' @export
+print.combiseq_ordination_summary <- function(x, ...) {
+  writeLines(x$description)
+  if (!is.null(x$gradients)) {
+    writeLines("\nGradients:")
+    print(round(x$gradients, 3))
+  }
+  writeLines(c("\nFeatures at the ends:", sprintf(
+    "  %s, Dim%d\n    - %s\n    + %s",
+    x$features$view, x$features$dimension, x$features$negative, x$features$positive
+  )))
+  invisible(x)
+}
+
+describe_ordination <- function(fit) {
+  samples <- nrow(fit$latentVars)
+  present <- unlist(Map(\(x, counts) sum(has_values(x, counts)), fit$data, fit$compositional))
+  adjusted <- vapply(fit$codings$confounders, \(own) toString(names(own$coding)), "")
+  views <- paste0(
+    "  ", names(fit$data), ": ", counted(vapply(fit$data, ncol, 0L), "feature"), ", ",
+    ifelse(fit$compositional, "counts (quasi)", "Gaussian"),
+    ifelse(fit$settings$logged, ", logged", ""),
+    ifelse(present < samples, sprintf(", in %d samples", present), ""),
+    ifelse(nzchar(adjusted), paste(", adjusted for", adjusted), "")
+  )
+  dropped <- length(unique(fit$dropped$sample))
+  left_out <- c(describe_filtered(fit$filtered), if (dropped > 0) counted(dropped, "sample"))
+  c(
+    paste(
+      if (is.null(fit$alphas)) "Unconstrained" else "Constrained", "ordination of", samples,
+      "samples in", paste0(counted(ncol(fit$latentVars), "dimension"), ","),
+      if (fit$settings$scaleViews) "with scaled views" else "by the published model"
+    ),
+    views,
+    if (!is.null(fit$alphas)) paste("Covariates:", toString(names(fit$codings$covariates))),
+    if (length(left_out) > 0) paste("Left out:", toString(left_out)),
+    paste(convergence_lines(fit), collapse = "; "),
+    contribution_lines(fit, "information", "Share of the information in the scores"),
+    contribution_lines(fit, "deviance", "Share of each view's quasi-deviance explained")
+  )
+}
+
+contribution_lines <- function(fit, measure, title) {
+  shares <- contribution_matrix(fit, measure)
+  cells <- rbind(colnames(shares), matrix(sprintf("%.1f%%", round(100 * shares, 1) + 0), nrow(shares)))
+  rows <- apply(format(cells, justify = "right"), 1, paste, collapse = "  ")
+  c(paste0("\n", title, ":"), paste(" ", format(c("", rownames(shares))), rows))
+}
+
+#' An ordination as tables
+#'
+#' @param x A result of [combi()].
+#' @param matrix Which estimates: `"scores"`, `"loadings"`, `"gradients"` or `"contributions"`.
+#' @param display `"sites"` (the samples), `"species"` (the features of all views), `"bp"` (the
+#'   gradients), or the name of a view. Several give a list.
+#' @param choices The dimensions, by default all.
+#' @param ... Ignored.
+#' @return `tidy()` gives a data frame with a row for each estimate and `dimension`, and `glance()`
+#'   one with a single row. `vegan::scores()` gives a matrix with a column for each dimension.
+#' @examples
+#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' head(tidy(fit, "loadings"))
+#' glance(fit)
+#' @export
+tidy.combiseq_ordination <- function(x, matrix = "scores", ...) {
+  long <- function(values, ...) {
+    columns <- list(rownames(values)[row(values)], c(col(values)), c(values))
+    list2DF(stats::setNames(columns, c(..1, "dimension", ..2)))
+  }
+  switch(choose_one(matrix, "matrix", c("scores", "loadings", "gradients", "contributions")),
+    scores = long(x$latentVars, "sample", "score"),
+    gradients = long(gradients_of(x), "term", "gradient"),
+    contributions = x$contributions,
+    loadings = {
+      all <- stack_views(lapply(x$paramEsts, \(own) long(t(own), "feature", "loading")))
+      cbind(view = as.character(all$view), all[1:3])
+    }
+  )
+}
+
+gradients_of <- function(fit) {
+  fit$alphas %||% abort_combiseq("The fit has no gradients, since it has no {.arg covariates}.")
+}
+
+#' @rdname tidy.combiseq_ordination
+#' @export
+glance.combiseq_ordination <- function(x, ...) {
+  data.frame(
+    samples = nrow(x$latentVars), views = length(x$data), features = sum(vapply(x$data, ncol, 0L)),
+    dimensions = ncol(x$latentVars), constrained = !is.null(x$alphas),
+    scaleViews = x$settings$scaleViews, explained = sum(x$contributions$deviance) / length(x$data),
+    iterations = sum(x$iter), converged = all(x$converged)
+  )
+}
+
+#' @rdname tidy.combiseq_ordination
+#' @exportS3Method vegan::scores
+scores.combiseq_ordination <- function(x, choices = NULL, display = "sites", ...) {
+  fitted <- seq_len(ncol(x$latentVars))
+  choices <- check_dims(x, intersect(choices %||% fitted, fitted))
+  found <- lapply(stats::setNames(nm = display), \(kind) {
+    values <- if (kind %in% names(x$data)) {
+      t(x$paramEsts[[kind]])
+    } else {
+      switch(choose_one(kind, "display", c("sites", "species", "bp")),
+        sites = x$latentVars, species = t(do.call(cbind, x$paramEsts)), bp = gradients_of(x)
+      )
+    }
+    values[, choices, drop = FALSE]
+  })
+  if (length(found) == 1) found[[1]] else found
+}

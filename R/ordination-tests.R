@@ -1,0 +1,126 @@
+#' Test each covariate of a constrained ordination
+#'
+#' A marginal permutation test, like `anova(by = "margin")` in 'vegan'. The other covariates join
+#' the confounders, and one dimension is fitted along what they leave of the covariate. That
+#' remainder is then shuffled, and the dimension fitted again for each permutation.
+#'
+#' The statistic is the log-likelihood ratio that `scaleViews = TRUE` maximises, whichever model was
+#' fitted. So the test depends neither on the views' units nor on the number of dimensions.
+#'
+#' @param object A result of [combi()] with `covariates`.
+#' @param ... Not used.
+#' @param permutations The number of permutations.
+#' @param strata Groups within which samples are shuffled, such as subjects or cages: a vector along
+#'   the samples or named by them, or a formula. A covariate that is constant in each stratum cannot
+#'   be tested in this way.
+#' @param sampleData A sample sheet in which to evaluate `strata`. By default, the covariates.
+#' @inheritParams crossValidate
+#' @return An `anova` table with a row for each covariate: `Df`, `Statistic` and `Pr(>Stat)`. A
+#'   covariate that the others or the strata determine has `NA`.
+#' @examples
+#' fit <- combi(example_study[c("amplicon", "metabolome")],
+#'   covariates = example_study$samples, scaleViews = TRUE
+#' )
+#' anova(fit, permutations = 199, seed = 1)
+#' @export
+anova.combiseq_ordination <- function(object, ..., permutations = 999, strata = NULL,
+                                      sampleData = NULL, seed = NULL, n.cores = NULL) {
+  if (...length() > 0) {
+    abort_combiseq("{.fn anova} tests the covariates of one fit, each given the others. It takes
+                    {.arg permutations}, {.arg strata}, {.arg sampleData}, {.arg seed} and
+                    {.arg n.cores}, by name.")
+  }
+  gradients_of(object)
+  shuffles <- shuffle_request(object, permutations, strata, sampleData, seed)
+  request <- c(shuffles, ordination_request(object))
+  tests <- from_core(.Call(wrap__test_covariates, request, job_control(n.cores, "Permuting")))
+  terms <- names(object$codings$covariates)
+  table <- as.data.frame(do.call(rbind, tests), row.names = terms)
+  names(table) <- c("Df", "Statistic", "Pr(>Stat)")
+  first <- match(shuffles$strata, shuffles$strata)
+  unmoved <- vapply(object$covariates[terms], \(x) all(x == x[first]), TRUE)
+  table[unmoved, 3] <- NA
+  if (anyNA(table)) {
+    warn_combiseq("There is no test of {first_few(terms[is.na(table[[3]])])}, which the other
+                   variables or the strata determine.")
+  }
+  heading <- sprintf(
+    "Permutation test of each covariate, given the others\n%s%s (seed %d)\n",
+    counted(as.integer(permutations), "permutation"), if (!is.null(strata)) " within strata" else "",
+    shuffles$seed
+  )
+  structure(table, heading = heading, format.version = 1L, class = c("anova", "data.frame"))
+}
+
+#' Test whether two views share structure
+#'
+#' Each view is ordinated by itself, with the fit's settings and confounders but no covariates. The
+#' statistic is the RV coefficient between the two sets of scores, on the samples that both views
+#' have. It runs from 0 to 1. The samples of one view are shuffled.
+#'
+#' @param modelObj A result of [combi()] with two views or more.
+#' @param views The views to compare, by name or number. Each pair of them is tested.
+#' @param M The number of dimensions in which each view is ordinated.
+#' @inheritParams anova.combiseq_ordination
+#' @return A data frame with a row for each pair: `view1`, `view2`, the number of `samples`, the
+#'   `RV` coefficient and its `p.value`.
+#' @examples
+#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' testSharedStructure(fit, seed = 1)
+#' @export
+testSharedStructure <- function(modelObj, views = names(modelObj$data),
+                                M = ncol(modelObj$latentVars), permutations = 999, strata = NULL,
+                                sampleData = NULL, seed = NULL, n.cores = NULL) {
+  views <- unique(pick_names(names(check_ordination(modelObj, "modelObj")$data), views, "views"))
+  if (length(views) < 2) {
+    abort_combiseq("It takes two views to share structure.")
+  }
+  shuffles <- shuffle_request(modelObj, permutations, strata, sampleData, seed)
+  control <- job_control(n.cores, "Permuting")
+  scores <- lapply(stats::setNames(nm = views), single_view_scores, modelObj, M, control)
+  pairs <- utils::combn(views, 2)
+  tests <- apply(pairs, 2, \(pair) {
+    shared <- intersect(rownames(scores[[pair[1]]]), rownames(scores[[pair[2]]]))
+    if (length(shared) < 4) {
+      return(c(length(shared), NA, NA))
+    }
+    rows <- lapply(scores[pair], \(own) own[shared, , drop = FALSE])
+    shuffles$strata <- shuffles$strata[match(shared, rownames(modelObj$latentVars))]
+    request <- c(shuffles, list(first = rows[[1]], second = rows[[2]]))
+    c(length(shared), from_core(.Call(wrap__test_rv, request, control))[-1])
+  })
+  result <- data.frame(
+    view1 = pairs[1, ], view2 = pairs[2, ], samples = as.integer(tests[1, ]), RV = tests[2, ],
+    p.value = tests[3, ]
+  )
+  structure(result, seed = shuffles$seed, format.version = 1L)
+}
+
+single_view_scores <- function(label, fit, dimensions, control) {
+  view <- ordination_request(fit)$views[[match(label, names(fit$data))]]
+  rows <- has_values(view$values, fit$compositional[[label]])
+  view$values <- take_cells(view$values, rows, TRUE)
+  view$confounders <- view$confounders[rows, , drop = FALSE]
+  room <- sum(rows) - NCOL(view$confounders) - 1
+  dimensions <- min(check_number(dimensions, "M", min = 1, whole = TRUE), max(room, 1))
+  request <- ordination_request(fit, views = list(view), design = NULL, M = dimensions)
+  scores <- from_core(.Call(wrap__ordinate, request, control))$scores
+  `rownames<-`(scores, rownames(view$values))
+}
+
+shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
+  samples <- rownames(fit$latentVars)
+  groups <- rep(1L, length(samples))
+  if (!is.null(strata)) {
+    sheet <- as_data_sheet(sampleData %||% fit$covariates, "sampleData")
+    context <- new_context(list(list()), list(fit = fit$latentVars), sheet)
+    groups <- as_groups(gather_variables(list(as_input(strata, "strata")), context, TRUE, TRUE)$frame)
+    if (length(groups) == 0 || anyNA(groups)) {
+      abort_combiseq("{.arg strata} has no value for {first_few(samples[is.na(groups %||% NA)])}.")
+    }
+  }
+  list(
+    permutations = check_number(permutations, "permutations", min = 1, max = 1e9, whole = TRUE),
+    strata = as.integer(groups), seed = simulation_seed(seed)
+  )
+}
