@@ -40,9 +40,11 @@ transform_view <- function(x, label, counts, logged) {
     if (min(x, 0, na.rm = TRUE) < 0) {
       abort_cells(x, x < 0, label, "negative", "Give counts, or the distribution \"gaussian\".")
     }
-    totals <- rowSums(x, na.rm = TRUE)
-    if (max(totals) <= 101 && is_relative(replace(x, is.na(x), 0), totals)) {
-      x <- x * (1e4 / replace(totals, totals == 0, 1))
+    if (max(x, 0, na.rm = TRUE) <= 101) {
+      totals <- rowSums(x, na.rm = TRUE)
+      if (is_relative(replace(x, is.na(x), 0), totals)) {
+        x <- x * (1e4 / replace(totals, totals == 0, 1))
+      }
     }
   } else if (logged) {
     if (any(x <= 0, na.rm = TRUE)) {
@@ -56,10 +58,10 @@ transform_view <- function(x, label, counts, logged) {
 
 # Which samples of a view say anything.
 has_values <- function(x, counts) {
-  if (counts) {
-    return(rowSums(x, na.rm = TRUE) > 0)
+  if (!anyNA(x)) {
+    return(if (counts) c(x %*% rep(1, ncol(x))) > 0 else rep(TRUE, nrow(x)))
   }
-  if (anyNA(x)) rowSums(!is.na(x)) > 0 else rep(TRUE, nrow(x))
+  rowSums(if (counts) x else !is.na(x), na.rm = TRUE) > 0
 }
 
 # Why each feature is left out, or NA. `groups` are factors, in each level of which it needs a read.
@@ -68,12 +70,13 @@ unusable_features <- function(x, counts, cutoffs, groups) {
   if (!counts) {
     means <- colMeans(x, na.rm = TRUE)
     spread <- colSums(abs(x - rep(means, each = nrow(x))), na.rm = TRUE)
-    return(ifelse(seen > 1 & spread > 1e-14 * seen * abs(means), NA, "constant"))
+    return(c("constant", NA)[1 + (seen > 1 & spread > 1e-14 * seen * abs(means))])
   }
   totals <- colSums(x, na.rm = TRUE)
-  zeros <- colSums(x == 0, na.rm = TRUE)
-  common <- totals > 0 & zeros / seen <= cutoffs$prevCutOff & totals >= seen * cutoffs$minFraction
-  reasons <- ifelse(common, NA, "rare")
+  common <- totals > 0 & totals >= seen * cutoffs$minFraction
+  zeros <- colSums(take_cells(x, TRUE, common) == 0, na.rm = TRUE)
+  common[common] <- zeros / rep_len(seen, ncol(x))[common] <= cutoffs$prevCutOff
+  reasons <- c("rare", NA)[1 + common]
   for (group in groups) {
     reasons[common & colSums(rowsum(x, group, na.rm = TRUE) == 0) > 0] <- "absent from a level"
   }

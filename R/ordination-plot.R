@@ -66,7 +66,7 @@ plot.combiseq_ordination <- function(
     feature_layers(features, featurePlot, colours, featSize, featAlpha, featShape) +
     gradient_layer(coords$varData) +
     sample_layers(samples, samCol, samShape, samColValues, shapeValues, samSize, strokeSize) +
-    label_layer(labels, checkOverlap) +
+    label_layer(labels, coords$latentData, checkOverlap) +
     frame_layers(coords$latentData, xInd, yInd, check_flag(squarePlot, "squarePlot"), length(Dim))
   coords$latentData <- plot$data
   if (check_flag(returnCoords, "returnCoords")) c(list(Plot = plot), coords) else plot
@@ -114,7 +114,7 @@ stretch_coords <- function(coords, features, variables, feature_reach, variable_
     shown <- order(-rowSums(points^2))[seq_len(min(count, nrow(frame)))]
     room <- limits / apply(rbind(0, points[if (count > 0) shown else TRUE, , drop = FALSE]), 2, range)
     room <- room[is.finite(room) & room > 0]
-    frame[axes] <- points * reach * if (length(room) > 0) min(room) else 1
+    frame[axes] <- frame[axes] * reach * if (length(room) > 0) min(room) else 1
     if (length(axes) == 1) {
       frame <- cbind(frame[1], row = row * diff(limits[, 1]) / 5, frame[-1])
     }
@@ -142,7 +142,7 @@ stack_views <- function(frames) {
 }
 
 view_colours <- function(views, colours = NULL) {
-  colours <- colours %||% plot_palette(length(views), c("blue", "green", "purple"))
+  colours <- colours %||% plot_palette(length(views), c("blue", "green", "vermilion"))
   if (all(views %in% names(colours))) {
     return(colours[views])
   }
@@ -188,9 +188,10 @@ sample_layers <- function(samples, colour, shape, colours, shapes, size, stroke)
 
 sample_fill <- function(values, colours) {
   if (is.numeric(values)) {
-    return(ggplot2::scale_fill_gradientn(colours = colours %||% grDevices::hcl.colors(9, "inferno")))
+    colours <- colours %||% grDevices::hcl.colors(12, "inferno")[2:10]
+    return(ggplot2::scale_fill_gradientn(colours = colours))
   }
-  first <- c("orange", "sky", "vermilion", "yellow", "grey")
+  first <- c("orange", "purple", "grey", "yellow", "sky")
   ggplot2::scale_fill_manual(
     values = colours %||% plot_palette(nlevels(factor(values)), first), na.value = "white",
     guide = ggplot2::guide_legend(order = 1, override.aes = list(shape = 21, size = 2.5))
@@ -210,12 +211,14 @@ feature_layers <- function(features, kind, colours, size, alpha, shape) {
     switch(kind,
       threshold = ggplot2::geom_point(mapping, features, size = size * 0.3, shape = 15),
       points = ggplot2::geom_point(mapping, features, size = size, alpha = alpha, shape = shape),
-      density = ggplot2::geom_density_2d(mapping, features,
-        linewidth = size, contour_var = "ndensity", bins = 7
-      )
+      density = lapply(split(features, features$view), \(own) {
+        # The default bandwidth follows the quartiles, and vanishes if most loadings are tiny.
+        widths <- 4 * nrow(own)^-0.2 * vapply(own[1:2], stats::sd, 0)
+        ggplot2::geom_density_2d(mapping, own, linewidth = size, h = widths, bins = 7)
+      })
     ),
     ggplot2::scale_colour_manual("View",
-      values = colours,
+      values = colours, breaks = names(colours),
       guide = ggplot2::guide_legend(order = 3, override.aes = list(size = 2.5, alpha = 1))
     )
   )
@@ -236,10 +239,14 @@ label_rows <- function(points, label, colour, size, fontface) {
   }
 }
 
-# All labels are in one layer, so that they keep clear of each other.
-label_layer <- function(labels, omit_overlaps) {
+# All labels are in one layer, so that they keep clear of each other. Blank ones keep them off the
+# samples too, unless those are so many that there is no room between them.
+label_layer <- function(labels, samples, omit_overlaps) {
   if (is.null(labels)) {
     return(NULL)
+  }
+  if (nrow(samples) <= 100) {
+    labels <- rbind(labels, label_rows(samples, "", "black", 1, "plain"))
   }
   shared <- c(
     list(aes_columns(x = "x", y = "y", label = "label"), labels, inherit.aes = FALSE),
@@ -249,7 +256,8 @@ label_layer <- function(labels, omit_overlaps) {
     return(do.call(ggplot2::geom_text, c(shared, check_overlap = TRUE)))
   }
   do.call(ggrepel::geom_text_repel, c(shared, list(
-    seed = 1, max.overlaps = Inf, max.time = 2, box.padding = 0.2, min.segment.length = 0.3,
+    seed = 1, max.overlaps = Inf, max.time = 2, force = 3, force_pull = 0.5, box.padding = 0.2,
+    min.segment.length = 0.3,
     segment.size = 0.15, segment.alpha = 0.6, bg.colour = "white", bg.r = 0.08
   )))
 }
@@ -259,7 +267,7 @@ frame_layers <- function(samples, xInd, yInd, square, dimensions) {
     sides <- if (length(by) == 1) c(-1, 1) else 1
     range(values) + sides * check_numbers(by, arg, 2, -Inf, Inf)
   }
-  margin <- ggplot2::expansion(0.08)
+  margin <- ggplot2::expansion(0.12)
   list(
     ggplot2::expand_limits(
       x = widened(samples[[1]], xInd, "xInd"), y = widened(samples[[2]], yInd, "yInd")

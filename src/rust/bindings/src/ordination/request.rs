@@ -113,9 +113,10 @@ pub fn shuffles(request: &Fields) -> Reply<Shuffles> {
 }
 
 fn noise(owner: &Fields) -> Reply<Noise> {
-    let Some(trend) = owner.get::<Robj>("trend")?.as_list() else {
+    if owner.get::<Robj>("trend")?.is_null() {
         return Ok(Noise::Variances(owner.vector("variances")?));
-    };
+    }
+    let trend: List = owner.get("trend")?;
     let polynomial: Vec<f64> = field(&trend, "polynomial")?;
     Ok(Noise::Trend(Trend {
         lower: field(&trend, "lower")?,

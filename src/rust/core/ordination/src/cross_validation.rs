@@ -22,7 +22,7 @@ fn deal(table: &Table, folds: u8, rng: &mut Xoshiro256PlusPlus) -> Array2<u8> {
     dealt
 }
 
-/// The quasi-deviance of the held-out cells, by fold, view and number of dimensions from 0.
+/// The damped quasi-deviance of the held-out cells, by fold, view and number of dimensions from 0.
 /// It is NaN for a dimension that does not exist. Each fold has a baseline of its own.
 pub fn cross_validate(
     tables: &[Table],
@@ -54,10 +54,10 @@ pub fn cross_validate(
         drop(model.members);
         for (index, table) in tables.iter().enumerate() {
             let mut view = table.view(cells(index, table, true), &fit.baselines[index]);
-            deviances[[index, 0]] = view.deviances().sum();
+            deviances[[index, 0]] = view.damped_deviance();
             for (m, dimension) in fit.dimensions.iter().enumerate() {
                 view.absorb(&dimension.scores, &dimension.views[index].loadings);
-                deviances[[index, m + 1]] = view.deviances().sum();
+                deviances[[index, m + 1]] = view.damped_deviance();
             }
         }
         Ok(deviances)

@@ -119,7 +119,7 @@ impl Baseline {
         let mut samples = Array1::zeros(values.rows);
         let mut weights = Array1::<f64>::ones(values.columns);
         let shrinkage = Shrinkage::new(&observed - 1.0);
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             monitor.check()?;
             let terms = |_, j: usize, x: f64| [weights[j] * (x - features[j]), weights[j]];
             let [sums, total] = values.row_sums(terms);
@@ -131,7 +131,7 @@ impl Baseline {
                 [residual, residual * residual]
             });
             features += &(sums / &divisors);
-            if change <= TOLERANCE * (squares.sum() / divisors.sum()).sqrt() {
+            if round > 0 && change <= TOLERANCE * (squares.sum() / divisors.sum()).sqrt() {
                 break;
             }
             if weighted {

@@ -115,6 +115,11 @@ impl Counts {
         ((&self.saturated - &self.current) * 2.0).mapv_into(|d| d.max(0.0))
     }
 
+    pub fn cell_deviance(&self, i: usize, j: usize, count: f64) -> f64 {
+        let (depth, t) = (self.depths[i], self.log_shares.row(i)[j]);
+        2.0 * (self.quasi.saturated(count, depth) - self.quasi.at(count, depth, t)[0])
+    }
+
     /// The mean squared Pearson residual, under sample `weights`. No cell counts for more than a
     /// whole feature.
     pub fn pearson(&self, weights: &Array1<f64>) -> f64 {

@@ -15,6 +15,7 @@ pub use gaussian::Gaussian;
 
 /// A sample's dispersion is shrunk to the typical one as if this many more cells had shown that.
 const PRIOR_CELLS: f64 = 5.0;
+const DAMPING: f64 = 4.0;
 
 /// A sample's gain in (quasi-)log-likelihood from a dimension, and its derivatives by the score.
 #[derive(Clone, Copy, Default)]
@@ -107,6 +108,19 @@ impl View {
             Self::Counts(view) => view.deviances(),
             Self::Gaussian(view) => view.deviances(),
         }
+    }
+
+    /// The quasi-deviance, with each cell's term `d` damped to `c log(1 + d / c)` as under a t
+    /// distribution. Undamped, the few cells that nothing could predict would decide the sum.
+    pub fn damped_deviance(&self) -> f64 {
+        let [sums] = self.cells().row_sums(|i, j, value| {
+            let deviance = match self {
+                Self::Counts(view) => view.cell_deviance(i, j, value),
+                Self::Gaussian(view) => value * value / view.variances[j],
+            };
+            [DAMPING * (deviance / DAMPING).ln_1p()]
+        });
+        sums.sum()
     }
 
     /// Each sample's equation for its score, with the loadings held.
