@@ -1,7 +1,7 @@
 # The one test of an analysis that is reported, and the estimates that go with it.
 
 # Its `name` among the analysis's tests; `p`, `q` and `detected` along the taxa; and the `global`
-# p-value, which is NA for the large-sample test.
+# p-value, which is NA for the large-sample test. One of several contrasts has the q-values of all.
 headline <- function(analysis) {
   name <- intersect(c("cauchy", "omnibus", "wald", "equal", "count"), names(analysis$tests))[1]
   if (is.na(name)) {
@@ -11,8 +11,9 @@ headline <- function(analysis) {
   } else {
     test <- analysis$tests[[name]]
   }
-  detected <- !is.na(test$q) & test$q < analysis$settings$fdr.nominal
-  list(name = name, p = test$p, q = test$q, detected = detected, global = test$global)
+  q <- analysis$pooled.q %||% test$q
+  detected <- !is.na(q) & q < analysis$settings$fdr.nominal
+  list(name = name, p = test$p, q = q, detected = detected, global = test$global)
 }
 
 # A component is what gives an estimate: a weighting, or for Com-p a table. These are the p-values

@@ -82,22 +82,30 @@ rival_fields <- function(analysis) {
   )
 }
 
-# An analysis like run_test()'s, with the tables in the place of the weightings. `parts` holds the
-# analysis of each table alone, and `reference` and `permutations` have an element for each.
 run_com_p <- function(study, settings) {
-  design <- build_design(study, verbose = FALSE)
+  # What is wrong with the whole design should not be blamed on the first table.
+  build_design(study, verbose = FALSE)
   parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
     in_context(
       run_test(plan_test(keep_tables(study, table), settings), settings),
       "Com-p tests each table alone, and {.arg {table}} cannot be tested."
     )
   })
+  combine_parts(study, parts, settings)
+}
+
+# An analysis like run_test()'s, with the tables in the place of the weightings. `parts` holds the
+# analysis of each table alone, and `reference` and `permutations` have an element for each.
+combine_parts <- function(study, parts, settings) {
+  study <- keep_tables(study, names(parts))
   each <- function(field) unlist(lapply(parts, `[[`, field))
   taxa <- intersect(all_taxa(study$tables), each("taxa"))
   study$tables <- lapply(parts, \(part) part$study$tables[[1]])
   study$dropped <- unique(do.call(rbind, unname(lapply(parts, \(part) part$study$dropped))))
+  study <- align_samples(study)
   analysis <- list(
-    study = align_samples(study), design = design, taxa = taxa, reference = each("reference"),
+    study = study, design = build_design(study, verbose = FALSE), taxa = taxa,
+    reference = each("reference"),
     references = Reduce(intersect, lapply(parts, `[[`, "references")),
     depth = unlist(unname(lapply(parts, `[[`, "depth"))), settings = settings, parts = parts,
     permutations = each("permutations"), within.clusters = any(each("within.clusters"))

@@ -1,0 +1,70 @@
+#' Each taxon's effect in each table alone
+#'
+#' A joint test assumes that a taxon has the same effect in every table. This sets the effect in
+#' each table alone beside the joint one, so that you can see where the platforms disagree.
+#' `plot(x, type = "tables")` draws it.
+#'
+#' Each table is fitted with the taxa and the reference of `x`, and centred on the median of those
+#' that it has. It is not permuted: run [com_p()] for a permutation test of each table.
+#'
+#' @inheritParams tidy.combiseq_abundance
+#' @inheritParams locom
+#' @return A data frame. Each `taxon` and `term` has a row with `table` `"joint"`, as in [tidy()],
+#'   and one for each table that gives an estimate. Its other columns:
+#' \describe{
+#'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`, `prevalence`}{As in [tidy()].}
+#'   \item{`detected`}{Whether the joint test detected the taxon.}
+#'   \item{`contradicts`}{Whether the whole interval is on the other side of zero from the joint
+#'     estimate.}
+#' }
+#' @family follow-ups to a test
+#' @examples
+#' tables <- example_study[c("amplicon", "shotgun")]
+#' result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+#' head(subset(effects_by_table(result), detected))
+#' @export
+effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {
+  check_result(x)
+  if (length(measured_study(x$analysis)$tables) < 2) {
+    abort_combiseq("{.arg x} is a test of one table, so {.fn tidy} has all of its effects.")
+  }
+  stack_frames(lapply(analyses_of(x), table_effects, conf.level, n.cores))
+}
+
+table_effects <- function(analysis, conf.level, n.cores) {
+  joint <- tidy_analysis(analysis, conf.level)
+  study <- measured_study(analysis)
+  analysis$parts <- analysis$parts %||% fit_tables_alone(analysis, n.cores)
+  alone <- Map(\(estimates, table) {
+    prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
+    prevalence <- rep(prevalence, each = nrow(estimates$estimate))
+    c(estimate_columns(estimates, analysis, conf.level), list(prevalence = prevalence))
+  }, component_estimates(analysis), names(analysis$parts))
+  columns <- c("taxon", "term", "estimate", "std.error", "conf.low", "conf.high", "prevalence")
+  rows <- stack_frames(c(list(joint[columns]), alone))
+  of_joint <- rep_len(seq_len(nrow(joint)), nrow(rows))
+  rows$table <- rep(make.unique(c("joint", names(alone))), each = nrow(joint))
+  rows$detected <- joint$detected[of_joint]
+  direction <- joint$estimate[of_joint]
+  rows$contradicts <- direction > 0 & rows$conf.high < 0 | direction < 0 & rows$conf.low > 0
+  kept <- which(!is.na(rows$estimate) | rows$table == "joint")
+  rows[kept[order(of_joint[kept])], union(c("taxon", "term", "table"), names(rows))]
+}
+
+fit_tables_alone <- function(analysis, n.cores) {
+  study <- measured_study(analysis)
+  settings <- retest_settings(
+    analysis, n.cores, FALSE,
+    model = "locom", permute = FALSE, jackknife = TRUE, balance.depth = FALSE
+  )
+  parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
+    own <- keep_tables(study, table)
+    # Com-count's reference need not be in every table.
+    reference <- intersect(c(analysis$reference, analysis$references), colnames(own$tables[[1]]))[1]
+    unless_untestable(
+      retest(analysis, settings, own, reference),
+      paste("The table", first_few(table), "gives no estimates by itself.")
+    )
+  })
+  parts[lengths(parts) > 0]
+}

@@ -1,0 +1,38 @@
+# Numbers, names and tables as text, for printed results and for plots.
+
+number_of <- function(n, one, many = paste0(one, "s")) {
+  sprintf("%s %s", big_number(n), ifelse(n == 1, one, many))
+}
+
+format_p <- function(p) {
+  p <- signif(p, 2)
+  ifelse(is.na(p), "NA", ifelse(p < 1e-5, sprintf("%.1e", p), sprintf("%.*f", decimals(p), p)))
+}
+
+# With the same decimals throughout: two, or more if all effects are tiny, as those for one day are.
+format_effects <- function(x) {
+  largest <- max(abs(x[is.finite(x)]), 0)
+  x[] <- format(sprintf("%.*f", max(decimals(largest), 2L), x), justify = "right")
+  x
+}
+
+# How many decimals show two significant digits.
+decimals <- function(x) as.integer(ifelse(is.finite(x) & x > 0, pmax(1 - floor(log10(x)), 0), 2))
+
+# Names that fit in a column or on an axis. A lineage keeps its end, which tells taxa apart.
+short_names <- function(names, width = 36) {
+  distinct <- unique(names)
+  text <- valid_text(distinct)
+  long <- nchar(text) > width
+  text[long] <- paste0("...", substring(text[long], nchar(text[long]) - width + 4))
+  make.unique(text, " ")[match(names, distinct)]
+}
+
+# Lines of a table with a header. The first `left` columns are set to the left.
+table_lines <- function(columns, left = 1) {
+  cells <- Map(\(values, name, k) {
+    text <- if (is.numeric(values)) big_number(values) else as.character(values)
+    encodeString(c(name, text), width = NA, justify = if (k <= left) "left" else "right")
+  }, columns, names(columns), seq_along(columns))
+  trimws(do.call(paste, c("", unname(cells), sep = "  ")), "right")
+}

@@ -1,0 +1,254 @@
+# What print() and summary() say of a test.
+
+#' @rdname tidy.combiseq_abundance
+#' @export
+print.combiseq_abundance <- function(x, n = 20, ...) {
+  if (!identical(n, Inf)) {
+    check_number(n, "n", 0, whole = TRUE)
+  }
+  writeLines(c(describe_result(x), "", detection_lines(x, detected_rows(x), n)))
+  invisible(x)
+}
+
+#' @rdname tidy.combiseq_abundance
+#' @export
+summary.combiseq_abundance <- function(object, ...) {
+  detected <- detected_rows(object)
+  tests <- if (is.null(object$contrasts)) {
+    all_tests(object$analysis)
+  } else {
+    glance(object)[c("term", "n.samples", "n.taxa", "n.perm", "p.global", "n.detected")]
+  }
+  structure(
+    list(
+      description = describe_result(object), tables = table_summary(object$analysis),
+      tests = tests, detected = detected, findings = detection_lines(object, detected, Inf)
+    ),
+    class = "combiseq_abundance_summary"
+  )
+}
+
+#' @export
+print.combiseq_abundance_summary <- function(x, ...) {
+  tests <- replace(x$tests, "p.global", list(format_p(x$tests$p.global)))
+  writeLines(c(x$description, "", table_lines(x$tables), "", table_lines(tests), "", x$findings))
+  invisible(x)
+}
+
+method_names <- c(
+  locom = "LOCOM", locom2 = "LOCOM2", Com2seq = "Com-2seq", com_seq = "Com-2seq", com_p = "Com-p",
+  com_count = "Com-count"
+)
+
+test_names <- c(
+  count = "count weights", equal = "equal weights", omnibus = "omnibus of count and equal weights",
+  share = "weights by share", wald = "Wald", jackknife = "large-sample (jackknife)",
+  cauchy = "Cauchy combination of the tables' p-values"
+)
+
+describe_result <- function(x) {
+  analysis <- x$analysis
+  pairwise <- !is.null(x$contrasts)
+  global <- headline(analysis)$global
+  facts <- list(
+    Trait = describe_trait(analysis),
+    Adjusted = describe_adjustment(analysis),
+    Samples = describe_samples(analysis),
+    `Left out` = describe_dropped(measured_study(analysis)$dropped),
+    Thinned = describe_thinning(unlist(lapply(unname(analyses_of(x)), `[[`, "depth"))),
+    Taxa = describe_taxa(analysis),
+    Test = describe_test(analyses_of(x)),
+    `Global p` = if (!is.na(global)) paste0(format_p(global), if (pairwise) ", over all levels")
+  )
+  labels <- lapply(names(facts), \(name) c(paste0(name, ":"), character(length(facts[[name]]))))
+  labels <- unlist(Map(utils::head, labels, lengths(facts)))
+  title <- if (pairwise) "pairwise contrasts" else "test of differential abundance"
+  c(paste(method_names[[analysis$method]], title), paste(format(labels), unlist(facts)))
+}
+
+describe_trait <- function(analysis) {
+  terms <- trait_terms(analysis)
+  lines <- vapply(unique(terms$variable), \(variable) {
+    own <- terms[terms$variable == variable, ]
+    values <- analysis$study$trait[[variable]]
+    if (is.na(own$level[1])) {
+      limits <- signif(range(values), 3)
+      return(sprintf("%s, from %s to %s; effects are for one unit", own$label, limits[1], limits[2]))
+    }
+    groups <- c(own$level, own$baseline[1])
+    sized <- sprintf("%s (n = %d)", groups, table(factor(values, groups)))
+    sprintf("%s, %s vs %s", own$label[1], toString(sized[-length(sized)]), sized[length(sized)])
+  }, "")
+  encodeString(unname(lines))
+}
+
+describe_adjustment <- function(analysis) {
+  study <- analysis$study
+  c(
+    if (length(study$confounders) > 0) {
+      paste("for", first_few(variable_label(names(study$confounders)), 8, quote = ""))
+    },
+    if (!is.null(study$strata)) paste("for", number_of(nlevels(study$strata), "stratum", "strata")),
+    if (!is.null(study$cluster)) {
+      varies <- if (analysis$within.clusters) "within" else "between"
+      sprintf("for %d clusters, with the trait compared %s them", nlevels(study$cluster), varies)
+    }
+  )
+}
+
+describe_samples <- function(analysis) {
+  study <- measured_study(analysis)
+  n <- big_number(length(study$samples))
+  kind <- ifelse(study$relative, " (relative abundances)", "")
+  if (length(study$tables) == 1) {
+    return(paste0(n, kind))
+  }
+  sizes <- vapply(study$tables, nrow, 0L)
+  shared <- length(Reduce(intersect, lapply(study$tables, rownames)))
+  sprintf(
+    "%s: %s; %s in %s", n, toString(paste0(big_number(sizes), " in ", names(sizes), kind)),
+    big_number(shared), if (length(sizes) == 2) "both" else "all"
+  )
+}
+
+describe_dropped <- function(dropped) {
+  sizes <- vapply(split(dropped$sample, dropped$reason), \(x) length(unique(x)), 0L)
+  sprintf("%s with %s", number_of(sizes, "sample"), names(sizes))
+}
+
+describe_thinning <- function(depth) {
+  depth <- depth[!duplicated(names(depth))]
+  ratio <- signif(as.double(depth), 2)
+  sprintf("%s, whose depth differed %s-fold with the trait", names(depth), ratio)
+}
+
+describe_taxa <- function(analysis) {
+  untestable <- length(analysis$untestable)
+  rare <- length(all_taxa(analysis$study$tables)) - length(analysis$taxa) - untestable
+  counts <- c(
+    paste(big_number(length(analysis$taxa)), "tested"),
+    if (rare > 0) paste(big_number(rare), "left out as too rare"),
+    if (untestable > 0) paste(big_number(untestable), "left out with no estimate")
+  )
+  paste0(toString(counts), "; reference ", toString(short_names(unique(analysis$reference))))
+}
+
+describe_test <- function(analyses) {
+  names <- test_names[unique(vapply(analyses, \(analysis) headline(analysis)$name, ""))]
+  settings <- analyses[[1]]$settings
+  if (!settings$permute) {
+    return(names)
+  }
+  counts <- big_number(unique(range(unlist(lapply(analyses, `[[`, "permutations")))))
+  sprintf(
+    "%s; %s permutations, seed %d", toString(names), paste(counts, collapse = " to "),
+    as.integer(settings$seed)
+  )
+}
+
+# Each taxon's rows stay together, in the order of the terms.
+detected_rows <- function(x) {
+  rows <- tidy(x)
+  rows <- rows[rows$detected, ]
+  rows <- rows[order(match(rows$taxon, by_evidence(rows)$taxon)), ]
+  rownames(rows) <- NULL
+  rows
+}
+
+detection_lines <- function(x, rows, n) {
+  level <- paste("at a false discovery rate of", percent(x$analysis$settings$fdr.nominal))
+  if (!is.null(x$contrasts)) {
+    level <- paste(level, "over", number_of(length(x$contrasts), "contrast"))
+  }
+  if (nrow(rows) == 0) {
+    q <- unlist(lapply(analyses_of(x), \(analysis) headline(analysis)$q))
+    smallest <- format_p(min(q, 1, na.rm = TRUE))
+    return(sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest))
+  }
+  found <- number_of(length(unique(rows$taxon)), "taxon", "taxa")
+  shown <- utils::head(rows, n)
+  c(
+    sprintf("%s detected %s:", found, level),
+    if (n > 0) detection_table(shown, stack_frames(lapply(analyses_of(x), trait_terms))),
+    if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row")),
+    if (n > 0) detection_notes(shown, x$analysis)
+  )
+}
+
+detection_table <- function(rows, terms) {
+  repeated <- duplicated(rows$taxon)
+  once <- function(text) replace(text, repeated & rows$joint, "")
+  marks <- paste0(ifelse(rows$discordant, "?", ""), ifelse(rows$one.group %in% TRUE, "!", ""))
+  numbers <- format_effects(as.matrix(rows[c("estimate", "conf.low", "conf.high")]))
+  columns <- list(
+    taxon = replace(short_names(rows$taxon), repeated, ""),
+    direction = trimws(paste(describe_direction(rows, terms), marks)),
+    `log fold` = numbers[, 1],
+    `95% interval` = ifelse(is.na(rows$conf.low), "", paste(numbers[, 2], "to", numbers[, 3])),
+    p = once(format_p(rows$p.value)), q = once(format_p(rows$q.value))
+  )
+  if (any(rows$joint)) {
+    names(columns)[5:6] <- c("joint p", "joint q")
+  }
+  table_lines(columns, left = 2)
+}
+
+describe_direction <- function(rows, terms) {
+  several <- nrow(terms) > 1
+  terms <- terms[match(rows$term, terms$term), ]
+  # "Higher in 1" and "higher in yes" would say nothing.
+  is_code <- is_number(terms$level) | tolower(terms$level) %in% c("true", "false", "yes", "no")
+  group <- ifelse(is_code, paste("at", terms$label, "=", terms$level), paste("in", terms$level))
+  group <- paste0(group, if (several) paste(" than", terms$baseline))
+  up <- rows$estimate > 0
+  direction <- ifelse(is.na(terms$level),
+    paste(ifelse(up, "rises with", "falls with"), terms$label),
+    paste(ifelse(up, "higher", "lower"), group)
+  )
+  replace(direction, is.na(up), "no estimate")
+}
+
+detection_notes <- function(rows, analysis) {
+  weighted <- is.null(analysis$parts)
+  c(
+    "Effects are natural-log fold changes against the median taxon.",
+    if (weighted && ncol(analysis$effect) > 1) {
+      "Each is from the weighting with the smaller p-value, which tidy() names."
+    },
+    if (!weighted) "Each is from the table with the smallest p-value, which tidy() names.",
+    if (any(rows$discordant)) {
+      sources <- if (weighted) "weightings" else "tables"
+      paste("? The", sources, "disagree in sign: see effects_by_table().")
+    },
+    if (any(rows$one.group, na.rm = TRUE)) {
+      "! Never seen in one of the two groups, so the size of the effect is not known."
+    }
+  )
+}
+
+table_summary <- function(analysis) {
+  study <- measured_study(analysis)
+  each <- function(f) vapply(study$tables, f, 0, USE.NAMES = FALSE)
+  list2DF(list(
+    table = names(study$tables), samples = each(nrow),
+    left.out = as.vector(table(factor(study$dropped$table, names(study$tables)))),
+    taxa = each(ncol), tested = each(\(x) sum(colnames(x) %in% analysis$taxa)),
+    median.reads = replace(each(\(x) round(stats::median(row_totals(x)))), study$relative, NA)
+  ))
+}
+
+all_tests <- function(analysis) {
+  main <- headline(analysis)
+  tests <- analysis$tests
+  tests[[main$name]] <- main
+  labels <- test_names[names(tests)]
+  if (!is.null(analysis$parts)) {
+    tests <- c(lapply(analysis$parts, headline), tests)
+    labels <- c(paste(names(analysis$parts), "alone"), labels)
+  }
+  each <- function(f) vapply(tests, f, 0, USE.NAMES = FALSE)
+  list2DF(list(
+    test = unname(labels), p.global = each(\(test) test$global),
+    n.detected = each(\(test) sum(test$q < analysis$settings$fdr.nominal, na.rm = TRUE))
+  ))
+}

@@ -1,0 +1,184 @@
+#' The result of a test as a table
+#'
+#' `tidy()` and `as.data.frame()` give a row for each taxon and term. `glance()` gives one row for
+#' the whole test. `print()` and `summary()` show both, with what was tested and what was left out.
+#'
+#' All report the *headline* test: the omnibus test of [Com2seq()] and [com_seq()] (the one with
+#' equal weights, if a table holds relative abundances), the Wald test of [locom2()], and the
+#' large-sample test if `permute = FALSE`.
+#'
+#' Estimates are natural-log fold changes against the median taxon: between the two levels that the
+#' term names, or else for one unit of the trait. Standard errors and intervals come from a
+#' jackknife, and hold for each taxon by itself. P-values come from permutations, so an interval may
+#' include zero for a taxon that is detected, and the other way round.
+#'
+#' @param x,object The result of a test of differential abundance, or of [pairwise_contrasts()].
+#' @param conf.level The confidence level of the intervals.
+#' @param n The most rows of detected taxa to print.
+#' @param row.names,optional,... Not used.
+#' @return `tidy()` gives a data frame with these columns:
+#' \describe{
+#'   \item{`taxon`, `term`}{A term reads `group: case vs control`, or `age` for a measurement.}
+#'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`}{The last three are `NA` where leaving
+#'     out one sample or cluster leaves no estimate.}
+#'   \item{`p.value`, `q.value`, `detected`}{The headline test.}
+#'   \item{`joint`}{Whether that test covers all of the taxon's terms together.}
+#'   \item{`source`}{The weighting that the estimate comes from, which is the one with the smaller
+#'     p-value: `count`, `equal` or `share`. For [com_p()], the table.}
+#'   \item{`discordant`}{Whether another weighting (for [com_p()], another table) gives the opposite
+#'     sign. The direction of such a taxon is not settled: see [effects_by_table()].}
+#'   \item{`tables`}{The tables in which the taxon was found.}
+#'   \item{`prevalence`}{The share of samples that have it, of those in the tables that list it.}
+#'   \item{`one.group`}{Whether it was never seen in one of the two groups that the term compares.
+#'     The data then give the direction of the effect, but not its size. `NA` for a measurement.}
+#' }
+#' `glance()` gives the `method`, the headline `test`, `n.tables`, `n.samples`, `n.taxa`,
+#' `n.detected`, `fdr.nominal`, `p.global`, `n.perm`, `ref.taxon` and `seed`. For pairwise contrasts
+#' it has a row for each `term`, whose `p.global` is not adjusted for the others.
+#'
+#' `summary()` gives a list of the `description`, and data frames of the `tables`, all `tests` and
+#' the `detected` taxa.
+#' @seealso [plot.combiseq_abundance()], [effects_by_table()], [check_reference()]
+#' @examples
+#' result <- locom(example_study$amplicon, ~group, data = example_study$samples, seed = 1)
+#' subset(tidy(result), detected, taxon:q.value)
+#' glance(result)
+#' summary(result)
+#' @export
+tidy.combiseq_abundance <- function(x, conf.level = 0.95, ...) {
+  stack_frames(lapply(analyses_of(x), tidy_analysis, conf.level))
+}
+
+#' @rdname tidy.combiseq_abundance
+#' @export
+as.data.frame.combiseq_abundance <- function(x, row.names = NULL, optional = FALSE, ...) {
+  tidy(x, ...)
+}
+
+#' @rdname tidy.combiseq_abundance
+#' @export
+glance.combiseq_abundance <- function(x, ...) {
+  rows <- stack_frames(lapply(analyses_of(x), glance_analysis))
+  if (is.null(x$contrasts)) rows else cbind(term = names(x$contrasts), rows)
+}
+
+# The analyses that a result reports: its own, or one for each pairwise contrast.
+analyses_of <- function(x) x$contrasts %||% list(x$analysis)
+
+check_result <- function(x, pairwise = TRUE) {
+  if (!inherits(x, "combiseq_abundance")) {
+    abort_combiseq("{.arg x} must be the result of a test, such as {.fn com_seq} or {.fn locom},
+                    not {.obj_type_friendly {x}}.")
+  }
+  if (!pairwise && !is.null(x$contrasts)) {
+    abort_combiseq("{.arg x} must be the result of the test itself, not its pairwise contrasts.")
+  }
+}
+
+stack_frames <- function(frames) list2DF(do.call(Map, c(list(c), unname(frames))))
+
+tidy_analysis <- function(analysis, conf.level = 0.95) {
+  test <- headline(analysis)
+  estimates <- headline_estimates(analysis)
+  terms <- trait_terms(analysis)
+  presence <- taxon_presence(measured_study(analysis), analysis$taxa)
+  by_taxon <- function(x) rep(unname(x), each = nrow(terms))
+  list2DF(c(
+    estimate_columns(estimates, analysis, conf.level),
+    lapply(list(p.value = test$p, q.value = test$q, detected = test$detected), by_taxon),
+    list(
+      joint = rep(nrow(terms) > 1, length(estimates$estimate)),
+      source = by_taxon(estimates$source), discordant = estimates$discordant,
+      tables = by_taxon(presence$tables), prevalence = by_taxon(presence$prevalence),
+      one.group = in_one_group(presence$seen, terms, analysis$study$trait)
+    )
+  ))
+}
+
+# The columns from `taxon` to `conf.high`, for estimates that are trait columns x taxa.
+estimate_columns <- function(estimates, analysis, conf.level) {
+  check_number(conf.level, "conf.level", 0, 1)
+  terms <- trait_terms(analysis)
+  estimate <- as.vector(estimates$estimate * terms$step)
+  error <- as.vector(estimates$std.error * terms$step)
+  # The median taxon may have no variance, and then it has no degrees of freedom.
+  margin <- ifelse(error > 0, error * stats::qt((1 + conf.level) / 2, as.vector(estimates$df)), 0)
+  list(
+    taxon = rep(analysis$taxa, each = nrow(terms)), term = rep(terms$term, length(analysis$taxa)),
+    estimate = estimate, std.error = error,
+    conf.low = estimate - margin, conf.high = estimate + margin
+  )
+}
+
+glance_analysis <- function(analysis) {
+  test <- headline(analysis)
+  list2DF(list(
+    method = analysis$method, test = test$name, n.tables = length(measured_study(analysis)$tables),
+    n.samples = length(analysis$study$samples), n.taxa = length(analysis$taxa),
+    n.detected = sum(test$detected), fdr.nominal = analysis$settings$fdr.nominal,
+    p.global = test$global, n.perm = max(analysis$permutations),
+    ref.taxon = toString(unique(analysis$reference)), seed = analysis$settings$seed
+  ))
+}
+
+# The tables as they were measured, which Com-count does not test as such.
+measured_study <- function(analysis) analysis$unpooled %||% analysis$study
+
+# The design's terms, with a `label` for each variable, and the `step` from baseline to level: the
+# effects are for one unit, but doses of 10 and 30 lie 20 units apart.
+trait_terms <- function(analysis) {
+  terms <- analysis$design$terms
+  terms$label <- variable_label(terms$variable)
+  terms$term <- paste0(terms$label, substring(terms$term, nchar(terms$variable) + 1))
+  spans <- apply(analysis$design$trait, 2, \(x) diff(range(x)))
+  terms$step <- ifelse(is.na(terms$level), 1, spans)
+  terms
+}
+
+# Values that came without a name go by their argument's.
+variable_label <- function(name) {
+  sub("^C(\\.[0-9]+)?$", "confounder\\1", sub("^Y(\\.[0-9]+)?$", "trait\\1", name))
+}
+
+# Samples x `taxa`, dense, with zeros for the taxa that the table does not list.
+table_columns <- function(table, taxa) {
+  listed <- taxa %in% colnames(table)
+  values <- matrix(0, nrow(table), length(taxa), dimnames = list(rownames(table), taxa))
+  values[, listed] <- as.matrix(table[, taxa[listed], drop = FALSE])
+  values
+}
+
+# Where each of `taxa` was `seen` (samples x taxa), its `tables`, and its `prevalence`.
+taxon_presence <- function(study, taxa) {
+  seen <- sequenced <- matrix(FALSE, length(study$samples), length(taxa))
+  tables <- character(length(taxa))
+  for (name in names(study$tables)) {
+    table <- study$tables[[name]]
+    rows <- match(rownames(table), study$samples)
+    listed <- which(taxa %in% colnames(table))
+    present <- as.matrix(table[, taxa[listed], drop = FALSE] > 0)
+    seen[rows, listed] <- seen[rows, listed] | present
+    sequenced[rows, listed] <- TRUE
+    found <- listed[colSums(present) > 0]
+    tables[found] <- paste0(tables[found], ifelse(nzchar(tables[found]), ", ", ""), name)
+  }
+  list(seen = seen, tables = tables, prevalence = colSums(seen) / colSums(sequenced))
+}
+
+in_one_group <- function(seen, terms, trait) {
+  flags <- Map(\(variable, level, baseline) {
+    if (is.na(level)) {
+      return(rep(NA, ncol(seen)))
+    }
+    absent <- \(group) colSums(seen[as.character(trait[[variable]]) == group, , drop = FALSE]) == 0
+    absent(level) | absent(baseline)
+  }, terms$variable, terms$level, terms$baseline)
+  as.vector(do.call(rbind, unname(flags)))
+}
+
+# The rows of a tidy table, the strongest evidence first. Many taxa can share the smallest p-value
+# that the permutations allow, and those go by their effects' size against its error.
+by_evidence <- function(rows) {
+  strength <- abs(rows$estimate) / rows$std.error
+  rows[order(!rows$detected, rows$p.value, -strength), ]
+}
