@@ -163,6 +163,7 @@ fn options_from_r(options: &List) -> Reply<Options> {
         jackknife: field(options, "jackknife")?,
         stopping: field::<Robj>(options, "stopping")?
             .as_list()
+            .filter(|rule| !rule.is_empty())
             .map(stopping)
             .transpose()?,
         seed: field(options, "seed")?,
