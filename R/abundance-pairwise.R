@@ -62,12 +62,12 @@ pairwise_settings <- function(analysis, pairs, n.perm.max, n.cores, verbose) {
   if (settings$model == "locom2" || !settings$permute) {
     return(replace(settings, "n.perm.max", list(n.perm.max %||% settings$n.perm.max)))
   }
-  needed <- ceiling(length(analysis$taxa) / fdr)
+  # Com-p's combination multiplies a p-value that only one table supports by the number of tables.
+  needed <- ceiling(length(analysis$taxa) / fdr) * max(length(analysis$parts), 1)
   if (isTRUE(n.perm.max < needed)) {
     warn_combiseq("With {.arg n.perm.max} under {big_number(needed)}, a taxon that alone differs
                    between two levels cannot be detected.")
   }
-  # Com-p's default would follow the taxa of one table, not those of all.
   at_most <- n.perm.max %||% min(ceiling(needed * settings$n.rej.stop), max_permutations)
   replace(settings, c("n.perm.min", "n.perm.max"), list(needed, at_most))
 }

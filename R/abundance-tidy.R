@@ -140,14 +140,6 @@ variable_label <- function(name) {
   sub("^C(\\.[0-9]+)?$", "confounder\\1", sub("^Y(\\.[0-9]+)?$", "trait\\1", name))
 }
 
-# Samples x `taxa`, dense, with zeros for the taxa that the table does not list.
-table_columns <- function(table, taxa) {
-  listed <- taxa %in% colnames(table)
-  values <- matrix(0, nrow(table), length(taxa), dimnames = list(rownames(table), taxa))
-  values[, listed] <- as.matrix(table[, taxa[listed], drop = FALSE])
-  values
-}
-
 # Where each of `taxa` was `seen` (samples x taxa), its `tables`, and its `prevalence`.
 taxon_presence <- function(study, taxa) {
   seen <- sequenced <- matrix(FALSE, length(study$samples), length(taxa))

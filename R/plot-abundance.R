@@ -1,0 +1,180 @@
+#' Plot the effects of a test
+#'
+#' `type = "effects"` shows the effects of the detected taxa with their intervals. `"tables"` adds
+#' each table's own, from [effects_by_table()]. `"volcano"` sets every taxon's p-value against its
+#' effect, and names the strongest. Each term has its own panel.
+#'
+#' @inheritParams tidy.combiseq_abundance
+#' @param type `"effects"`, `"tables"` or `"volcano"`.
+#' @param taxa The names of the taxa to show, or in a volcano plot to name. By default they are the
+#'   detected ones with the strongest evidence. If none is detected, they are the ten at most with
+#'   the smallest p-values, and the caption says so.
+#' @param n The most taxa to choose by default.
+#' @param ... Not used.
+#' @return A ggplot.
+#' @family plots of differential abundance
+#' @examples
+#' tables <- example_study[c("amplicon", "shotgun")]
+#' result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+#' plot(result)
+#' plot(result, type = "tables", n = 8)
+#' plot(result, type = "volcano")
+#' @export
+plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
+                                    n = if (type == "effects") 30 else 12, conf.level = 0.95, ...) {
+  check_choice(type, "type", c("effects", "tables", "volcano"))
+  rows <- tidy(x, conf.level)
+  chosen <- choose_taxa(rows, taxa, n)
+  level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
+  drawn <- switch(type,
+    effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level),
+    tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa),
+    volcano = plot_volcano(rows, chosen$taxa, level)
+  )
+  terms <- unique(rows$term)
+  axis <- paste0(
+    "Log fold change", if (type != "volcano") sprintf(" (%s interval)", percent(conf.level)),
+    if (length(terms) == 1) paste0("\n", terms)
+  )
+  caption <- c(
+    if (type != "volcano") chosen$caption,
+    if (any(rows$joint) && type != "tables") "The test is joint over all panels."
+  )
+  drawn +
+    (if (length(terms) > 1) ggplot2::facet_wrap("term", labeller = ggplot2::label_wrap_gen(28))) +
+    ggplot2::labs(x = axis, caption = if (length(caption) > 0) paste(caption, collapse = " ")) +
+    plot_theme() +
+    ggplot2::theme(legend.position = "bottom", legend.box = "vertical") +
+    ggplot2::theme(legend.margin = ggplot2::margin()) +
+    (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
+}
+
+# The `taxa` to draw from a tidy table, and a `caption` if they are not simply those detected.
+choose_taxa <- function(rows, taxa, n) {
+  check_number(n, "n", 1, whole = TRUE)
+  if (!is.null(taxa)) {
+    return(list(taxa = find_taxa(taxa, unique(rows$taxon), "were tested")))
+  }
+  ranked <- unique(by_evidence(rows)$taxon)
+  detected <- length(unique(rows$taxon[rows$detected]))
+  taxa <- utils::head(ranked, min(n, if (detected > 0) detected else 10))
+  caption <- if (detected == 0) {
+    "No taxon was detected. These have the smallest p-values."
+  } else if (detected > n) {
+    sprintf("The %d with the strongest evidence, of %s detected taxa.", n, big_number(detected))
+  }
+  list(taxa = taxa, caption = caption)
+}
+
+# The names among `known` that the user's `taxa` spell. `known` completes "the taxa that ...".
+find_taxa <- function(taxa, known, which) {
+  if (!is.character(taxa) && !is.factor(taxa) || length(taxa) == 0) {
+    abort_combiseq("{.arg taxa} must be the names of one or more taxa.")
+  }
+  taxa <- as.character(taxa)
+  index <- match(taxa, known)
+  open <- is.na(index)
+  if (any(open)) {
+    index[open] <- match(taxon_keys(taxa[open])$key, taxon_keys(known)$key, incomparables = NA)
+  }
+  if (anyNA(index)) {
+    abort_combiseq(c(
+      "{.arg taxa} must be among those that {which}, unlike {first_few(taxa[is.na(index)])}.",
+      i = "They are {first_few(known)}."
+    ))
+  }
+  known[unique(index)]
+}
+
+# `names` as a factor in the order of `levels`, labelled for a figure: without the genus prefix,
+# unless that would give two taxa one label.
+taxon_factor <- function(names, levels) {
+  bare <- sub("^g__(?=.)", "", valid_text(levels), perl = TRUE)
+  factor(names, levels, short_names(if (anyDuplicated(bare)) levels else bare))
+}
+
+in_order <- function(x) factor(x, unique(x))
+
+by_effect <- function(rows) {
+  names(sort(tapply(rows$estimate, rows$taxon, mean, na.rm = TRUE), na.last = FALSE))
+}
+
+with_verdicts <- function(rows) {
+  verdict <- ifelse(rows$detected, ifelse(rows$estimate > 0, "Higher", "Lower"), "Not detected")
+  rows$verdict <- factor(verdict, c("Lower", "Higher", "Not detected"))
+  rows$term <- in_order(rows$term)
+  rows[!is.na(rows$estimate), ]
+}
+
+verdict_scale <- function(level) {
+  colours <- plot_colours[c("blue", "vermilion", "grey")]
+  names(colours) <- c("Lower", "Higher", "Not detected")
+  ggplot2::scale_colour_manual(level, values = colours, guide = ggplot2::guide_legend(order = 1))
+}
+
+zero_line <- function() ggplot2::geom_vline(xintercept = 0, colour = "grey45", linewidth = 0.3)
+
+plot_effects <- function(rows, level) {
+  rows <- with_verdicts(rows)
+  rows$taxon <- taxon_factor(rows$taxon, by_effect(rows))
+  shapes <- c(plain = 16, `Seen in one group only` = 2, `Sign not settled` = 1)
+  rows$caveat <- names(shapes)[ifelse(rows$one.group %in% TRUE, 2, ifelse(rows$discordant, 3, 1))]
+  caveats <- intersect(names(shapes)[-1], rows$caveat)
+  ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "taxon", colour = "verdict")) +
+    zero_line() +
+    ggplot2::geom_linerange(aes_columns(xmin = "conf.low", xmax = "conf.high"), na.rm = TRUE) +
+    ggplot2::geom_point(aes_columns(shape = "caveat"), size = 2.2) +
+    ggplot2::scale_shape_manual(NULL,
+      values = shapes, breaks = caveats, guide = if (length(caveats) > 0) "legend" else "none"
+    ) +
+    verdict_scale(level) +
+    ggplot2::labs(y = NULL)
+}
+
+plot_table_effects <- function(rows, taxa) {
+  tables <- unique(rows$table)
+  rows <- rows[rows$taxon %in% taxa & !is.na(rows$estimate), ]
+  rows$taxon <- taxon_factor(rows$taxon, by_effect(rows[rows$table == "joint", ]))
+  rows$term <- in_order(rows$term)
+  # Dodging stacks upwards, and the joint effect should come first.
+  rows$table <- factor(rows$table, rev(tables))
+  colours <- stats::setNames(c("black", plot_palette(length(tables) - 1)), tables)
+  dodge <- ggplot2::position_dodge(0.65)
+  ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "taxon", colour = "table")) +
+    zero_line() +
+    ggplot2::geom_pointrange(aes_columns(xmin = "conf.low", xmax = "conf.high"),
+      position = dodge, size = 0.25, na.rm = TRUE, orientation = "y", key_glyph = "point"
+    ) +
+    ggplot2::scale_colour_manual(NULL, values = colours, breaks = tables) +
+    ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(size = 2))) +
+    ggplot2::labs(y = NULL)
+}
+
+plot_volcano <- function(rows, taxa, level) {
+  rows <- with_verdicts(rows[!is.na(rows$p.value), ])
+  rows <- rows[order(rows$detected), ]
+  rows$evidence <- -log10(pmax(rows$p.value, .Machine$double.xmin))
+  named <- rows[rows$taxon %in% taxa, ]
+  named$taxon <- taxon_factor(named$taxon, taxa)
+  threshold <- if (any(rows$detected)) {
+    ggplot2::geom_hline(
+      yintercept = min(rows$evidence[rows$detected]), linetype = "dashed", colour = "grey45",
+      linewidth = 0.3
+    )
+  }
+  # Many taxa can share the smallest possible p-value, and their names then go above that row.
+  crowded <- sum(rows$evidence > max(rows$evidence) - 0.35) > 2 * length(taxa)
+  ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "evidence")) +
+    zero_line() +
+    threshold +
+    ggplot2::geom_point(aes_columns(colour = "verdict"), size = 1.6, alpha = 0.75, shape = 16) +
+    ggrepel::geom_text_repel(aes_columns(label = "taxon"), named,
+      size = 2.9, fontface = "italic", seed = 1, max.overlaps = Inf, min.segment.length = 0.3,
+      segment.colour = "grey60", segment.size = 0.25,
+      ylim = c(if (crowded) max(rows$evidence) + 0.1 else NA, NA)
+    ) +
+    ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.03, if (crowded) 0.3 else 0.1))) +
+    ggplot2::scale_x_continuous(expand = ggplot2::expansion(0.08)) +
+    verdict_scale(level) +
+    ggplot2::labs(y = quote(-log[10] ~ italic(p)))
+}
