@@ -54,9 +54,15 @@ phyloseq_source <- function(x, arg) {
   }
   sheet <- phyloseq::access(x, "sam_data")
   taxonomy <- phyloseq::access(x, "tax_table")
-  new_source(values, arg, TRUE, sheet, if (!is.null(taxonomy)) {
-    methods::as(taxonomy, "matrix")[colnames(values), , drop = FALSE]
-  })
+  new_source(
+    values,
+    arg,
+    TRUE,
+    sheet,
+    if (!is.null(taxonomy)) {
+      methods::as(taxonomy, "matrix")[colnames(values), , drop = FALSE]
+    }
+  )
 }
 
 summarized_experiment_source <- function(x, arg) {
@@ -66,8 +72,11 @@ summarized_experiment_source <- function(x, arg) {
   }
   assay <- match("counts", SummarizedExperiment::assayNames(x), nomatch = 1)
   new_source(
-    transpose(as_numeric_table(SummarizedExperiment::assay(x, assay), arg)), arg, TRUE,
-    SummarizedExperiment::colData(x), as.list(SummarizedExperiment::rowData(x))
+    transpose(as_numeric_table(SummarizedExperiment::assay(x, assay), arg)),
+    arg,
+    TRUE,
+    SummarizedExperiment::colData(x),
+    as.list(SummarizedExperiment::rowData(x))
   )
 }
 
@@ -153,7 +162,9 @@ holds_names <- function(column, header) {
 # Headers under which even numbers are names. `X` and `...1` are what R calls a blank header.
 is_id_header <- function(header) {
   pattern <- "^(x\\.|#)?((sample|otu|asv|feature|tax|taxon)[ ._-]?(id|name)?|id|name|rowname)s?$"
-  header %in% c("", "X", "...1") | grepl(pattern, valid_text(header), ignore.case = TRUE)
+  header %in%
+    c("", "X", "...1") |
+    grepl(pattern, valid_text(header), ignore.case = TRUE, perl = TRUE)
 }
 
 # as.character() would write the sample 100000 as "1e+05".

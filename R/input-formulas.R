@@ -41,10 +41,14 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
 check_formula_variables <- function(formula, arg, sheet) {
   headers <- names(sheet$columns)
   outside <- setdiff(all.vars(formula), c(headers, "."))
-  is_setting <- vapply(outside, \(name) {
-    value <- get0(name, environment(formula) %||% baseenv())
-    !is.null(value) && is.atomic(value) && length(value) < sheet$size
-  }, TRUE)
+  is_setting <- vapply(
+    outside,
+    \(name) {
+      value <- get0(name, environment(formula) %||% baseenv())
+      !is.null(value) && is.atomic(value) && length(value) < sheet$size
+    },
+    TRUE
+  )
   unknown <- if (length(outside) == length(all.vars(formula))) outside else outside[!is_setting]
   if (length(unknown) > 0) {
     abort_combiseq(c(
@@ -70,8 +74,10 @@ evaluate_formula <- function(formula, columns, arg) {
   }
   # Functions such as poly() refuse missing values, and those samples are dropped in any case.
   complete <- !has_missing(columns) | "is.na" %in% all.names(formula)
-  data <- structure(take_rows(columns, complete),
-    class = "data.frame", row.names = seq_len(sum(complete))
+  data <- structure(
+    take_rows(columns, complete),
+    class = "data.frame",
+    row.names = seq_len(sum(complete))
   )
   variables <- tryCatch(model_variables(formula, data), error = \(error) {
     abort_combiseq(c("{.arg {arg}} could not be evaluated.", x = "{conditionMessage(error)}"))

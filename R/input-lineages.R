@@ -7,19 +7,55 @@
 main_ranks <- c("domain", "phylum", "class", "order", "family", "genus", "species")
 
 rank_of_letter <- c(
-  d = "domain", sk = "domain", k = "kingdom", p = "phylum", c = "class", o = "order",
-  f = "family", g = "genus", s = "species", t = "strain",
+  d = "domain",
+  sk = "domain",
+  k = "kingdom",
+  p = "phylum",
+  c = "class",
+  o = "order",
+  f = "family",
+  g = "genus",
+  s = "species",
+  t = "strain",
   stats::setNames(main_ranks, paste0("d_", 0:6))
 )
 
 # `g__` (Greengenes, GTDB, MetaPhlAn), `D_5__` (SILVA 132) or `g:` (SINTAX).
 rank_prefix <- "^(?:([A-Za-z]|sk|[Dd]_[0-9]+)__|([dkpcofgs]):)"
 
-filler_pattern <- paste0(
-  "(?i)^(_*|na|nan|none|null|other|root|ambiguous.taxa|bacterium|sp\\.?|.*metagenome|no.blast.hit|",
-  "not.assigned|(.*[ _])?incertae[ _]sedis.*|",
-  "(.*[ _(])?(uncultured|unclassified|unidentified|unassigned|unknown|noname)([ _)].*)?)$"
+filler_names <- c(
+  "",
+  "_",
+  "__",
+  "na",
+  "nan",
+  "none",
+  "null",
+  "other",
+  "root",
+  "bacterium",
+  "sp",
+  "sp.",
+  "ambiguous_taxa",
+  "no blast hit",
+  "not_assigned"
 )
+
+filler_words <- paste0(
+  "(?i)(?<![a-z])(un(cultured|classified|identified|assigned|known)|noname|incertae[ _]sedis|",
+  "metagenome)(?![a-z])"
+)
+
+# Whether `names` are among `wanted`, whatever their case, and with spaces or underscores.
+in_names <- function(names, wanted) {
+  fold <- function(x) chartr("_", " ", tolower(x))
+  # Changing case is slow, so it is tried on the few distinct beginnings first.
+  starts <- substr(names, 1, 3)
+  distinct <- unique(starts)
+  found <- starts %in% distinct[fold(distinct) %in% substr(fold(wanted), 1, 3)]
+  found[found] <- fold(names[found]) %in% fold(wanted)
+  found
+}
 
 check_rank <- function(rank) {
   if (is.null(rank)) {
@@ -38,13 +74,19 @@ standard_rank <- function(x) {
 
 # Splits single names such as `g__Bacteroides` or `"Bacteroides"(100)` into rank and bare name.
 parse_taxon <- function(x) {
-  name <- gsub("^[\\s\"]+|\"?(\\([0-9.]+\\))?[\\s\"]*$", "", valid_text(x), perl = TRUE)
-  name <- sub("^'([^']*)'$", "\\1", name, perl = TRUE)
+  name <- valid_text(x)
+  wrapped <- grepl("[\"')\\s]", name, perl = TRUE)
+  if (any(wrapped)) {
+    bare <- gsub("^[\\s\"]+|\"?(\\([0-9.]+\\))?[\\s\"]*$", "", name[wrapped], perl = TRUE)
+    name[wrapped] <- sub("^'([^']*)'$", "\\1", bare, perl = TRUE)
+  }
   prefix <- attr(regexpr(rank_prefix, name, perl = TRUE), "match.length")
-  letter <- tolower(sub("[_:]+$", "", substr(name, 1, prefix), perl = TRUE))
+  written <- substr(name, 1, prefix)
+  distinct <- unique(written)
+  ranks <- unname(rank_of_letter[tolower(sub("[_:]+$", "", distinct, perl = TRUE))])
   name <- substring(name, prefix + 1)
-  name[grepl(filler_pattern, name, perl = TRUE)] <- NA
-  list(rank = unname(rank_of_letter[letter]), name = name, prefixed = !is.na(x) & prefix > 0)
+  name[in_names(name, filler_names) | grepl(filler_words, name, perl = TRUE)] <- NA
+  list(rank = ranks[match(written, distinct)], name = name, prefixed = !is.na(x) & prefix > 0)
 }
 
 # `rank` is what the layout says of each entry; a prefix in the entry itself counts for more.
@@ -58,7 +100,9 @@ new_lineages <- function(of, lineage, entries, rank) {
 # Lineages written as text. Without prefixes, the levels are the seven main ranks in order.
 lineages_from_text <- function(text) {
   distinct <- unique(text)
-  written <- sub("(?i)^\\s*(r__)?(root|cellular organisms)(\\([0-9.]+\\))?\\s*;", "",
+  written <- sub(
+    "(?i)^\\s*(r__)?(root|cellular organisms)(\\([0-9.]+\\))?\\s*;",
+    "",
     valid_text(distinct),
     perl = TRUE
   )
@@ -68,7 +112,10 @@ lineages_from_text <- function(text) {
   depth <- lengths(entries)
   lineage <- rep(seq_along(depth), depth)
   lineages <- new_lineages(
-    match(text, distinct), lineage, as.character(unlist(entries)), main_ranks[sequence(depth)]
+    match(text, distinct),
+    lineage,
+    as.character(unlist(entries)),
+    main_ranks[sequence(depth)]
   )
   # Position tells nothing beside prefixed levels, nor in lineages with more levels than ranks, nor
   # if the sixth level is often a family or an order.
@@ -107,7 +154,12 @@ lineages_from_table <- function(taxonomy, rank = NULL) {
   }
   n <- length(columns[[1]])
   entries <- as.vector(do.call(rbind, lapply(unname(columns), as.character)))
-  lineages <- new_lineages(seq_len(n), rep(seq_len(n), each = length(ranks)), entries, rep(ranks, n))
+  lineages <- new_lineages(
+    seq_len(n),
+    rep(seq_len(n), each = length(ranks)),
+    entries,
+    rep(ranks, n)
+  )
   if (any(ranked)) {
     lineages$rank <- rep(ranks, n)
   }
@@ -115,7 +167,12 @@ lineages_from_table <- function(taxonomy, rank = NULL) {
 }
 
 is_lineage_header <- function(header) {
-  grepl("^#?(taxonomy|taxon|(consensus[ ._]?)?lineage)$", valid_text(header), ignore.case = TRUE)
+  grepl(
+    "^#?(taxonomy|taxon|(consensus[ ._]?)?lineage)$",
+    valid_text(header),
+    ignore.case = TRUE,
+    perl = TRUE
+  )
 }
 
 # The name of each lineage at `rank`, or NA.
@@ -168,8 +225,10 @@ abort_missing_rank <- function(what, rank, held) {
 
 report_unnamed <- function(share, rank, what) {
   if (isTRUE(share > 1e-6)) {
-    inform_combiseq("Left out {percent(share)} of the reads of {.code {what}}, which have no
-                     {rank} name.")
+    inform_combiseq(
+      "Left out {percent(share)} of the reads of {.code {what}}, which have no
+                     {rank} name."
+    )
   }
 }
 
@@ -190,7 +249,9 @@ find_homonyms <- function(lineages, taxa, rank) {
 
 report_homonyms <- function(homonyms, what) {
   if (length(homonyms) > 0) {
-    inform_combiseq("Summed {length(homonyms)} name{?s} found under more than one lineage in
-                     {.code {what}}: {first_few(homonyms)}.")
+    inform_combiseq(
+      "Summed {length(homonyms)} name{?s} found under more than one lineage in
+                     {.code {what}}: {first_few(homonyms)}."
+    )
   }
 }

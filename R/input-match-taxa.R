@@ -80,19 +80,25 @@ apply_synonyms <- function(tables, synonyms) {
 near_misses <- function(tables) {
   keys <- lapply(tables, \(x) taxon_keys(colnames(x)))
   pairs <- which(diag(length(tables)) == 0, arr.ind = TRUE)
-  found <- Map(\(k, j) {
-    taxa <- colnames(tables[[k]])
-    open <- which(!taxa %in% colnames(tables[[j]]) & !is.na(keys[[k]]$key))
-    forms <- simpler_names(keys[[k]]$key[open])
-    taxon <- rep_len(open, length(forms))
-    near <- match(forms, chartr("/", "-", keys[[j]]$key), incomparables = NA)
-    keep <- !is.na(near) & !(keys[[k]]$rank[taxon] != keys[[j]]$rank[near]) %in% TRUE
-    totals <- unname(column_totals(tables[[k]]))
-    data.frame(
-      taxon = taxa[taxon[keep]], near = colnames(tables[[j]])[near[keep]],
-      table = rep(names(tables)[k], sum(keep)), share = totals[taxon[keep]] / sum(totals)
-    )
-  }, pairs[, 1], pairs[, 2])
+  found <- Map(
+    \(k, j) {
+      taxa <- colnames(tables[[k]])
+      open <- which(!taxa %in% colnames(tables[[j]]) & !is.na(keys[[k]]$key))
+      forms <- simpler_names(keys[[k]]$key[open])
+      taxon <- rep_len(open, length(forms))
+      near <- match(forms, chartr("/", "-", keys[[j]]$key), incomparables = NA)
+      keep <- !is.na(near) & !(keys[[k]]$rank[taxon] != keys[[j]]$rank[near]) %in% TRUE
+      totals <- unname(column_totals(tables[[k]]))
+      data.frame(
+        taxon = taxa[taxon[keep]],
+        near = colnames(tables[[j]])[near[keep]],
+        table = rep(names(tables)[k], sum(keep)),
+        share = totals[taxon[keep]] / sum(totals)
+      )
+    },
+    pairs[, 1],
+    pairs[, 2]
+  )
   near <- unique(do.call(rbind, unname(found)))
   near <- near[order(-near$share), ]
   rownames(near) <- NULL
@@ -104,8 +110,12 @@ simpler_names <- function(key) {
   plain <- gsub("[][]|^candidatus ", "", chartr("/", "-", key))
   parts <- sub(" .*", "", plain)
   c(
-    plain, gsub(" ([a-z]{1,2}|[0-9]+)( |$)", "\\2", plain), parts,
-    sub("-.*", "", parts), sub("^[^-]*-([^-]*).*", "\\1", parts), sub(".*-", "", parts)
+    plain,
+    gsub(" ([a-z]{1,2}|[0-9]+)( |$)", "\\2", plain),
+    parts,
+    sub("-.*", "", parts),
+    sub("^[^-]*-([^-]*).*", "\\1", parts),
+    sub(".*-", "", parts)
   )
 }
 
@@ -115,8 +125,11 @@ report_near_misses <- function(near) {
   }
   shown <- utils::head(near, 15)
   lines <- sprintf(
-    "%s (%s of %s) and %s", encodeString(shown$taxon, quote = "\""), percent(shown$share),
-    shown$table, encodeString(shown$near, quote = "\"")
+    "%s (%s of %s) and %s",
+    encodeString(shown$taxon, quote = "\""),
+    percent(shown$share),
+    shown$table,
+    encodeString(shown$near, quote = "\"")
   )
   inform_combiseq(c(
     "{nrow(near)} pair{?s} of names nearly match{?es/}, and {?was/were} kept apart:",

@@ -51,7 +51,10 @@ check_near_samples <- function(first, second, args) {
     return(invisible())
   }
   words <- list(name_words(a), name_words(b))
-  pairs <- rbind(contained_names(words[[1]], words[[2]]), contained_names(words[[2]], words[[1]])[, 2:1])
+  pairs <- rbind(
+    contained_names(words[[1]], words[[2]]),
+    contained_names(words[[2]], words[[1]])[, 2:1]
+  )
   certain <- TRUE
   if (nrow(pairs) == 0 && length(a) == length(first)) {
     cores <- lapply(list(a, b), name_cores)
@@ -64,7 +67,9 @@ check_near_samples <- function(first, second, args) {
     return(invisible())
   }
   pairs <- unique(pairs)
-  shown <- paste(encodeString(a[pairs[, 1]], quote = "\""), encodeString(b[pairs[, 2]], quote = "\""),
+  shown <- paste(
+    encodeString(a[pairs[, 1]], quote = "\""),
+    encodeString(b[pairs[, 2]], quote = "\""),
     sep = " / "
   )
   (if (certain) abort_combiseq else warn_combiseq)(c(
@@ -75,7 +80,7 @@ check_near_samples <- function(first, second, args) {
   ))
 }
 
-is_digits <- function(x) grepl("^[0-9]+$", x, useBytes = TRUE)
+is_digits <- function(x) grepl("^[0-9]+$", x, perl = TRUE, useBytes = TRUE)
 
 # "S01-L001" is the words s, 1, l, 1. So S1 is part of it, but not of S10.
 name_words <- function(x) {

@@ -15,8 +15,10 @@ as_sheet <- function(x, arg, own = FALSE) {
     columns <- if (is.matrix(x)) matrix_columns(x, stem) else stats::setNames(list(x), stem)
     names <- if (is.matrix(x)) rownames(x) else names(x)
   } else {
-    abort_combiseq("{.arg {arg}} must be a vector, a matrix, a data frame or a one-sided formula,
-                    not {.obj_type_friendly {x}}.")
+    abort_combiseq(
+      "{.arg {arg}} must be a vector, a matrix, a data frame or a one-sided formula,
+                    not {.obj_type_friendly {x}}."
+    )
   }
   list(columns = columns, names = names, size = NROW(x), arg = arg, own = own)
 }
@@ -45,7 +47,9 @@ name_columns <- function(sheet) {
 }
 
 has_row_numbers <- function(sheet) {
-  !sheet$own && length(sheet$names) > 0 && all(grepl("^[1-9][0-9]*$", sheet$names, useBytes = TRUE))
+  !sheet$own &&
+    length(sheet$names) > 0 &&
+    all(grepl("^[1-9][0-9]*$", sheet$names, perl = TRUE, useBytes = TRUE))
 }
 
 # The sets of names in a sheet that can show which way round a table is.

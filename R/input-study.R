@@ -8,8 +8,16 @@
 
 # `tables`, `traits` and `confounders` are lists, named by the arguments that messages should name.
 # The last two have one element for all tables, or one for each.
-prepare_study <- function(tables, traits, confounders, data = NULL, rank = NULL, cluster = NULL,
-                          strata = NULL, verbose = TRUE) {
+prepare_study <- function(
+  tables,
+  traits,
+  confounders,
+  data = NULL,
+  rank = NULL,
+  cluster = NULL,
+  strata = NULL,
+  verbose = TRUE
+) {
   sources <- as_sources(tables)
   data <- as_data_sheet(data)
   inputs <- list(
@@ -31,8 +39,10 @@ prepare_study <- function(tables, traits, confounders, data = NULL, rank = NULL,
   study$relative <- mapply(is_relative, tables, totals)
 
   context <- new_context(sources, tables, data, named)
-  gathered <- Map(\(input, is_group) gather_variables(input, context, is_group, is_group),
-    inputs, names(inputs) %in% c("cluster", "strata")
+  gathered <- Map(
+    \(input, is_group) gather_variables(input, context, is_group, is_group),
+    inputs,
+    names(inputs) %in% c("cluster", "strata")
   )
   for (role in names(gathered)) {
     frame <- gathered[[role]]$frame
@@ -55,8 +65,13 @@ prepare_study <- function(tables, traits, confounders, data = NULL, rank = NULL,
 
 new_study <- function(tables) {
   list(
-    tables = tables, relative = NULL, samples = all_samples(tables),
-    trait = NULL, confounders = NULL, cluster = NULL, strata = NULL,
+    tables = tables,
+    relative = NULL,
+    samples = all_samples(tables),
+    trait = NULL,
+    confounders = NULL,
+    cluster = NULL,
+    strata = NULL,
     dropped = list2DF(list(table = character(), sample = character(), reason = character()))
   )
 }
@@ -126,11 +141,19 @@ count_tables <- function(sources, rank, verbose) {
     check_counts(sources[[arg]]$values, arg)
   }
   sources <- sum_sources_to_rank(sources, rank, verbose)
-  tables <- Map(\(source, arg) {
-    sum_repeated_taxa(as_double_table(source$values), arg, verbose)
-  }, sources, names(sources))
+  tables <- Map(
+    \(source, arg) {
+      sum_repeated_taxa(as_double_table(source$values), arg, verbose)
+    },
+    sources,
+    names(sources)
+  )
   if (any(vapply(tables, ncol, 0L) < 2)) {
-    abort_with_taxa(tables, "A table needs at least two taxa.", "Taxa are compared with each other.")
+    abort_with_taxa(
+      tables,
+      "A table needs at least two taxa.",
+      "Taxa are compared with each other."
+    )
   }
   tables
 }
@@ -163,15 +186,19 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
   for (name in names(gone)) {
     x <- study$tables[[name]]
     if (length(gone[[name]]) == nrow(x)) {
-      abort_combiseq("No sample of {.arg {name}} is left after dropping those with {reason}:
-                      {first_few(rownames(x))}.")
+      abort_combiseq(
+        "No sample of {.arg {name}} is left after dropping those with {reason}:
+                      {first_few(rownames(x))}."
+      )
     }
     study$tables[[name]] <- x[!rownames(x) %in% samples, , drop = FALSE]
   }
   sample <- unlist(gone, use.names = FALSE)
   if (warn) {
-    warn_combiseq("Dropped {length(unique(sample))} sample{?s} with {reason} from
-                   {.arg {names(gone)}}: {first_few(unique(sample))}.")
+    warn_combiseq(
+      "Dropped {length(unique(sample))} sample{?s} with {reason} from
+                   {.arg {names(gone)}}: {first_few(unique(sample))}."
+    )
   }
   table <- rep(names(gone), lengths(gone))
   study$dropped <- rbind(study$dropped, data.frame(table, sample, reason))
@@ -197,5 +224,9 @@ align_samples <- function(study) {
 }
 
 keep_rows <- function(x, rows) {
-  if (is.data.frame(x)) droplevels(x[rows, , drop = FALSE]) else if (!is.null(x)) droplevels(x[rows])
+  if (is.data.frame(x)) {
+    droplevels(x[rows, , drop = FALSE])
+  } else if (!is.null(x)) {
+    droplevels(x[rows])
+  }
 }

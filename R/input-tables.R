@@ -24,9 +24,13 @@ samples_in_columns <- function(x, known, size = NULL) {
 # Turns round the tables that have their taxa in rows. A table about which `known[[k]]` and
 # `sizes[[k]]` say nothing follows the others.
 orient_sources <- function(sources, known, sizes, verbose) {
-  turn <- vapply(seq_along(sources), \(k) {
-    !sources[[k]]$oriented && samples_in_columns(sources[[k]]$values, known[[k]], sizes[[k]])
-  }, TRUE)
+  turn <- vapply(
+    seq_along(sources),
+    \(k) {
+      !sources[[k]]$oriented && samples_in_columns(sources[[k]]$values, known[[k]], sizes[[k]])
+    },
+    TRUE
+  )
   for (k in which(is.na(turn))) {
     settled <- lapply(which(!is.na(turn)), \(j) dimnames(sources[[j]]$values)[[1 + turn[j]]])
     turn[k] <- isTRUE(samples_in_columns(sources[[k]]$values, settled))
@@ -34,8 +38,10 @@ orient_sources <- function(sources, known, sizes, verbose) {
   for (k in which(turn)) {
     sources[[k]]$values <- transpose(sources[[k]]$values)
     if (verbose) {
-      inform_combiseq("{.arg {names(sources)[k]}} has its samples in columns, so it was turned
-                       round.")
+      inform_combiseq(
+        "{.arg {names(sources)[k]}} has its samples in columns, so it was turned
+                       round."
+      )
     }
   }
   sources
@@ -144,8 +150,10 @@ sum_repeated_taxa <- function(x, arg, verbose) {
     return(x)
   }
   if (verbose) {
-    inform_combiseq("{.code {arg}} lists some taxa more than once, and their counts were summed:
-                     {first_few(unique(taxa[duplicated(taxa)]))}.")
+    inform_combiseq(
+      "{.code {arg}} lists some taxa more than once, and their counts were summed:
+                     {first_few(unique(taxa[duplicated(taxa)]))}."
+    )
   }
   sum_columns(x, taxa)
 }

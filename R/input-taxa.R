@@ -54,15 +54,20 @@ join_taxa <- function(tables, verbose) {
 
 check_shared_taxa <- function(tables) {
   if (length(Reduce(intersect, lapply(tables, colnames))) == 0) {
-    abort_with_taxa(tables, "No taxon is in every table.", "Bring the tables to one rank, with
-      {.arg rank}. {.fn match_taxa} shows names that nearly match, and takes synonyms.")
+    abort_with_taxa(
+      tables,
+      "No taxon is in every table.",
+      "Bring the tables to one rank, with
+      {.arg rank}. {.fn match_taxa} shows names that nearly match, and takes synonyms."
+    )
   }
 }
 
 # `problem` and `advice` are templates; a few names of each table go between them.
 abort_with_taxa <- function(tables, problem, advice) {
   lines <- sprintf(
-    "{.arg {names(tables)[%1$d]}} has {first_few(colnames(tables[[%1$d]]), 3)}.", seq_along(tables)
+    "{.arg {names(tables)[%1$d]}} has {first_few(colnames(tables[[%1$d]]), 3)}.",
+    seq_along(tables)
   )
   abort_combiseq(c(problem, stats::setNames(lines, rep("x", length(lines))), i = advice))
 }
@@ -77,5 +82,6 @@ report_overlap <- function(tables, samples = TRUE, taxa = TRUE) {
     if (samples) describe(lapply(tables, rownames), "Samples"),
     if (taxa) describe(lapply(tables, colnames), "Taxa")
   )
-  inform_combiseq(sprintf("{lines[%d]}", seq_along(lines)))
+  # Every joint analysis says this, and cli would take longer than a small analysis does.
+  rlang::inform(paste(lines, collapse = "\n"), class = "combiseq_message")
 }

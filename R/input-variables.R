@@ -9,8 +9,12 @@
 new_context <- function(sources, tables, data, named = TRUE) {
   own <- lapply(unname(sources), `[[`, "sheets")
   list(
-    samples = lapply(tables, rownames), named = named, subjects = attr(sources, "subjects"),
-    sheets = lapply(seq_along(own), \(k) c(if (!is.null(data)) list(data), own[[k]], do.call(c, own[-k])))
+    samples = lapply(tables, rownames),
+    named = named,
+    subjects = attr(sources, "subjects"),
+    sheets = lapply(seq_along(own), \(k) {
+      c(if (!is.null(data)) list(data), own[[k]], do.call(c, own[-k]))
+    })
   )
 }
 
@@ -32,8 +36,10 @@ as_inputs <- function(given, tables) {
   value <- given[[1]]
   if (length(given) == 1 && is.list(value) && !is.object(value)) {
     if (length(value) != length(tables)) {
-      abort_combiseq("{.arg {names(given)}} is a list, so it needs one element for each table, or to
-                      be a data frame.")
+      abort_combiseq(
+        "{.arg {names(given)}} is a list, so it needs one element for each table, or to
+                      be a data frame."
+      )
     }
     if (any(names(value) %in% tables)) {
       if (!setequal(names(value), tables)) {
@@ -162,11 +168,15 @@ merge_column <- function(a, b, name, samples, args) {
   is_text <- c(is.character(a) || is.factor(a), is.character(b) || is.factor(b))
   if (is_text[1] != is_text[2]) {
     check_not_numbers(if (is_text[1]) a else b, name, args)
-    abort_combiseq("In {.arg {args}}, {.val {name}} is numbers for one table and text or a factor
-                    for another. Code it in the same way for each.")
+    abort_combiseq(
+      "In {.arg {args}}, {.val {name}} is numbers for one table and text or a factor
+                    for another. Code it in the same way for each."
+    )
   }
   if (is_text[1]) {
-    levels <- if (is.factor(a) || is.factor(b)) merge_levels(levels(as.factor(a)), levels(as.factor(b)))
+    levels <- if (is.factor(a) || is.factor(b)) {
+      merge_levels(levels(as.factor(a)), levels(as.factor(b)))
+    }
     a <- as.character(a)
     b <- as.character(b)
     differs <- a != b
@@ -201,34 +211,42 @@ merge_levels <- function(a, b) {
 }
 
 flatten_columns <- function(columns, arg) {
-  flat <- Map(\(x, name) {
-    if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
-      abort_combiseq("In {.arg {arg}}, {.val {name}} must be numbers, text or a factor.")
-    }
-    if (is.matrix(x)) matrix_columns(x, name, name) else stats::setNames(list(x), name)
-  }, columns, names(columns))
+  flat <- Map(
+    \(x, name) {
+      if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
+        abort_combiseq("In {.arg {arg}}, {.val {name}} must be numbers, text or a factor.")
+      }
+      if (is.matrix(x)) matrix_columns(x, name, name) else stats::setNames(list(x), name)
+    },
+    columns,
+    names(columns)
+  )
   do.call(c, c(list(list()), unname(flat)))
 }
 
 # Makes each variable a double, a logical or a factor. `labels` are factors whatever they hold.
 clean_variables <- function(columns, arg, labels = FALSE) {
   columns <- flatten_columns(columns, arg)
-  cleaned <- Map(\(x, name) {
-    if (!labels && !is.character(x) && !is.factor(x)) {
-      return(if (is.logical(x)) as.vector(x) else as.double(x))
-    }
-    is_text <- is.character(x)
-    if (is_text) {
-      x <- trimws(valid_text(as.vector(x)))
-    }
-    if (!labels) {
-      check_not_numbers(x, name, arg)
-    }
-    x <- factor(x, ordered = FALSE)
-    x <- factor(x, setdiff(levels(x), ""))
-    check_level_spelling(levels(x), name, arg, if (is_text) abort_combiseq else warn_combiseq)
-    x
-  }, columns, names(columns))
+  cleaned <- Map(
+    \(x, name) {
+      if (!labels && !is.character(x) && !is.factor(x)) {
+        return(if (is.logical(x)) as.vector(x) else as.double(x))
+      }
+      is_text <- is.character(x)
+      if (is_text) {
+        x <- trimws(valid_text(as.vector(x)))
+      }
+      if (!labels) {
+        check_not_numbers(x, name, arg)
+      }
+      x <- factor(x, ordered = FALSE)
+      x <- factor(x, setdiff(levels(x), ""))
+      check_level_spelling(levels(x), name, arg, if (is_text) abort_combiseq else warn_combiseq)
+      x
+    },
+    columns,
+    names(columns)
+  )
   stats::setNames(cleaned, make.unique(as.character(names(columns))))
 }
 

@@ -17,7 +17,9 @@ read_biom <- function(file, request) {
     abort_file(file, "holds no counts")
   }
   counts <- list(
-    sample = as.integer(biom$sample), feature = as.integer(biom$feature), value = as.double(biom$value)
+    sample = as.integer(biom$sample),
+    feature = as.integer(biom$feature),
+    value = as.double(biom$value)
   )
   lineages <- annotation_lineages(lapply(biom$annotation, clean_text), features, request$rank)
   nest_lineages(new_profile(samples, features, counts, lineages), file)
@@ -34,7 +36,11 @@ read_biom_json <- function(file) {
   sparse <- identical(unlist(biom$matrix_type), "sparse")
   width <- if (sparse) 3 else length(samples)
   cells <- unlist(biom$data)
-  if (!is.numeric(cells %||% 0) || any(lengths(biom$data) != width) || length(cells) != width * length(biom$data)) {
+  if (
+    !is.numeric(cells %||% 0) ||
+      any(lengths(biom$data) != width) ||
+      length(cells) != width * length(biom$data)
+  ) {
     abort_file(file, "is a damaged BIOM file: its data are not rows of {width} numbers")
   }
   cells <- matrix(as.double(cells), width)
@@ -43,7 +49,10 @@ read_biom_json <- function(file) {
   } else {
     list(feature = col(cells) - 1L, sample = row(cells) - 1L, value = cells)
   }
-  c(entries, list(samples = samples, features = ids(biom$rows), annotation = json_annotation(biom$rows)))
+  c(
+    entries,
+    list(samples = samples, features = ids(biom$rows), annotation = json_annotation(biom$rows))
+  )
 }
 
 json_annotation <- function(rows) {
@@ -54,26 +63,41 @@ json_annotation <- function(rows) {
     metadata <- lapply(metadata, \(x) list(taxonomy = x))
     keys <- "taxonomy"
   }
-  joined <- function(x) paste(vapply(x, \(level) as.character(level %||% "")[1], ""), collapse = ";")
+  joined <- function(x) {
+    paste(vapply(x, \(level) as.character(level %||% "")[1], ""), collapse = ";")
+  }
   sapply(keys, \(key) vapply(metadata, \(x) joined(x[[key]]), ""), simplify = FALSE)
 }
 
 read_biom_hdf5 <- function(file) {
   check_suggested("rhdf5", "to read a BIOM 2 file or a QIIME 2 table")
-  parts <- call_apart(read_hdf5_parts, list(file$path, max_file_bytes), 30 + file.size(file$path) / 1e6)
+  parts <- call_apart(
+    read_hdf5_parts,
+    list(file$path, max_file_bytes),
+    30 + file.size(file$path) / 1e6
+  )
   if (is.character(parts)) {
     abort_file(file, "could not be read as a BIOM 2 table", parts)
   }
   # The matrix is in compressed rows: feature i has the entries from indptr[i] up to indptr[i + 1].
   sizes <- diff(as.double(parts$indptr))
-  if (length(sizes) != length(parts$features) || !isTRUE(all(sizes >= 0) && sum(sizes) == length(parts$data))) {
+  if (
+    length(sizes) != length(parts$features) ||
+      !isTRUE(all(sizes >= 0) && sum(sizes) == length(parts$data))
+  ) {
     abort_file(file, "is a damaged BIOM file: its entries do not fit its names")
   }
   # A lineage is a column of levels.
-  joined <- function(x) if (is.matrix(x)) do.call(paste, c(asplit(x, 1), sep = ";")) else as_names(x)
+  joined <- function(x) {
+    if (is.matrix(x)) do.call(paste, c(asplit(x, 1), sep = ";")) else as_names(x)
+  }
   list(
-    feature = rep(seq_along(sizes) - 1L, sizes), sample = parts$indices, value = parts$data,
-    samples = parts$samples, features = parts$features, annotation = lapply(parts$metadata, joined)
+    feature = rep(seq_along(sizes) - 1L, sizes),
+    sample = parts$indices,
+    value = parts$data,
+    samples = parts$samples,
+    features = parts$features,
+    annotation = lapply(parts$metadata, joined)
   )
 }
 
@@ -92,10 +116,17 @@ call_apart <- function(f, arguments, seconds) {
   })
   writeLines(deparse(script), paths[1])
   status <- suppressWarnings(system2(
-    file.path(R.home("bin"), "Rscript"), c("--vanilla", "--default-packages=NULL", shQuote(paths[1:2])),
-    stdout = FALSE, stderr = FALSE, timeout = ceiling(seconds)
+    file.path(R.home("bin"), "Rscript"),
+    c("--vanilla", "--default-packages=NULL", shQuote(paths[1:2])),
+    stdout = FALSE,
+    stderr = FALSE,
+    timeout = ceiling(seconds)
   ))
-  if (status == 0) readRDS(paths[3]) else "The HDF5 library gave up on it, so it is probably damaged."
+  if (status == 0) {
+    readRDS(paths[3])
+  } else {
+    "The HDF5 library gave up on it, so it is probably damaged."
+  }
 }
 
 # The datasets of a BIOM 2 file, or a sentence that says why not. It can use nothing of this package.
@@ -104,8 +135,11 @@ read_hdf5_parts <- function(path, max_bytes) {
   contents <- contents[contents$otype == "H5I_DATASET", ]
   paths <- paste(contents$group, contents$name, sep = "/")
   wanted <- c(
-    samples = "/sample/ids", features = "/observation/ids", data = "/observation/matrix/data",
-    indices = "/observation/matrix/indices", indptr = "/observation/matrix/indptr"
+    samples = "/sample/ids",
+    features = "/observation/ids",
+    data = "/observation/matrix/data",
+    indices = "/observation/matrix/indices",
+    indptr = "/observation/matrix/indptr"
   )
   if (!all(wanted %in% paths)) {
     return(paste("It has no dataset", setdiff(wanted, paths)[1]))

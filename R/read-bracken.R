@@ -15,7 +15,10 @@ read_bracken <- function(file, request) {
     # Unless told otherwise, the combining script names each column after its file.
     counts <- columns[endsWith(keys, "_num")]
     samples <- substr(names(counts), 1, nchar(names(counts)) - 4)
-    stats::setNames(counts, ifelse(grepl(".", samples, fixed = TRUE), sample_from_file(samples), samples))
+    stats::setNames(
+      counts,
+      ifelse(grepl(".", samples, fixed = TRUE), sample_from_file(samples), samples)
+    )
   }
   codes <- toupper(columns[[match("taxonomy_lvl", keys)]])
   ranks <- unname(c(rank_of_code, S1 = "strain")[codes])

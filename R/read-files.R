@@ -31,16 +31,28 @@ with_file <- function(path, read, member = identity) {
 
 # `problem` and `advice` are templates, evaluated in the caller; `detail` is plain text.
 abort_file <- function(file, problem, detail = NULL, advice = NULL, envir = parent.frame()) {
-  envir <- list2env(list(.label = file$label, .detail = strtrim(encodeString(gsub("\\s+", " ", valid_text(c(detail, "")[1]))), 400)), parent = envir)
+  envir <- list2env(
+    list(
+      .label = file$label,
+      .detail = strtrim(encodeString(gsub("\\s+", " ", valid_text(c(detail, "")[1]))), 400)
+    ),
+    parent = envir
+  )
   abort_combiseq(
-    c(paste0("{.file {(.label)}} ", problem, "."), x = if (!is.null(detail)) "{(.detail)}", i = advice),
+    c(
+      paste0("{.file {(.label)}} ", problem, "."),
+      x = if (!is.null(detail)) "{(.detail)}",
+      i = advice
+    ),
     envir
   )
 }
 
 check_file_size <- function(bytes, file) {
   if (bytes > max_file_bytes) {
-    abort_file(file, "holds {big_number(bytes)} bytes, which is over the limit of 8 GB",
+    abort_file(
+      file,
+      "holds {big_number(bytes)} bytes, which is over the limit of 8 GB",
       advice = "Sum it to a higher rank, or split it by sample."
     )
   }
@@ -76,13 +88,19 @@ unpack_file <- function(file, member, to) {
 
 archive_member <- function(names, member, file) {
   if ("xl/workbook.xml" %in% names) {
-    abort_file(file, "is an Excel workbook", advice = "Save the sheet as CSV or tab-separated text.")
+    abort_file(
+      file,
+      "is an Excel workbook",
+      advice = "Save the sheet as CSV or tab-separated text."
+    )
   }
   names <- names[!grepl("/$|^__MACOSX/", names, useBytes = TRUE)]
   chosen <- if (length(names) == 1) names else member(names)
   if (length(chosen) != 1) {
     payload <- c(grep("^[^/]+/data/", names, value = TRUE, useBytes = TRUE), names)
-    abort_file(file, "is an archive that does not hold the right kind of table",
+    abort_file(
+      file,
+      "is an archive that does not hold the right kind of table",
       advice = "It holds {first_few(unique(basename(payload)), 3)}."
     )
   }
@@ -113,7 +131,9 @@ identify_file <- function(file) {
     return(c(file, kind = "hdf5"))
   }
   if (any(bytes == 0)) {
-    abort_file(file, "is not UTF-8 text: it holds NUL bytes",
+    abort_file(
+      file,
+      "is not UTF-8 text: it holds NUL bytes",
       advice = "Save it as CSV or tab-separated text in UTF-8. Open an R object with {.fn readRDS}."
     )
   }

@@ -8,8 +8,11 @@ rank_of_code <- stats::setNames(c("kingdom", main_ranks), c("K", "D", "P", "C", 
 kraken_start <- function(file) {
   is_row <- function(fields) {
     n <- last_filled(fields)
-    n >= 6 && all(is_number(fields[1:3])) && !is_number(fields[n]) && (
-      grepl("^([URDKPCOFGS][0-9]*|-)$", fields[n - 2]) && is_digits(fields[n - 1]) ||
+    n >= 6 &&
+      all(is_number(fields[1:3])) &&
+      !is_number(fields[n]) &&
+      (grepl("^([URDKPCOFGS][0-9]*|-)$", fields[n - 2]) &&
+        is_digits(fields[n - 1]) ||
         n == 9 && is_digits(fields[7]) && grepl("^[a-z ]+$", fields[8]))
   }
   Position(is_row, file$rows)
@@ -17,7 +20,9 @@ kraken_start <- function(file) {
 
 is_kraken <- function(file) {
   if (file$header[1] %in% c("C", "U") && length(file$header) == 5 && grepl(":", file$header[5])) {
-    abort_file(file, "is Kraken's list of reads, not its report",
+    abort_file(
+      file,
+      "is Kraken's list of reads, not its report",
       advice = "Read the file that {.code --report} wrote."
     )
   }
@@ -31,13 +36,15 @@ read_kraken <- function(file, request) {
   }
   n <- last_filled(file$rows[[start]])
   # Kraken 2.1.3 leaves out the code of the root, so the report may start before the first full row.
-  while (start > 1 && last_filled(file$rows[[start - 1]]) == n && is_number(file$rows[[start - 1]][2])) {
+  while (
+    start > 1 && last_filled(file$rows[[start - 1]]) == n && is_number(file$rows[[start - 1]][2])
+  ) {
     start <- start - 1
   }
   spelled_out <- !is_digits(file$rows[[start]][n - 1])
   code <- if (spelled_out) n - 1 else n - 2
   columns <- read_columns(file, c(code, n), start - 1, strip = FALSE)
-  filled <- !is_blank(trim(as.character(columns[[2]]))) | nzchar(trim(columns[[n]]))
+  filled <- !is_blank(columns[[2]]) | nzchar(columns[[n]])
   columns <- if (all(filled)) columns else lapply(columns, `[`, filled)
   indent <- attr(regexpr("^ *", columns[[n]], perl = TRUE), "match.length")
   names <- substring(columns[[n]], indent + 1)
@@ -51,8 +58,12 @@ read_kraken <- function(file, request) {
   if (all(indent == indent[1])) {
     indent <- depth_from_ranks(ranks)
   }
-  sample_columns_profile(file, reads, names,
-    lineages = single_level_lineages(clean, ranks), parent = parents_by_depth(indent)
+  sample_columns_profile(
+    file,
+    reads,
+    names,
+    lineages = single_level_lineages(clean, ranks),
+    parent = parents_by_depth(indent)
   )
 }
 
@@ -60,7 +71,11 @@ kraken_ranks <- function(codes, names, spelled_out) {
   ranks <- if (spelled_out) standard_rank(codes) else unname(rank_of_code[codes])
   ranks[!ranks %in% rank_of_code] <- NA
   # Since NCBI renamed the rank in 2025, domains have the codes R1 and R2.
-  replace(ranks, is.na(ranks) & names %in% c("Bacteria", "Archaea", "Eukaryota", "Viruses"), "domain")
+  replace(
+    ranks,
+    is.na(ranks) & names %in% c("Bacteria", "Archaea", "Eukaryota", "Viruses"),
+    "domain"
+  )
 }
 
 # The columns of clade reads. A combined report has `<sample>_all` for each sample after `tot_all`,

@@ -3,7 +3,8 @@
 
 is_metaphlan <- function(file) {
   first <- vapply(file$rows, `[`, "", 1)
-  file$keys[1] == "clade_name" || any(startsWith(first, "#mpa_")) ||
+  file$keys[1] == "clade_name" ||
+    any(startsWith(first, "#mpa_")) ||
     any(grepl("^[a-z]__[^;]*\\|[a-z]__", first)) ||
     any(grepl("^metaphlan[0-9]?_analysis$", vapply(file$rows, `[`, "", 2), ignore.case = TRUE))
 }
@@ -23,11 +24,18 @@ read_metaphlan <- function(file, request) {
   columns <- columns[-1]
   keys <- header_keys(names(columns))
   if ("relative_abundance" %in% keys) {
-    columns <- stats::setNames(columns[match("relative_abundance", keys)], metaphlan_sample(file, start))
+    columns <- stats::setNames(
+      columns[match("relative_abundance", keys)],
+      metaphlan_sample(file, start)
+    )
   } else {
     columns <- columns[!is_annotation_header(keys)]
   }
-  nest_lineages(sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)), file, TRUE)
+  nest_lineages(
+    sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)),
+    file,
+    TRUE
+  )
 }
 
 # Merged version 2 tables have a second header, which repeats the default sample name.
@@ -37,7 +45,11 @@ metaphlan_header <- function(above, width, file) {
     abort_file(file, "has several columns of values, but no header that names them")
   }
   columns <- Filter(\(fields) header_keys(fields[1]) == "clade_name", above)
-  header <- c(rev(columns), if (width > 2) above else rev(above), list(c("", "relative_abundance")))[[1]]
+  header <- c(
+    rev(columns),
+    if (width > 2) above else rev(above),
+    list(c("", "relative_abundance"))
+  )[[1]]
   if (length(header) == 2 && is_value_header(header[2])) c("", "relative_abundance") else header
 }
 
@@ -45,7 +57,10 @@ is_default_sample <- function(x) grepl("^metaphlan[0-9]?_analysis$", x, ignore.c
 
 # A comment of two fields holds --sample_id_key and --sample_id, and users name the sample in either.
 metaphlan_sample <- function(file, start) {
-  pairs <- Filter(\(fields) last_filled(fields) == 2 && startsWith(fields[1], "#"), file$rows[seq_len(start - 1)])
+  pairs <- Filter(
+    \(fields) last_filled(fields) == 2 && startsWith(fields[1], "#"),
+    file$rows[seq_len(start - 1)]
+  )
   for (pair in pairs) {
     key <- sub("^#", "", pair[1])
     if (!is_default_sample(pair[2]) && !is_value_header(pair[2])) {
@@ -63,7 +78,9 @@ metaphlan_sample <- function(file, start) {
 nest_lineages <- function(profile, file, certain = FALSE) {
   names <- profile$features
   if (!any(grepl("[|;]", utils::tail(names, 100), perl = TRUE))) {
-    return(if (certain) replace(profile, "parent", list(rep(NA_integer_, length(names)))) else profile)
+    return(
+      if (certain) replace(profile, "parent", list(rep(NA_integer_, length(names)))) else profile
+    )
   }
   parent <- rep(NA_integer_, length(names))
   open <- seq_along(names)

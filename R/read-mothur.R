@@ -6,14 +6,19 @@ is_mothur <- function(file) {
 
 read_mothur <- function(file, request) {
   if (!is_mothur(file)) {
-    abort_file(file, "is not a mothur shared file: it lacks {.val label}, {.val Group} or {.val numOtus}")
+    abort_file(
+      file,
+      "is not a mothur shared file: it lacks {.val label}, {.val Group} or {.val numOtus}"
+    )
   }
   id <- match("group", file$keys)
   columns <- read_named_columns(file, id, text = c(id, match("label", file$keys)))
   keys <- header_keys(names(columns))
   labels <- unique(columns[[match("label", keys)]])
   if (length(labels) > 1) {
-    abort_file(file, "holds OTUs at several distances: {first_few(labels)}",
+    abort_file(
+      file,
+      "holds OTUs at several distances: {first_few(labels)}",
       advice = "Keep one, with {.code label} in mothur's {.code make.shared}."
     )
   }

@@ -5,9 +5,20 @@
 #   lineages           those of the features, or NULL
 #   parent             where a row's reads include those of others, the row above each; else NULL
 
-new_profile <- function(samples, features, counts, lineages = lineages_from_names(features),
-                        parent = NULL) {
-  list(samples = samples, features = features, counts = counts, lineages = lineages, parent = parent)
+new_profile <- function(
+  samples,
+  features,
+  counts,
+  lineages = lineages_from_names(features),
+  parent = NULL
+) {
+  list(
+    samples = samples,
+    features = features,
+    counts = counts,
+    lineages = lineages,
+    parent = parent
+  )
 }
 
 # A profile from text columns, one for each of `samples`.
@@ -55,7 +66,10 @@ profile_at_rank <- function(profile, rank, exclude, file) {
   total <- sum(totals[top])
   excluded <- sum(totals[first_barred])
   list(
-    values = summed$values, total = total, excluded = excluded, any_named = any(named),
+    values = summed$values,
+    total = total,
+    excluded = excluded,
+    any_named = any(named),
     unnamed = if (as_is) 0 else total - excluded - summed$kept,
     held = if (!any(named)) ranks_held(lineages),
     homonyms = if (!as_is) find_homonyms(lineages, taxa, rank),
@@ -73,13 +87,6 @@ clades_at_rank <- function(lineages, parent, rank) {
 
 is_excluded <- function(lineages, exclude) {
   lineages$of %in% lineages$lineage[in_names(lineages$name, exclude)]
-}
-
-in_names <- function(names, wanted) {
-  # Comparing lengths first spares most names the change of case.
-  found <- nchar(names, "bytes") %in% nchar(wanted, "bytes")
-  found[found] <- chartr("_", " ", tolower(names[found])) %in% chartr("_", " ", tolower(wanted))
-  found
 }
 
 excluded_names <- function(lineages, features, excluded, exclude) {
@@ -131,7 +138,10 @@ sum_features <- function(profile, taxa, file) {
   } else {
     .Call(wrap__add_columns, values, group, counts)
   }
-  list(values = values, totals = from_core(reply, \(error) explain_cell(error$index, profile, file)))
+  list(
+    values = values,
+    totals = from_core(reply, \(error) explain_cell(error$index, profile, file))
+  )
 }
 
 explain_cell <- function(at, profile, file) {
@@ -140,7 +150,9 @@ explain_cell <- function(at, profile, file) {
     feature <- profile$features[counts$feature[at[1]] + 1]
     abort_cell(file, counts$value[at[1]], feature, profile$samples[counts$sample[at[1]] + 1])
   }
-  sides <- profile[if (counts$samples_in_columns) c("features", "samples") else c("samples", "features")]
+  sides <- profile[
+    if (counts$samples_in_columns) c("features", "samples") else c("samples", "features")
+  ]
   abort_cell(file, counts$columns[[at[2]]][at[1]], sides[[1]][at[1]], sides[[2]][at[2]])
 }
 

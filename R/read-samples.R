@@ -40,7 +40,10 @@ read_sheet <- function(file, verbose) {
   types <- tolower(vapply(columns, `[`, "", match("#q2:types", tolower(ids))))
   directive <- startsWith(tolower(ids), "#q2:")
   # Only QIIME's sheets have comments; elsewhere #12 is a name.
-  passed <- startsWith(ids, "#") & !all(startsWith(ids, "#")) & !is_digits(substring(ids, 2)) | is_total(ids)
+  passed <- startsWith(ids, "#") &
+    !all(startsWith(ids, "#")) &
+    !is_digits(substring(ids, 2)) |
+    is_total(ids)
   if (verbose && any(passed & !directive)) {
     inform_combiseq("Passed over rows that are no samples: {first_few(ids[passed & !directive])}.")
   }
@@ -54,7 +57,9 @@ read_sheet <- function(file, verbose) {
   }
   columns[-1] <- Map(
     \(x, name, type) convert_column(replace(x, x %in% c("", "NA", words), NA), name, type, file),
-    columns[-1], names(columns)[-1], types[-1]
+    columns[-1],
+    names(columns)[-1],
+    types[-1]
   )
   structure(columns, class = "data.frame", row.names = columns[[1]])
 }
@@ -74,7 +79,8 @@ sheet_name_column <- function(file) {
   }
   # A subject may have several samples, so a header that says "sample" counts most.
   repeats <- vapply(named, \(j) anyDuplicated(vapply(body, `[`, "", j)) > 0, TRUE)
-  says_sample <- grepl("sample", file$keys[named], fixed = TRUE) | file$keys[named] == "id" & named == 1
+  says_sample <- grepl("sample", file$keys[named], fixed = TRUE) |
+    file$keys[named] == "id" & named == 1
   best <- order(repeats, !says_sample)[1]
   if (says_sample[best] || !repeats[best] && anyDuplicated(first)) named[best] else 1
 }
@@ -84,13 +90,18 @@ check_sheet_names <- function(samples, headers, file) {
     abort_file(file, "has a header but no rows")
   }
   if (anyDuplicated(samples)) {
-    abort_file(file, "has repeated sample names in the column {.val {headers[1]}}:
+    abort_file(
+      file,
+      "has repeated sample names in the column {.val {headers[1]}}:
                       {first_few(unique(samples[duplicated(samples)]))}",
       advice = "Keep one row for each sample, and head the column of sample names {.val sample-id}."
     )
   }
   if (anyDuplicated(headers)) {
-    abort_file(file, "has more than one column called {first_few(unique(headers[duplicated(headers)]))}")
+    abort_file(
+      file,
+      "has more than one column called {first_few(unique(headers[duplicated(headers)]))}"
+    )
   }
 }
 
@@ -123,8 +134,10 @@ check_text_column <- function(x, values, name, file) {
   if (any(grouped & !is_number(values)) && all(grouped | is_number(values))) {
     warn_separators(values, name, file)
   } else if (length(words <- words_among_numbers(x)) > 0) {
-    warn_combiseq("The column {.val {name}} of {.file {file$label}} stays text: it is numbers, but
-                   for {first_few(words)}.")
+    warn_combiseq(
+      "The column {.val {name}} of {.file {file$label}} stays text: it is numbers, but
+                   for {first_few(words)}."
+    )
   }
 }
 

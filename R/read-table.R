@@ -5,7 +5,10 @@
 read_table <- function(file, request, samples_in_columns = NA) {
   id <- find_name_column(file)
   if (lacks_header(file, id)) {
-    columns <- read_named_columns(replace(file, "header", list(c("", file$name))), after = file$start - 1)
+    columns <- read_named_columns(
+      replace(file, "header", list(c("", file$name))),
+      after = file$start - 1
+    )
     samples_in_columns <- TRUE
   } else {
     columns <- read_named_columns(file, id)
@@ -36,7 +39,9 @@ read_table <- function(file, request, samples_in_columns = NA) {
   if (length(columns) == 1 && is_value_header(names(columns))) {
     names(columns) <- file$name
   }
-  if (standard_rank(corner) %in% main_ranks && any(standard_rank(names(annotation)) %in% main_ranks)) {
+  if (
+    standard_rank(corner) %in% main_ranks && any(standard_rank(names(annotation)) %in% main_ranks)
+  ) {
     annotation <- c(stats::setNames(list(ids), corner), annotation)
   }
   lineages <- annotation_lineages(annotation, ids, request$rank)
@@ -49,7 +54,9 @@ find_name_column <- function(file) {
   is_text <- function(j) !all(is_number(fields <- vapply(body, `[`, "", j)) | is_blank(fields))
   near_ends <- unique(pmax(1, pmin(c(1:20, length(file$header) - 20:0), length(file$header))))
   header <- file$header[near_ends]
-  named <- near_ends[is_sample_header(header) | is_feature_header(header) | is_id_header(header) & nzchar(header)]
+  named <- near_ends[
+    is_sample_header(header) | is_feature_header(header) | is_id_header(header) & nzchar(header)
+  ]
   row_numbers <- identical(vapply(body, `[`, "", 1), as.character(seq_along(body)))
   if (!nzchar(file$header[1])) {
     return(if (row_numbers && is_text(2) && !is_lineage_header(file$header[2])) 2 else 1)
@@ -58,13 +65,21 @@ find_name_column <- function(file) {
     return(1)
   }
   # Beside a column of identifiers, one of lineages describes the rows and does not name them.
-  named <- named[order(is_annotation_header(file$header[named]) & !(named == 1 & length(named) == 1))]
-  if (is_text(1) && !is_annotation_header(file$header[1]) && all(is_annotation_header(file$header[named]))) {
+  named <- named[order(
+    is_annotation_header(file$header[named]) & !(named == 1 & length(named) == 1)
+  )]
+  if (
+    is_text(1) &&
+      !is_annotation_header(file$header[1]) &&
+      all(is_annotation_header(file$header[named]))
+  ) {
     return(1)
   }
   id <- c(named, Filter(is_text, near_ends))[1]
   if (is.na(id)) {
-    abort_file(file, "has no column of names: its first, {first_few(file$header[1])}, holds numbers",
+    abort_file(
+      file,
+      "has no column of names: its first, {first_few(file$header[1])}, holds numbers",
       advice = "If these are names, head the column {.val sample} or {.val taxon}."
     )
   }
@@ -75,11 +90,19 @@ find_name_column <- function(file) {
 lacks_header <- function(file, id) {
   corner <- file$header[id]
   numbers <- length(file$header) > 1 && all(is_number(utils::head(file$header[-id], 200)))
-  if (!numbers || !nzchar(corner) || startsWith(corner, "#") || is_sample_header(corner) || is_feature_header(corner)) {
+  if (
+    !numbers ||
+      !nzchar(corner) ||
+      startsWith(corner, "#") ||
+      is_sample_header(corner) ||
+      is_feature_header(corner)
+  ) {
     return(FALSE)
   }
   if (length(file$header) > 2 && !is_id_header(corner)) {
-    abort_file(file, "seems to have no header: its first row is {first_few(file$header)}",
+    abort_file(
+      file,
+      "seems to have no header: its first row is {first_few(file$header)}",
       advice = "If these are names, put {.val sample} or {.val taxon} in the first cell."
     )
   }
@@ -88,7 +111,8 @@ lacks_header <- function(file, id) {
 
 is_annotation_header <- function(header) {
   pattern <- "^(name|rank|confidence|sequence|(ncbi_?|clade_)?tax(onomy|on)?[ ._]?id)$"
-  is_lineage_header(header) | standard_rank(header) %in% rank_of_letter |
+  is_lineage_header(header) |
+    standard_rank(header) %in% rank_of_letter |
     grepl(pattern, header, ignore.case = TRUE)
 }
 
@@ -100,16 +124,23 @@ is_total <- function(names) in_names(names, c("total", "totals", "sum", "grand t
 
 drop_text_columns <- function(columns, file, verbose) {
   other <- which(!vapply(columns, is.numeric, TRUE))
-  is_text <- vapply(columns[other], \(x) {
-    x <- unique(as.character(x))
-    !all(is_blank(x)) && !any(grepl("^[0-9.,eE+ \u00a0-]+$", x) & !is.object(x) & !grepl("^[0-9]{4}-", x))
-  }, TRUE)
+  is_text <- vapply(
+    columns[other],
+    \(x) {
+      x <- unique(as.character(x))
+      !all(is_blank(x)) &&
+        !any(grepl("^[0-9.,eE+ \u00a0-]+$", x) & !is.object(x) & !grepl("^[0-9]{4}-", x))
+    },
+    TRUE
+  )
   if (!any(is_text) || all(is_text) && length(other) == length(columns)) {
     return(columns)
   }
   if (verbose) {
-    inform_combiseq("Passed over the text column{?s} {.val {names(columns)[other[is_text]]}} of
-                     {.file {file$label}}.")
+    inform_combiseq(
+      "Passed over the text in {.file {file$label}}, under
+                     {first_few(names(columns)[other[is_text]])}."
+    )
   }
   columns[-other[is_text]]
 }
@@ -124,16 +155,26 @@ has_taxa_in_rows <- function(file, corner, rows, columns, known) {
     share <- vapply(some, \(x) mean(grepl(pattern, x, perl = TRUE)), 0)
     if (isTRUE((share[1] >= 0.5) != (share[2] >= 0.5))) share[1] >= 0.5
   }
-  features <- paste0(rank_prefix, "|;.*;|^[ACGTN]{30,}$|^[0-9a-f]{32}$|^(?i)(z?otu|asv|sv|taxon|denovo)")
+  features <- paste0(
+    rank_prefix,
+    "|;.*;|^[ACGTN]{30,}$|^[0-9a-f]{32}$|^(?i)(z?otu|asv|sv|taxon|denovo)"
+  )
   samples <- "^(?i)(s|sam|samp|sample|subject|patient|[sed]rr)[ ._-]?[0-9]"
   ends <- c(some[[2]], utils::tail(columns, 12))
   turned <- side(features) %||%
-    (if (is_feature_header(corner)) TRUE else if (is_sample_header(corner) && header_keys(corner) != "id") FALSE) %||%
+    (if (is_feature_header(corner)) {
+      TRUE
+    } else if (is_sample_header(corner) && header_keys(corner) != "id") {
+      FALSE
+    }) %||%
     (if (any(is_lineage_header(ends) | standard_rank(ends) == "genus")) TRUE) %||%
     (if (!is.null(side(samples))) !side(samples)) %||%
     side("^\\[?[A-Z][a-z]+(us|um|a|ae|as|es|is|er|o|on|x|ys)\\]?([ _][a-z]+)?$")
-  turned %||% abort_file(file, "does not show whether its rows are samples or taxa",
-    sprintf("Rows: %s. Columns: %s.", first_few(rows, 3), first_few(columns, 3)),
-    "Say which, with {.code format = \"samples-in-rows\"} or {.code format = \"taxa-in-rows\"}."
-  )
+  turned %||%
+    abort_file(
+      file,
+      "does not show whether its rows are samples or taxa",
+      sprintf("Rows: %s. Columns: %s.", first_few(rows, 3), first_few(columns, 3)),
+      "Say which, with {.code format = \"samples-in-rows\"} or {.code format = \"taxa-in-rows\"}."
+    )
 }

@@ -51,15 +51,25 @@
 #'
 #' families <- read_taxa(reports, rank = "family", exclude = c(host_lineages(), "Archaea"))
 #' @export
-read_taxa <- function(path, taxonomy = NULL, rank = "genus", format = NULL,
-                      exclude = host_lineages(), min.depth = 0, sample.names = NULL,
-                      verbose = TRUE) {
+read_taxa <- function(
+  path,
+  taxonomy = NULL,
+  rank = "genus",
+  format = NULL,
+  exclude = host_lineages(),
+  min.depth = 0,
+  sample.names = NULL,
+  verbose = TRUE
+) {
   check_read_arguments(path, format, exclude)
   check_number(min.depth, "min.depth", min = 0)
   rank <- check_rank(rank) %||% "feature"
   request <- list(
-    rank = rank, taxonomy = read_taxonomy(taxonomy, rank), format = format,
-    exclude = as.character(exclude), verbose = check_flag(verbose, "verbose")
+    rank = rank,
+    taxonomy = read_taxonomy(taxonomy, rank),
+    format = format,
+    exclude = as.character(exclude),
+    verbose = check_flag(verbose, "verbose")
   )
   parts <- if (is.matrix(path)) list(matrix_at_rank(path, request)) else read_files(path, request)
   what <- if (length(parts) == 1) parts[[1]]$label else paste(length(parts), "files")
@@ -88,10 +98,21 @@ read_taxa <- function(path, taxonomy = NULL, rank = "genus", format = NULL,
 #' @export
 host_lineages <- function() {
   c(
-    "Metazoa", "Animalia", "Chordata", "Vertebrata", "Arthropoda",
-    "Embryophyta", "Streptophyta", "Anthophyta", "Chloroplast", "Mitochondria",
+    "Metazoa",
+    "Animalia",
+    "Chordata",
+    "Vertebrata",
+    "Arthropoda",
+    "Embryophyta",
+    "Streptophyta",
+    "Anthophyta",
+    "Chloroplast",
+    "Mitochondria",
     # Bracken gives no lineages, so the usual hosts are named too.
-    "Homo", "Homo sapiens", "Mus", "Mus musculus"
+    "Homo",
+    "Homo sapiens",
+    "Mus",
+    "Mus musculus"
   )
 }
 
@@ -212,16 +233,20 @@ rename_samples <- function(names, how) {
   }
   renamed <- if (is.function(how)) how(names)
   if (!is.character(renamed) || length(renamed) != length(names)) {
-    abort_combiseq("{.arg sample.names} must be a function that returns a name for each sample, or a
-                    vector of new names that is named by the old.")
+    abort_combiseq(
+      "{.arg sample.names} must be a function that returns a name for each sample, or a
+                    vector of new names that is named by the old."
+    )
   }
   unname(renamed)
 }
 
 report_excluded <- function(share, hosts, what) {
   if (isTRUE(share > 0)) {
-    inform_combiseq("Left out {percent(share)} of the reads of {.code {what}}, which are of
-                     {first_few(hosts)}. {.code exclude = NULL} keeps them.")
+    inform_combiseq(
+      "Left out {percent(share)} of the reads of {.code {what}}, which are of
+                     {first_few(hosts)}. {.code exclude = NULL} keeps them."
+    )
   }
 }
 
@@ -239,16 +264,22 @@ drop_shallow_samples <- function(table, min_depth, verbose) {
   }
   shallow <- depths < min_depth
   if (all(shallow)) {
-    abort_combiseq("No sample has {.arg min.depth} reads: the deepest has {big_number(max(depths))}.")
+    abort_combiseq(
+      "No sample has {.arg min.depth} reads: the deepest has {big_number(max(depths))}."
+    )
   }
   few <- rownames(table)[!shallow & depths < 1000]
   if (verbose && any(shallow)) {
-    inform_combiseq("Dropped {sum(shallow)} sample{?s} with fewer than {big_number(min_depth)} reads:
-                     {first_few(rownames(table)[shallow])}.")
+    inform_combiseq(
+      "Dropped {sum(shallow)} sample{?s} with fewer than {big_number(min_depth)} reads:
+                     {first_few(rownames(table)[shallow])}."
+    )
   }
   if (verbose && length(few) > 0) {
-    inform_combiseq("{length(few)} sample{?s} {?has/have} fewer than 1,000 reads: {first_few(few)}.
-                     {.arg min.depth} drops shallow samples.")
+    inform_combiseq(
+      "{length(few)} sample{?s} {?has/have} fewer than 1,000 reads: {first_few(few)}.
+                     {.arg min.depth} drops shallow samples."
+    )
   }
   if (any(shallow)) table[!shallow, , drop = FALSE] else table
 }

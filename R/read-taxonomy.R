@@ -40,7 +40,9 @@ as_taxonomy <- function(columns, rank, file) {
   if (is.null(lineages)) {
     text <- Filter(\(x) mean(is_lineage(x)) > 0.5, columns[-1])
     if (length(text) == 0) {
-      abort_file(file, "is not a taxonomy: its columns are {first_few(names(columns)[-1])}",
+      abort_file(
+        file,
+        "is not a taxonomy: its columns are {first_few(names(columns)[-1])}",
         advice = "It needs a column of lineages, such as {.val Taxon}, or one for each rank."
       )
     }
@@ -59,14 +61,22 @@ as_taxonomy <- function(columns, rank, file) {
 apply_taxonomy <- function(profile, taxonomy, file) {
   rows <- match_samples(profile$features, taxonomy$ids)
   if (all(is.na(rows))) {
-    abort_file(file, "has no feature that is in {.arg taxonomy}",
-      sprintf("Features: %s. Taxonomy: %s.", first_few(profile$features, 2), first_few(taxonomy$ids, 2)),
+    abort_file(
+      file,
+      "has no feature that is in {.arg taxonomy}",
+      sprintf(
+        "Features: %s. Taxonomy: %s.",
+        first_few(profile$features, 2),
+        first_few(taxonomy$ids, 2)
+      ),
       "Give the taxonomy that was made for this table."
     )
   }
   if (anyNA(rows)) {
-    warn_combiseq("{.arg taxonomy} lacks {sum(is.na(rows))} feature{?s} of {.file {file$label}},
-                   and so cannot name {first_few(profile$features[is.na(rows)])}.")
+    warn_combiseq(
+      "{.arg taxonomy} lacks {sum(is.na(rows))} feature{?s} of {.file {file$label}},
+                   and so cannot name {first_few(profile$features[is.na(rows)])}."
+    )
   }
   profile$lineages <- replace(taxonomy$lineages, "of", list(taxonomy$lineages$of[rows]))
   profile

@@ -26,7 +26,11 @@ scan_text <- function(file) {
   }
   file$header <- header
   file$keys <- header_keys(header)
-  check_dense_size(file.size(file$path) %/% (max(nchar(lines, "bytes")) + 2), length(header), file$label)
+  check_dense_size(
+    file.size(file$path) %/% (max(nchar(lines, "bytes")) + 2),
+    length(header),
+    file$label
+  )
   file
 }
 
@@ -72,8 +76,13 @@ split_fields <- function(lines, sep) {
   rows <- strsplit(paste0(lines, sep), sep, fixed = TRUE)
   for (i in which(grepl(sprintf("(^|%s) *\"", sep), lines, perl = TRUE) | sep == " ")) {
     rows[[i]] <- suppressWarnings(scan(
-      text = lines[i], what = "", sep = trimws(sep, whitespace = " "), quote = "\"",
-      na.strings = character(), quiet = TRUE, encoding = "UTF-8"
+      text = lines[i],
+      what = "",
+      sep = trimws(sep, whitespace = " "),
+      quote = "\"",
+      na.strings = character(),
+      quiet = TRUE,
+      encoding = "UTF-8"
     ))
   }
   lapply(rows, trim)
@@ -81,7 +90,9 @@ split_fields <- function(lines, sep) {
 
 trim <- function(x) {
   padded <- which(startsWith(x, " ") | endsWith(x, " ") | endsWith(x, "\r") | endsWith(x, "\u00a0"))
-  x[padded] <- trimws(x[padded], whitespace = "[ \r\u00a0]")
+  if (length(padded) > 0) {
+    x[padded] <- trimws(x[padded], whitespace = "[ \r\u00a0]")
+  }
   x
 }
 
@@ -91,14 +102,15 @@ is_number <- function(x) !is.na(suppressWarnings(as.double(chartr(",", ".", x)))
 
 # Passes over titles, comments and export details. A comment can be the header, as `#OTU ID` is.
 find_header <- function(rows, lines) {
-  rows <- lapply(rows, utils::head, 200)
+  rows <- lapply(rows, \(fields) fields[seq_len(min(length(fields), 200))])
   first <- vapply(rows, `[`, "", 1)
   width <- vapply(rows, \(fields) sum(nzchar(fields[-1])) + 1, 0)
   numbers <- vapply(rows, \(fields) any(is_number(fields[-1])), TRUE)
   comment <- startsWith(first, "#")
   usual <- stats::median(utils::tail(if (all(comment)) width else width[!comment], 5))
   after <- c(seq_along(rows)[-1], length(rows))
-  narrow <- width < usual - 1 | width < max(width) & lines[after] > lines + 1 & width <= 2 |
+  narrow <- width < usual - 1 |
+    width < max(width) & lines[after] > lines + 1 & width <= 2 |
     width < width[after] & !numbers[after] & !startsWith(first[after], "#q2:")
   found <- c(which(!comment & !narrow), length(rows))[1]
   named <- which(is_sample_header(first) | is_feature_header(first))
@@ -107,18 +119,29 @@ find_header <- function(rows, lines) {
     return(named[length(named)])
   }
   above <- found - 1
-  if (above > 0 && comment[above] && width[above] >= max(2, width[found]) && numbers[found]) above else found
+  if (above > 0 && comment[above] && width[above] >= max(2, width[found]) && numbers[found]) {
+    above
+  } else {
+    found
+  }
 }
 
 is_sample_header <- function(header) {
   units <- "sample|subject|patient|participant|specimen|library|run"
-  grepl(sprintf("^(x\\.)?(%s)s?([ ._-]?(id|name|accession))?$|^(index|id)$", units), header_keys(header))
+  grepl(
+    sprintf("^(x\\.)?(%s)s?([ ._-]?(id|name|accession))?$|^(index|id)$", units),
+    header_keys(header),
+    perl = TRUE
+  )
 }
 
 is_feature_header <- function(header) {
-  units <- paste0("z?otu|asv|feature|clade|tax|taxa|taxon|taxonomy|lineage|classification|sequence|",
-    "representative_sequence|", paste(main_ranks, collapse = "|"))
-  grepl(sprintf("^(x\\.)?(%s)s?([ ._-]?(id|name))?$", units), header_keys(header))
+  units <- paste0(
+    "z?otu|asv|feature|clade|tax|taxa|taxon|taxonomy|lineage|classification|sequence|",
+    "representative_sequence|",
+    paste(main_ranks, collapse = "|")
+  )
+  grepl(sprintf("^(x\\.)?(%s)s?([ ._-]?(id|name))?$", units), header_keys(header), perl = TRUE)
 }
 
 # The columns below the element `after` of `file$rows`. Those at `text` are kept as written.
@@ -129,7 +152,9 @@ read_columns <- function(file, text, after = file$start, strip = TRUE) {
   }
   flaws <- from_core(.Call(wrap__inspect_text, enc2utf8(file$path), file$sep))
   if (flaws$bad_quote > 0) {
-    abort_file(file, "has a quoted field that is not closed, on line {big_number(flaws$bad_quote)}",
+    abort_file(
+      file,
+      "has a quoted field that is not closed, on line {big_number(flaws$bad_quote)}",
       advice = "Close the quote, or remove it. Inside quotes, write a quote twice."
     )
   }
@@ -141,11 +166,27 @@ read_columns <- function(file, text, after = file$start, strip = TRUE) {
   trouble <- NULL
   columns <- withCallingHandlers(
     data.table::fread(
-      file = file$path, sep = file$sep, dec = ".", skip = file$lines[after + 1] - 1, header = FALSE,
-      colClasses = if (isTRUE(text)) "character" else list(character = text[text <= max(lengths(body))]),
-      na.strings = NULL, fill = TRUE, blank.lines.skip = TRUE, strip.white = strip,
-      integer64 = "double", logical01 = FALSE, keepLeadingZeros = FALSE, encoding = "UTF-8",
-      data.table = FALSE, showProgress = FALSE, verbose = FALSE
+      file = file$path,
+      sep = file$sep,
+      dec = ".",
+      skip = file$lines[after + 1] - 1,
+      header = FALSE,
+      colClasses = if (isTRUE(text)) {
+        "character"
+      } else {
+        list(character = text[text <= max(lengths(body))])
+      },
+      na.strings = NULL,
+      fill = TRUE,
+      blank.lines.skip = TRUE,
+      strip.white = strip,
+      integer64 = "double",
+      logical01 = FALSE,
+      keepLeadingZeros = FALSE,
+      encoding = "UTF-8",
+      data.table = FALSE,
+      showProgress = FALSE,
+      verbose = FALSE
     ),
     # fread() warns, and returns the rows so far, where it cannot go on.
     warning = \(warning) {
@@ -160,7 +201,7 @@ read_columns <- function(file, text, after = file$start, strip = TRUE) {
   is_text <- vapply(columns, is.character, TRUE)
   columns[is_text] <- lapply(columns[is_text], \(x) {
     x <- clean_text(x)
-    doubled <- grepl("\"\"", x, fixed = TRUE)
+    doubled <- grepl("\"\"", x, perl = TRUE, useBytes = TRUE)
     x[doubled] <- gsub("\"\"", "\"", x[doubled], fixed = TRUE)
     if (strip) trim(x) else x
   })
@@ -185,7 +226,9 @@ read_named_columns <- function(file, id = 1, text = id, after = file$start) {
     empty <- Reduce(`&`, lapply(columns[-id], \(x) is_blank(x[doubtful])), TRUE)
     if (!all(empty | nzchar(ids[doubtful]))) {
       row <- doubtful[!empty & !nzchar(ids[doubtful])][1]
-      abort_file(file, "has no name for row {row} below its header",
+      abort_file(
+        file,
+        "has no name for row {row} below its header",
         first_few(vapply(utils::head(columns, 6), \(x) as.character(x[row]), ""), 6)
       )
     }
@@ -199,8 +242,11 @@ read_named_columns <- function(file, id = 1, text = id, after = file$start) {
   unnamed <- setdiff(which(!nzchar(header)), c(1, id))
   for (j in unnamed[!vapply(columns[unnamed], \(x) all(is_blank(x)), TRUE)]) {
     row <- which(!is_blank(columns[[j]]))[1]
-    abort_file(file, "has no header for column {j}, in which row {first_few(columns[[id]][row])} has
-                      {first_few(columns[[j]][row])}")
+    abort_file(
+      file,
+      "has no header for column {j}, in which row {first_few(columns[[id]][row])} has
+                      {first_few(columns[[j]][row])}"
+    )
   }
   columns <- c(columns[id], columns[-c(id, unnamed)])
   if (id != 1 && !nzchar(header[1])) columns[-2] else columns
@@ -239,7 +285,9 @@ check_thousands_points <- function(file) {
   fields <- unlist(lapply(file$rows[-seq_len(file$start)], `[`, -1))
   pointed <- grep("^[0-9]+\\.[0-9]+$", fields, value = TRUE)
   if (length(pointed) > 0 && all(grepl("^[1-9][0-9]{0,2}\\.[0-9]{3}$", pointed))) {
-    abort_file(file, "has numbers whose point could separate thousands: {first_few(pointed)}",
+    abort_file(
+      file,
+      "has numbers whose point could separate thousands: {first_few(pointed)}",
       advice = "Save it without thousands separators."
     )
   }
@@ -247,7 +295,9 @@ check_thousands_points <- function(file) {
 
 abort_cell <- function(file, value, row, column) {
   shown <- if (is_blank(value)) "no number" else first_few(value)
-  abort_file(file, "has {shown} in row {first_few(row)}, column {first_few(column)}",
+  abort_file(
+    file,
+    "has {shown} in row {first_few(row)}, column {first_few(column)}",
     advice = if (grepl("[0-9][, \u00a0\u202f'][0-9]", value)) {
       "Save it without thousands separators, and with a decimal point."
     } else {

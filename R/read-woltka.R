@@ -11,7 +11,8 @@ annotation_lineages <- function(annotation, ids, rank) {
   if (any(lineages$prefixed) || !is.null(lineages) && is.null(column("lineage"))) {
     return(lineages)
   }
-  lineages_from_names(ids) %||% woltka_lineages(column("name") %||% ids, column("rank"), rank, lineages)
+  lineages_from_names(ids) %||%
+    woltka_lineages(column("name") %||% ids, column("rank"), rank, lineages)
 }
 
 # A profile is made at one rank, which it need not state. Its lineages list every node of the tree,
@@ -23,9 +24,13 @@ woltka_lineages <- function(names, ranks, rank, above) {
   if (is.null(above)) {
     return(own)
   }
-  entries <- split(seq_along(above$lineage), factor(above$lineage, seq_len(max(above$of))))[above$of]
+  entries <- split(seq_along(above$lineage), factor(above$lineage, seq_len(max(above$of))))[
+    above$of
+  ]
   list(
-    of = seq_len(n), lineage = c(rep(seq_len(n), lengths(entries)), own$lineage),
-    rank = c(rep(NA, sum(lengths(entries))), own$rank), name = c(above$name[unlist(entries)], own$name)
+    of = seq_len(n),
+    lineage = c(rep(seq_len(n), lengths(entries)), own$lineage),
+    rank = c(rep(NA, sum(lengths(entries))), own$rank),
+    name = c(above$name[unlist(entries)], own$name)
   )
 }

@@ -5,7 +5,8 @@ study <- combiseq::example_study
 folder <- file.path("inst", "extdata")
 dir.create(file.path(folder, "kraken"), recursive = TRUE, showWarnings = FALSE)
 
-lineages <- as.matrix(read.table(text = "
+lineages <- as.matrix(read.table(
+  text = "
   Bacteroidota Bacteroidia Bacteroidales Bacteroidaceae Bacteroides
   Bacteroidota Bacteroidia Bacteroidales Prevotellaceae Prevotella
   Bacteroidota Bacteroidia Bacteroidales Rikenellaceae Alistipes
@@ -20,7 +21,8 @@ lineages <- as.matrix(read.table(text = "
   Bacillota Negativicutes Veillonellales Veillonellaceae Dialister
   Actinomycetota Actinomycetes Bifidobacteriales Bifidobacteriaceae Bifidobacterium
   Pseudomonadota Gammaproteobacteria Enterobacterales Enterobacteriaceae Escherichia
-"))
+"
+))
 lineages <- unname(cbind("Bacteria", lineages))
 genera <- lineages[, 6]
 
@@ -42,7 +44,8 @@ amplicon <- t(counts_of(study$amplicon, samples))
 ids <- sprintf("ASV%02d", seq_len(nrow(amplicon)))
 write_rows(
   c("# Constructed from biom file", paste(c("#OTU ID", samples), collapse = "\t")),
-  data.frame(ids, amplicon), "feature-table.tsv"
+  data.frame(ids, amplicon),
+  "feature-table.tsv"
 )
 prefixes <- c("d__", "p__", "c__", "o__", "f__", "g__")
 taxon <- apply(lineages, 1, \(names) paste0(prefixes, names, collapse = "; "))
@@ -51,20 +54,26 @@ write_rows("Feature ID\tTaxon\tConfidence", data.frame(ids, taxon, 0.99), "taxon
 
 write_rows(
   c("sample-id\tgroup\tsex\tage", "#q2:types\tcategorical\tcategorical\tnumeric"),
-  data.frame(samples, study$samples[samples, c("group", "sex", "age")]), "metadata.tsv"
+  data.frame(samples, study$samples[samples, c("group", "sex", "age")]),
+  "metadata.tsv"
 )
 
 # The rows of a report for the clades at `level` and below. The taxids are not NCBI's.
 clade_rows <- function(lineages, reads, level = 1) {
-  do.call(rbind, lapply(unique(lineages[, level]), \(name) {
-    inside <- lineages[, level] == name
-    row <- data.frame(
-      clade = sum(reads[inside]), own = if (level == 6) sum(reads[inside]) else 0,
-      code = c("D", "P", "C", "O", "F", "G")[level], name = paste0(strrep("  ", level), name)
-    )
-    below <- if (level < 6) clade_rows(lineages[inside, , drop = FALSE], reads[inside], level + 1)
-    rbind(row, below)
-  }))
+  do.call(
+    rbind,
+    lapply(unique(lineages[, level]), \(name) {
+      inside <- lineages[, level] == name
+      row <- data.frame(
+        clade = sum(reads[inside]),
+        own = if (level == 6) sum(reads[inside]) else 0,
+        code = c("D", "P", "C", "O", "F", "G")[level],
+        name = paste0(strrep("  ", level), name)
+      )
+      below <- if (level < 6) clade_rows(lineages[inside, , drop = FALSE], reads[inside], level + 1)
+      rbind(row, below)
+    })
+  )
 }
 human <- c("Eukaryota", "Chordata", "Mammalia", "Primates", "Hominidae", "Homo")
 for (sample in samples[-c(1, 2, 23, 24)]) {

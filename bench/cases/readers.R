@@ -1,0 +1,98 @@
+# Reading files. An input is the paths of files in a folder of the benchmark's own.
+
+# The processes of a case have temporary folders of their own, and the harness's outlives them.
+folder <- file.path(tempdir(), "readers")
+
+scratch <- function(name) {
+  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
+  file.path(folder, name)
+}
+
+# Features x samples, with seven cells in ten zero, as in an amplicon table.
+sparse_counts <- function(features, samples) {
+  cells <- features * samples
+  counts <- rbinom(cells, 1, 0.3) * (1L + rgeom(cells, 0.01))
+  matrix(counts, features, dimnames = list(NULL, paste0("S", seq_len(samples))))
+}
+
+lineage_of <- function(genus) {
+  sprintf(
+    "d__Bacteria; p__P%d; c__C%d; o__O%d; f__F%d; g__G%d",
+    genus %/% 200,
+    genus %/% 50,
+    genus %/% 20,
+    genus %/% 5,
+    genus
+  )
+}
+
+feature_table <- function(features, samples, lineages = FALSE, turned = FALSE) {
+  function(papers) {
+    set.seed(1)
+    counts <- sparse_counts(features, samples)
+    ids <- paste0("ASV", seq_len(features))
+    table <- if (turned) {
+      data.frame(sample = colnames(counts), `colnames<-`(t(counts), ids))
+    } else {
+      data.frame(`#OTU ID` = ids, counts, check.names = FALSE)
+    }
+    if (lineages) {
+      table$taxonomy <- lineage_of(sample(2000, features, replace = TRUE))
+    }
+    data.table::fwrite(table, path <- scratch("table.tsv"), sep = "\t")
+    path
+  }
+}
+
+# Reports of 5,000 rows: 200 families, each with 4 genera of 5 species.
+kraken_reports <- function(n) {
+  function(papers) {
+    set.seed(1)
+    depth <- rep(c(1, rep(c(2, rep(3, 5)), 4)), 200)
+    code <- c("F", "G", "S")[depth]
+    name <- paste0(strrep("  ", depth), "Clade", seq_along(depth))
+    vapply(
+      seq_len(n),
+      \(i) {
+        reads <- rgeom(length(depth), 0.001)
+        report <- data.frame(0.01, reads, 0, code, seq_along(depth), name)
+        path <- scratch(sprintf("S%d.report", i))
+        data.table::fwrite(report, path, sep = "\t", col.names = FALSE)
+        path
+      },
+      ""
+    )
+  }
+}
+
+reading <- function(input, ...) {
+  list(input = input, ours = function(paths) combiseq::read_taxa(paths, verbose = FALSE), ...)
+}
+
+beside_fread <- function(input) {
+  rival <- list(package = "data.table", run = function(path) data.table::fread(path, nThread = 1))
+  reading(input, rival = rival, goal = list(speedup = 1 / 2))
+}
+
+one_thread <- function(case) c(case, list(env = c(R_DATATABLE_NUM_THREADS = "1")))
+
+lapply(
+  list(
+    "read-100MB-to-genus" = beside_fread(feature_table(80000, 500, lineages = TRUE)),
+    "read-100MB-features" = beside_fread(feature_table(80000, 500)),
+    "read-100MB-samples-in-rows" = beside_fread(feature_table(20000, 2000, turned = TRUE)),
+    "read-rows-8000" = reading(feature_table(8000, 500, lineages = TRUE)),
+    "read-rows-80000" = reading(
+      feature_table(80000, 500, lineages = TRUE),
+      versus = "read-rows-8000",
+      goal = list(speedup = 1 / 12)
+    ),
+    "read-reports-50" = reading(kraken_reports(50)),
+    "read-reports-500" = reading(
+      kraken_reports(500),
+      versus = "read-reports-50",
+      goal = list(speedup = 1 / 12)
+    )
+  ),
+  one_thread
+)
