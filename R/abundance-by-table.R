@@ -4,8 +4,9 @@
 #' each table alone beside the joint one, so that you can see where the platforms disagree.
 #' `plot(x, type = "tables")` draws it.
 #'
-#' Each table is fitted with the taxa and the reference of `x`, and centred on the median of those
-#' that it has. It is not permuted: run [com_p()] for a permutation test of each table.
+#' Each table is fitted with the taxa and the reference of `x`, under the weighting that gave the
+#' taxon's joint estimate, and centred on the median of the taxa that it has. It is not permuted:
+#' run [com_p()] for a permutation test of each table.
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @inheritParams locom
@@ -34,12 +35,16 @@ effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {
 table_effects <- function(analysis, conf.level, n.cores) {
   joint <- tidy_analysis(analysis, conf.level)
   study <- measured_study(analysis)
-  analysis$parts <- analysis$parts %||% fit_tables_alone(analysis, n.cores)
+  by_table <- if (is.null(analysis$parts)) {
+    estimate_tables_alone(analysis, n.cores)
+  } else {
+    component_estimates(analysis)
+  }
   alone <- Map(\(estimates, table) {
     prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
     prevalence <- rep(prevalence, each = nrow(estimates$estimate))
     c(estimate_columns(estimates, analysis, conf.level), list(prevalence = prevalence))
-  }, component_estimates(analysis), names(analysis$parts))
+  }, by_table, names(by_table))
   columns <- c("taxon", "term", "estimate", "std.error", "conf.low", "conf.high", "prevalence")
   rows <- stack_frames(c(list(joint[columns]), alone))
   of_joint <- rep_len(seq_len(nrow(joint)), nrow(rows))
@@ -51,20 +56,29 @@ table_effects <- function(analysis, conf.level, n.cores) {
   rows[kept[order(of_joint[kept])], union(c("taxon", "term", "table"), names(rows))]
 }
 
-fit_tables_alone <- function(analysis, n.cores) {
+# For each table that can be fitted alone, its estimates, as component_estimates() gives them.
+estimate_tables_alone <- function(analysis, n.cores) {
   study <- measured_study(analysis)
+  listings <- Reduce(`+`, lapply(study$tables, \(x) analysis$taxa %in% colnames(x)))
+  # A taxon that one table lists has count weights under either name.
+  equal <- headline_estimates(analysis)$source == "equal" & listings > 1
   settings <- retest_settings(
     analysis, n.cores, FALSE,
-    model = "locom", permute = FALSE, jackknife = TRUE, balance.depth = FALSE
+    permute = FALSE, jackknife = TRUE, balance.depth = FALSE
   )
-  parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
+  estimate <- function(table) {
     own <- keep_tables(study, table)
     # Com-count's reference need not be in every table.
-    reference <- intersect(c(analysis$reference, analysis$references), colnames(own$tables[[1]]))[1]
-    unless_untestable(
-      retest(analysis, settings, own, reference),
-      paste("The table", first_few(table), "gives no estimates by itself.")
-    )
+    references <- intersect(c(analysis$reference, analysis$references), all_taxa(own$tables))
+    under <- function(model) {
+      part <- retest(analysis, replace(settings, "model", model), own, references[1])
+      estimates_along(part, analysis)
+    }
+    if (any(equal)) replace_taxa(under("locom"), under("equal"), equal) else under("locom")
+  }
+  estimates <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
+    failure <- paste("The table", first_few(table), "gives no estimates by itself.")
+    unless_untestable(estimate(table), failure)
   })
-  parts[lengths(parts) > 0]
+  estimates[lengths(estimates) > 0]
 }

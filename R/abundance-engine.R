@@ -3,7 +3,7 @@
 #   plan_test()      builds the design, balances depths, filters taxa and picks the reference
 #   run_test()       has the core estimate and test, and names what comes back
 
-# `model` is "locom" (count weights), "com2seq" (count and equal weights) or "locom2" (shares).
+# `model` is "locom" (count weights), "equal", "com2seq" (both of those) or "locom2" (shares).
 test_settings <- function(model, fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
                           filter.thresh = NULL, permute = TRUE, ref.taxon = NULL,
                           balance.depth = TRUE, Firth.thresh = 0.4, jackknife = TRUE) {
@@ -132,6 +132,7 @@ run_test <- function(plan, settings) {
   weightings <- switch(settings$model,
     locom = "count",
     locom2 = "share",
+    equal = "equal",
     com2seq = c(if (!any(study$relative)) "count", "equal")
   )
   options <- list(

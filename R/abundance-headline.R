@@ -32,14 +32,10 @@ component_p <- function(analysis) {
 # For each component, its `estimate`, `std.error` and `df`: trait columns x taxa, with NA for what
 # it has not estimated.
 component_estimates <- function(analysis) {
-  terms <- analysis$design$terms$term
   if (!is.null(analysis$parts)) {
-    return(lapply(analysis$parts, \(part) {
-      rows <- match(terms, part$design$terms$term)
-      columns <- match(analysis$taxa, part$taxa)
-      lapply(component_estimates(part)[[1]], \(x) x[rows, columns, drop = FALSE])
-    }))
+    return(lapply(analysis$parts, estimates_along, analysis))
   }
+  terms <- analysis$design$terms$term
   shaped <- function(x) matrix(x %||% NA_real_, length(terms), length(analysis$taxa))
   diagonal <- as.vector(diag(length(terms)) == 1)
   lapply(stats::setNames(nm = colnames(analysis$effect)), \(weighting) {
@@ -51,6 +47,18 @@ component_estimates <- function(analysis) {
   })
 }
 
+# The estimates of `part`, an analysis of one table, along the terms and taxa of `whole`.
+estimates_along <- function(part, whole) {
+  rows <- match(whole$design$terms$term, part$design$terms$term)
+  columns <- match(whole$taxa, part$taxa)
+  lapply(component_estimates(part)[[1]], \(x) x[rows, columns, drop = FALSE])
+}
+
+# `estimates`, with those of `others` for the taxa that are `chosen`.
+replace_taxa <- function(estimates, others, chosen) {
+  Map(\(x, other) replace(x, chosen[col(x)], other[, chosen]), estimates, others)
+}
+
 # Each taxon's `estimate`, `std.error` and `df` from the component with its smallest p-value, which
 # `source` names, and whether another component has the opposite sign (`discordant`).
 headline_estimates <- function(analysis) {
@@ -59,9 +67,7 @@ headline_estimates <- function(analysis) {
   components <- component_estimates(analysis)
   chosen <- components[[1]]
   for (k in seq_along(components)[-1]) {
-    chosen <- Map(\(all, own) replace(all, best[col(all)] == k, own[, best == k]), chosen,
-      components[[k]]
-    )
+    chosen <- replace_taxa(chosen, components[[k]], best == k)
   }
   opposite <- lapply(components, \(own) (own$estimate * chosen$estimate < 0) %in% TRUE)
   c(chosen, list(source = names(components)[best], discordant = Reduce(`|`, opposite)))

@@ -21,7 +21,7 @@
 #' plot(result, type = "volcano")
 #' @export
 plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
-                                    n = if (type == "effects") 30 else 12, conf.level = 0.95, ...) {
+                                    n = if (type == "effects") 25 else 12, conf.level = 0.95, ...) {
   check_choice(type, "type", c("effects", "tables", "volcano"))
   rows <- tidy(x, conf.level)
   chosen <- choose_taxa(rows, taxa, n)
@@ -29,11 +29,12 @@ plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
   drawn <- switch(type,
     effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level),
     tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa),
-    volcano = plot_volcano(rows, chosen$taxa, level)
+    volcano = plot_volcano(rows, chosen$taxa, level, all_panels = !is.null(taxa))
   )
   terms <- unique(rows$term)
   axis <- paste0(
-    "Log fold change", if (type != "volcano") sprintf(" (%s interval)", percent(conf.level)),
+    "Natural-log fold change",
+    if (type != "volcano") sprintf(" (%s interval)", percent(conf.level)),
     if (length(terms) == 1) paste0("\n", terms)
   )
   caption <- c(
@@ -44,8 +45,9 @@ plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
     (if (length(terms) > 1) ggplot2::facet_wrap("term", labeller = ggplot2::label_wrap_gen(28))) +
     ggplot2::labs(x = axis, caption = if (length(caption) > 0) paste(caption, collapse = " ")) +
     plot_theme() +
-    ggplot2::theme(legend.position = "bottom", legend.box = "vertical") +
-    ggplot2::theme(legend.margin = ggplot2::margin()) +
+    ggplot2::theme(
+      legend.position = "bottom", legend.box = "vertical", legend.margin = ggplot2::margin()
+    ) +
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
 }
 
@@ -150,11 +152,12 @@ plot_table_effects <- function(rows, taxa) {
     ggplot2::labs(y = NULL)
 }
 
-plot_volcano <- function(rows, taxa, level) {
+# Unless `all_panels`, a taxon that is detected somewhere is named only there.
+plot_volcano <- function(rows, taxa, level, all_panels) {
   rows <- with_verdicts(rows[!is.na(rows$p.value), ])
   rows <- rows[order(rows$detected), ]
   rows$evidence <- -log10(pmax(rows$p.value, .Machine$double.xmin))
-  named <- rows[rows$taxon %in% taxa, ]
+  named <- rows[rows$taxon %in% taxa & (all_panels | rows$detected | !any(rows$detected)), ]
   named$taxon <- taxon_factor(named$taxon, taxa)
   threshold <- if (any(rows$detected)) {
     ggplot2::geom_hline(
@@ -162,18 +165,26 @@ plot_volcano <- function(rows, taxa, level) {
       linewidth = 0.3
     )
   }
-  # Many taxa can share the smallest possible p-value, and their names then go above that row.
-  crowded <- sum(rows$evidence > max(rows$evidence) - 0.35) > 2 * length(taxa)
+  # Many taxa can share the smallest possible p-value. Their names then stand above that row.
+  top <- max(rows$evidence)
+  crowded <- sum(rows$evidence > top - 0.35) > 6 * nlevels(rows$term)
+  place <- if (crowded) {
+    list(angle = 90, hjust = 0, direction = "x", nudge_y = 1.1 * top - named$evidence)
+  }
+  names <- rlang::exec(
+    ggrepel::geom_text_repel, aes_columns(label = "taxon"), named, !!!place,
+    size = 2.8, fontface = "italic", seed = 1, max.overlaps = Inf, min.segment.length = 0.3,
+    box.padding = if (crowded) 0.1 else 0.25, segment.colour = "grey60", segment.size = 0.25
+  )
+  room <- if (crowded) 0.1 + 0.032 * max(nchar(levels(named$taxon))) else 0.1
   ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "evidence")) +
     zero_line() +
     threshold +
     ggplot2::geom_point(aes_columns(colour = "verdict"), size = 1.6, alpha = 0.75, shape = 16) +
-    ggrepel::geom_text_repel(aes_columns(label = "taxon"), named,
-      size = 2.9, fontface = "italic", seed = 1, max.overlaps = Inf, min.segment.length = 0.3,
-      segment.colour = "grey60", segment.size = 0.25,
-      ylim = c(if (crowded) max(rows$evidence) + 0.1 else NA, NA)
+    names +
+    ggplot2::scale_y_continuous(
+      breaks = pretty(c(0, top)), expand = ggplot2::expansion(c(0.03, room))
     ) +
-    ggplot2::scale_y_continuous(expand = ggplot2::expansion(c(0.03, if (crowded) 0.3 else 0.1))) +
     ggplot2::scale_x_continuous(expand = ggplot2::expansion(0.08)) +
     verdict_scale(level) +
     ggplot2::labs(y = quote(-log[10] ~ italic(p)))

@@ -80,10 +80,11 @@ plot_sets <- function(panels, labels, n) {
   dots <- bars[rep(seq_len(nrow(bars)), each = k), ]
   dots$set <- seq_len(k)
   members <- dots[substring(dots$members, dots$set, dots$set) == "1", ]
+  joined <- members$row %in% members$row[duplicated(members$row)]
 
   ggplot2::ggplot(bars, aes_columns(y = "row")) +
     ggplot2::geom_point(aes_columns(x = "set"), dots, colour = "grey88", size = 3) +
-    ggplot2::geom_line(aes_columns(x = "set", group = "row"), rbind(members, members)) +
+    ggplot2::geom_line(aes_columns(x = "set", group = "row"), members[joined, ]) +
     ggplot2::geom_point(aes_columns(x = "set"), members, size = 3) +
     ggplot2::geom_tile(aes_columns(x = "middle", width = "length"),
       cbind(bars, middle = (start + bars$end) / 2, length = bars$end - start),
@@ -100,6 +101,7 @@ plot_sets <- function(panels, labels, n) {
     plot_theme() +
     ggplot2::theme(
       panel.grid.major.x = ggplot2::element_blank(),
-      strip.text.y = ggplot2::element_text(angle = 0), plot.margin = ggplot2::margin(6, 6, 6, 30)
+      strip.text.y = ggplot2::element_text(angle = if (length(panels) > 1) 0 else -90),
+      plot.margin = ggplot2::margin(6, 6, 6, 30)
     )
 }

@@ -56,7 +56,13 @@ table_shares <- function(table, name, taxa) {
 }
 
 # Round shares, spread evenly over a square-root axis.
-root_breaks <- function(limits) sqrt(signif((max(limits) * c(0, 0.3, 0.6, 0.87))^2, 1))
+root_breaks <- function(limits) sqrt(c(0, round_down(max(limits)^2) * c(0.1, 0.5, 1)))
+
+# The largest of 1, 2, 5, 10 and so on, in any decade, that is not over `x`.
+round_down <- function(x) {
+  steps <- 10^floor(log10(x)) * c(1, 2, 5)
+  max(steps[1], steps[steps <= x])
+}
 
 percent_labels <- function(share) ifelse(is.na(share), NA, percent(share))
 
@@ -64,6 +70,7 @@ plot_shares_by_group <- function(shares, variable) {
   several <- nlevels(shares$table) > 1
   dodge <- 0.8
   groups <- nlevels(shares$trait)
+  angle <- if ((if (several) nlevels(shares$table) else groups) > 2) 30 else 0
   mapping <- aes_columns(x = if (several) "table" else "trait", y = "root", colour = "trait")
   ggplot2::ggplot(shares, mapping) +
     ggplot2::geom_point(
@@ -75,7 +82,7 @@ plot_shares_by_group <- function(shares, variable) {
       linewidth = 0.4, show.legend = several
     ) +
     ggplot2::scale_colour_manual(variable, values = plot_palette(groups)) +
-    ggplot2::scale_x_discrete(drop = FALSE, guide = ggplot2::guide_axis(angle = if (!several && groups > 2) 30 else 0)) +
+    ggplot2::scale_x_discrete(drop = FALSE, guide = ggplot2::guide_axis(angle = angle)) +
     ggplot2::labs(x = if (!several) variable)
 }
 
@@ -134,7 +141,9 @@ plot_agreement <- function(x, taxa = NULL, n = 12, tables = NULL) {
     ggplot2::facet_wrap("taxon", scales = "free", labeller = ggplot2::as_labeller(
       stats::setNames(paste0(taxon, "\n", panels$label), taxon)
     )) +
-    ggplot2::scale_x_continuous(labels = percent_labels, breaks = few_breaks) +
+    ggplot2::scale_x_continuous(
+      labels = percent_labels, breaks = few_breaks, guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     ggplot2::scale_y_continuous(labels = percent_labels, breaks = few_breaks) +
     ggplot2::labs(
       x = paste("Relative abundance in", names(pair)[1]),
@@ -144,10 +153,7 @@ plot_agreement <- function(x, taxa = NULL, n = 12, tables = NULL) {
     ggplot2::theme(aspect.ratio = 1, strip.text = ggplot2::element_text(face = "italic"))
 }
 
-few_breaks <- function(limits) {
-  step <- 10^floor(log10(limits[2] / 2.4)) * c(1, 2, 5)
-  max(step[step <= limits[2] / 2.4], step[1]) * c(0, 2)
-}
+few_breaks <- function(limits) round_down(max(limits) / 1.5) * 0:3
 
 # The tables of a result, or those that the user gives, under common names.
 tables_of <- function(x) {

@@ -100,6 +100,7 @@ impl<'a, 'data> Model<'a, 'data> {
             let weightings: &[Weighting] = match options.weightings.as_slice() {
                 _ if taxon == options.reference => &[],
                 [Weighting::Share] => &[Weighting::Share],
+                [Weighting::Equal] if study.tables.len() == 1 => &[Weighting::Equal],
                 _ if listing(taxon).len() == 1 => &[Weighting::Count],
                 all => all,
             };

@@ -1,0 +1,79 @@
+# Table 1 of the Com-2seq paper, recomputed, and our p-values against the authors' stored ones.
+#
+#   Rscript validation/table1.R
+
+harness <- new.env()
+sys.source(file.path("validation", "harness.R"), harness)
+papers <- new.env()
+sys.source(harness$shared_path("reference", "cases.R"), papers)
+authors <- utils::read.delim(harness$shared_path("reference", "paper-table1-taxa.tsv"))
+
+paper <- utils::read.table(header = TRUE, colClasses = c(p = "character"), text = "
+  study   part    method    p       genera
+  origins overlap com2seq   0.0345  7
+  origins overlap com-count 0.0226  3
+  origins overlap com-p     0.106   0
+  origins overlap 16s       0.0689  1
+  origins overlap shotgun   0.170   0
+  origins full    com2seq   0.0340  3
+  origins full    com-p     0.245   0
+  origins full    16s       0.0682  1
+  origins full    shotgun   0.0866  0
+  diet    overlap com2seq   0.0001  54
+  diet    overlap com-count 0.0006  27
+  diet    overlap com-p     0.00213 36
+  diet    overlap 16s       0.0001  24
+  diet    overlap shotgun   0.0002  23
+  diet    full    com2seq   0.0003  353
+  diet    full    com-p     0.00196 195
+  diet    full    16s       0.0001  57
+  diet    full    shotgun   0.0003  154
+")
+
+# For the ORIGINS overlap the authors chose the reference taxon. Elsewhere it is the default.
+reference_of <- function(study, part, method) {
+  if (study == "origins" && part == "overlap") {
+    switch(method, com2seq = "g__Acidaminococcus", `com-count` = NULL, "g__Prevotella")
+  }
+}
+
+analyse <- function(study, part, method) {
+  data <- papers$paper_study(harness$shared_path(), study, overlap = part == "overlap")
+  both <- function(stem) list(`16s` = data[[paste0(stem, 1)]], shotgun = data[[paste0(stem, 2)]])
+  inputs <- list(both("table"), both("Y"), if (!is.null(data$C1)) both("C"))
+  test <- switch(method,
+    com2seq = combiseq::com_seq,
+    `com-p` = combiseq::com_p,
+    `com-count` = combiseq::com_count,
+    \(tables, Y, C, ...) combiseq::locom(tables[[method]], Y[[method]], C[[method]], ...)
+  )
+  test(inputs[[1]], inputs[[2]], inputs[[3]],
+    fdr.nominal = data$fdr.nominal, seed = data$seed, ref.taxon = reference_of(study, part, method),
+    n.perm.max = if (study == "origins") 50000 else 10000, verbose = FALSE
+  )
+}
+
+compare <- function(study, part, method, p, genera) {
+  result <- analyse(study, part, method)
+  ours <- combiseq::tidy(result)
+  test <- combiseq::glance(result)
+  theirs <- authors[authors$study == study & authors$part == part & authors$method == method, ]
+  matched <- ours[match(theirs$taxon, ours$taxon), ]
+  stored <- function(text) if (nrow(theirs) > 0) text else ""
+  if (study == "origins") {
+    message(part, ", ", method, ": ", toString(ours$taxon[ours$detected]))
+  }
+  c(
+    Data = paste(if (study == "diet") "Diet," else "ORIGINS,", part), Method = method,
+    `Global p, paper` = p, Ours = format(signif(test$p.global, 3), scientific = FALSE),
+    `Genera, paper` = genera, Stored = stored(sum(theirs$q < 0.1)), Ours = test$n.detected,
+    Both = stored(sum(theirs$q < 0.1 & matched$detected, na.rm = TRUE)),
+    `Permutations, stored` = stored(theirs$permutations[1]), Ours = test$n.perm,
+    `Rank correlation` = stored(
+      sprintf("%.3f", stats::cor(theirs$p, matched$p.value, "complete.obs", "spearman"))
+    ),
+    `Same taxa` = stored(if (setequal(theirs$taxon, ours$taxon)) "yes" else "no")
+  )
+}
+
+harness$print_table(do.call(Map, c(compare, paper)))
