@@ -144,11 +144,11 @@ plot_table_effects <- function(rows, taxa) {
   dodge <- ggplot2::position_dodge(0.65)
   ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "taxon", colour = "table")) +
     zero_line() +
-    ggplot2::geom_pointrange(aes_columns(xmin = "conf.low", xmax = "conf.high"),
-      position = dodge, size = 0.25, na.rm = TRUE, orientation = "y", key_glyph = "point"
+    ggplot2::geom_linerange(aes_columns(xmin = "conf.low", xmax = "conf.high"),
+      position = dodge, na.rm = TRUE, orientation = "y"
     ) +
+    ggplot2::geom_point(position = dodge, size = 1.8) +
     ggplot2::scale_colour_manual(NULL, values = colours, breaks = tables) +
-    ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(size = 2))) +
     ggplot2::labs(y = NULL)
 }
 

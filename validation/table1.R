@@ -30,10 +30,10 @@ paper <- utils::read.table(header = TRUE, colClasses = c(p = "character"), text 
   diet    full    shotgun   0.0003  154
 ")
 
-# For the ORIGINS overlap the authors chose the reference taxon. Elsewhere it is the default.
+# The authors' reference taxon, where it is not the default.
 reference_of <- function(study, part, method) {
-  if (study == "origins" && part == "overlap") {
-    switch(method, com2seq = "g__Acidaminococcus", `com-count` = NULL, "g__Prevotella")
+  if (study == "origins" && part == "overlap" && method %in% c("com2seq", "shotgun")) {
+    "g__Acidaminococcus"
   }
 }
 
@@ -49,7 +49,9 @@ analyse <- function(study, part, method) {
   )
   test(inputs[[1]], inputs[[2]], inputs[[3]],
     fdr.nominal = data$fdr.nominal, seed = data$seed, ref.taxon = reference_of(study, part, method),
-    n.perm.max = if (study == "origins") 50000 else 10000, verbose = FALSE
+    # The authors' Diet runs all have 10,000 permutations, where the stopping rule asks for fewer.
+    n.perm.max = if (study == "diet") 10000 else 50000,
+    n.rej.stop = if (study == "diet") 10000 else 100, verbose = FALSE
   )
 }
 
@@ -77,3 +79,18 @@ compare <- function(study, part, method, p, genera) {
 }
 
 harness$print_table(do.call(Map, c(compare, paper)))
+
+# Com-p of the authors' own p-values for each table, which shows what the cap at 0.99 changes.
+com_p_of_stored <- function(study, part) {
+  alone <- authors$method %in% c("16s", "shotgun")
+  stored <- authors[authors$study == study & authors$part == part & alone, ]
+  global <- function(cap) {
+    join <- \(p) pcauchy(mean(qcauchy(pmin(p, cap), lower.tail = FALSE)), lower.tail = FALSE)
+    format(signif(join(tapply(stored$p, stored$taxon, join)), 3))
+  }
+  c(Study = study, Part = part, Uncapped = global(1), Capped = global(0.99))
+}
+
+harness$print_table(
+  Map(com_p_of_stored, c("origins", "origins", "diet"), c("overlap", "full", "overlap"))
+)

@@ -1,0 +1,20 @@
+test_that("p-values and effects keep two significant digits", {
+  expect_identical(
+    format_p(c(1, 0.0999, 0.034, 1e-4, 2.94e-14, NA)),
+    c("1.0", "0.10", "0.034", "0.00010", "2.9e-14", "NA")
+  )
+  expect_identical(format_effects(c(-12.5, 0.5)), c("-12.50", "  0.50"))
+  expect_identical(format_effects(c(0.0012, 0.0001)), c("0.0012", "0.0001"))
+})
+
+test_that("shortened names stay distinct", {
+  names <- paste0(c("a", "b", "a"), strrep("C", 50))
+  short <- short_names(names)
+  expect_true(all(nchar(short) < 40))
+  expect_identical(match(short, short), c(1L, 2L, 1L))
+})
+
+test_that("a table's columns line up", {
+  lines <- table_lines(list(taxon = c("A", "Blautia"), reads = c(5, 12000)))
+  expect_identical(lines, c("  taxon     reads", "  A             5", "  Blautia  12,000"))
+})
