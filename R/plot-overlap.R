@@ -91,7 +91,7 @@ plot_sets <- function(panels, labels, n) {
       height = 0.65, fill = plot_colours[["blue"]]
     ) +
     ggplot2::geom_text(aes_columns(x = "end", label = "label"), hjust = 0, nudge_x = 0.1, size = 3.2) +
-    ggplot2::facet_grid(rows = "panel ~ .", scales = "free_y", space = "free_y") +
+    ggplot2::facet_grid(panel ~ ., scales = "free_y", space = "free_y") +
     ggplot2::scale_x_continuous(NULL,
       breaks = seq_len(k), labels = labels, limits = c(0.6, start + 1.1 * width),
       guide = ggplot2::guide_axis(angle = 40)

@@ -27,8 +27,9 @@ each table alone beside the joint one, so that you can see where the platforms d
 \code{plot(x, type = "tables")} draws it.
 }
 \details{
-Each table is fitted with the taxa and the reference of \code{x}, and centred on the median of those
-that it has. It is not permuted: run \code{\link[=com_p]{com_p()}} for a permutation test of each table.
+Each table is fitted with the taxa and the reference of \code{x}, under the weighting that gave the
+taxon's joint estimate, and centred on the median of the taxa that it has. It is not permuted:
+run \code{\link[=com_p]{com_p()}} for a permutation test of each table.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]

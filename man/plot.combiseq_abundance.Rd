@@ -8,7 +8,7 @@
   x,
   type = "effects",
   taxa = NULL,
-  n = if (type == "effects") 30 else 12,
+  n = if (type == "effects") 25 else 12,
   conf.level = 0.95,
   ...
 )
