@@ -7,3 +7,14 @@ result <- Com2seq(
   C1 = ~ sex + age, data = example_study$samples, seed = 1
 )
 print(result)
+
+# One picture of the samples, the genera and the metabolites.
+
+ordination <- combi(
+  example_study[c("amplicon", "metabolome")],
+  distributions = c("quasi", "gaussian"), scaleViews = TRUE
+)
+print(ordination)
+picture <- plot(ordination, samDf = example_study$samples, samCol = "group", featNum = 8)
+ggplot2::ggsave("ordination.png", picture, width = 7, height = 5.5, dpi = 150)
+cat("\nThe picture is in ordination.png.\n")

@@ -5,14 +5,14 @@ use std::ops::Range;
 use combiseq_compute::{Interrupted, Monitor};
 use ndarray::{Array1, Array2, ArrayView2};
 
-use crate::baseline::{Baseline, Noise, TrendShape, precisions};
+use crate::baseline::{Baseline, Noise, Trend, TrendShape, precisions};
 use crate::cells::Cells;
 use crate::linear::{Restrictions, largest_magnitude};
 pub use crate::solver::Snapshot;
 use crate::solver::{Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, solve};
 use crate::view::View;
 
-const MAX_TREND_REFITS: usize = 50;
+const MAX_TREND_REFITS: usize = 200;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Family {
@@ -272,24 +272,38 @@ impl<'a> Model<'a> {
         space: &ScoreSpace,
         monitor: &Monitor,
     ) -> Result<bool, Interrupted> {
+        let (mut rough, mut distance) = (self.settings.clone(), 1.0_f64);
+        let spent = self.fit.dimensions.len() + 2;
+        let mut variances = vec![None; self.members.len()];
+        // The share of the way to their new values that the variances go. It falls if the trends
+        // and the dimension chase each other round.
+        let mut pace = 1.0;
         for _ in 0..MAX_TREND_REFITS {
             for (index, member) in self.members.iter_mut().enumerate() {
                 if let (View::Counts(view), Family::Counts(shape)) =
                     (&mut member.view, self.families[index])
                 {
-                    let candidate = (&climb.point.scores, &climb.point.loadings[index]);
+                    let point = &climb.point;
+                    let new = view.variances_with(&point.scores, &point.loadings[index], spent);
+                    let held: &mut Array1<f64> = variances[index].get_or_insert(new.clone());
+                    *held = held.powf(1.0 - pace) * new.powf(pace);
                     let abundances = self.fit.baselines[index].features.exp();
-                    let spent = self.fit.dimensions.len() + 2;
-                    view.set_trend(view.trend_with(candidate, &abundances, shape, spent));
+                    view.set_trend(Trend::fit(&abundances, held, shape));
                 }
             }
             self.weigh_samples();
             let (problem, before) = (self.problem(space), climb.point.unknowns.clone());
             climb.resume(&problem);
-            climb.finish(&problem, self.settings, monitor)?;
+            // There is no use in being exact while the trends still move.
+            rough.tolerance = self.settings.tolerance.max(distance) * pace;
+            climb.finish(&problem, &rough, monitor)?;
             let change = problem.relative_size(&climb.point, &(before - &climb.point.unknowns));
-            if change < self.settings.tolerance / 2.0 {
+            let previous = std::mem::replace(&mut distance, change / pace);
+            if distance < self.settings.tolerance / 2.0 && climb.converged(self.settings) {
                 return Ok(true);
+            }
+            if distance > previous {
+                pace = (pace * 0.7).max(0.1);
             }
         }
         Ok(false)

@@ -10,7 +10,7 @@ use ndarray::{Array1, ArrayView1};
 use super::lanes::{load, slots, vectors};
 use super::quasi::{PIECES_PER_UNIT, QuasiLikelihood};
 use super::{Equation, Equations};
-use crate::baseline::{Trend, TrendShape, count_variances};
+use crate::baseline::{Trend, count_variances};
 use crate::cells::Cells;
 
 /// A log share below this counts as this in the softmax, so that no square is subnormal.
@@ -143,18 +143,16 @@ impl Counts {
         shares
     }
 
-    /// The trend of the variances around the means that a candidate dimension gives.
-    pub fn trend_with(
+    /// Each feature's variance around the means that a candidate dimension gives.
+    pub fn variances_with(
         &self,
-        (scores, loadings): (&Array1<f64>, &Array1<f64>),
-        abundances: &Array1<f64>,
-        shape: TrendShape,
+        scores: &Array1<f64>,
+        loadings: &Array1<f64>,
         spent: usize,
-    ) -> Trend {
+    ) -> Array1<f64> {
         let shares = self.log_shares_with(scores, loadings);
         let share = |i, j: usize| shares.row(i)[j].exp();
-        let variances = count_variances(&self.counts, &self.depths, spent, share);
-        Trend::fit(abundances, &variances, shape)
+        count_variances(&self.counts, &self.depths, spent, share)
     }
 
     /// Each cell's term in its sample's equation, with each sample's exact curvature.
@@ -398,6 +396,7 @@ fn log_ratios<S: Simd>(simd: S, counts: &mut [f64], log_shares: &[f64], depth: f
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::baseline::TrendShape;
 
     #[test]
     fn every_simd_level_agrees_with_the_plain_formulas() {
