@@ -4,8 +4,11 @@ is_formula <- function(x) inherits(x, "formula")
 
 # The columns that `formula` needs, from the first of `sheets` that has most of them.
 formula_columns <- function(formula, arg, sheets, samples, table, named) {
-  if (length(formula) != 2 || "|" %in% all.names(formula[[2]], max.names = 2)) {
+  if (length(formula) != 2) {
     abort_combiseq("{.arg {arg}} must be a one-sided formula, such as {.code ~ sex + age}.")
+  }
+  if ("|" %in% all.names(formula) && grepl("(^~|[~+] ?[(])[^()]*[|]", deparse1(formula))) {
+    abort_combiseq(c("{.arg {arg}} cannot have a random effect.", i = cluster_advice))
   }
   wanted <- all.vars(formula)
   if (length(wanted) == 0) {

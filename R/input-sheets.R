@@ -72,7 +72,7 @@ align_sheet <- function(sheet, samples, table, position = length(samples), named
     keys <- names(candidates)[-1][is_key[-1]]
   } else {
     rows <- if (numbered && named) match_row_numbers(sheet, samples, table, position)
-    rows <- rows %||% rows_by_position(sheet, samples, table, position, named && !numbered)
+    rows <- rows %||% rows_by_position(sheet, samples, table, position, named)
     keys <- NULL
   }
   list(columns = take_rows(sheet$columns, rows), found = !is.na(rows), keys = keys)
@@ -118,10 +118,13 @@ match_row_numbers <- function(sheet, samples, table, position) {
   NULL
 }
 
-rows_by_position <- function(sheet, samples, table, position, names_matter) {
+rows_by_position <- function(sheet, samples, table, position, named) {
   arg <- sheet$arg
-  if (names_matter && !is.null(sheet$names) || is.null(position)) {
-    given <- sheet$names %||% unlist(utils::head(name_columns(sheet), 1))
+  columns <- name_columns(sheet)
+  keys <- Filter(\(x) !anyDuplicated(x), columns[grepl("sample", names(columns), ignore.case = TRUE)])
+  given <- c(keys, if (!has_row_numbers(sheet)) list(sheet$names), list(NULL))[[1]]
+  if (named && !is.null(given) || is.null(position)) {
+    given <- given %||% unlist(utils::head(columns, 1)) %||% sheet$names
     abort_combiseq(c(
       "{.arg {arg}} names none of the samples of {.arg {table}}.",
       x = "Names in {.arg {arg}}: {first_few(given)}.",

@@ -78,12 +78,22 @@ unpack_file <- function(file, member, to) {
   }
   magic <- first_bytes(file$path, 6)
   is_gzip <- starts_with_bytes(magic, 0x1f, 0x8b)
-  is_bzip2 <- starts_with_bytes(magic, 0x42, 0x5a, 0x68) && identical(magic[5:6], charToRaw("1A"))
-  if (is_gzip || is_bzip2 || starts_with_bytes(magic, 0xfd, 0x37, 0x7a, 0x58, 0x5a)) {
-    copy_bytes(gzfile(file$path, "rb"), to[2], file)
+  if (is_gzip || starts_with_bytes(magic, 0xfd, 0x37, 0x7a, 0x58, 0x5a)) {
+    size <- copy_bytes(gzfile(file$path, "rb"), to[2], file)
+    if (is_gzip && gzip_stated_size(file$path) > size) {
+      abort_file(file, "could not be unpacked: it was cut short")
+    }
     file$path <- to[2]
   }
   file
+}
+
+# gzfile() says nothing when a stream breaks off. A whole one ends with the size of its last part.
+gzip_stated_size <- function(path) {
+  connection <- file(path, "rb", raw = TRUE)
+  on.exit(close(connection))
+  seek(connection, max(0, file.size(path) - 4))
+  sum(as.double(readBin(connection, "raw", 4)[1:4]) * 256^(0:3))
 }
 
 archive_member <- function(names, member, file) {

@@ -2,7 +2,7 @@
 #'
 #' Reads the files that QIIME 2, DADA2, mothur, MetaPhlAn, Kraken, Bracken and Woltka write, and any
 #' CSV, TSV or BIOM table, and sums them to one rank. The format is known from the content. Files
-#' may be compressed with gzip, bzip2, xz or zip.
+#' may be compressed with gzip, xz or zip.
 #'
 #' Reads with no name at the rank are left out, and a message gives their share. Fillers such as
 #' `uncultured`, `unclassified`, `*_noname` and `Incertae_Sedis` are no names. One name under two

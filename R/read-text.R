@@ -109,9 +109,10 @@ find_header <- function(rows, lines) {
   comment <- startsWith(first, "#")
   usual <- stats::median(utils::tail(if (all(comment)) width else width[!comment], 5))
   after <- c(seq_along(rows)[-1], length(rows))
-  narrow <- width < usual - 1 |
-    width < max(width) & lines[after] > lines + 1 & width <= 2 |
-    width < width[after] & !numbers[after] & !startsWith(first[after], "#q2:")
+  set_apart <- width < max(width) & width <= 2 & lines[after] > lines + 1
+  # In a table of text, such as a taxonomy, a header that is one short is write.table()'s.
+  above_header <- width < width[after] & !numbers[after] & (any(numbers) | width == 1)
+  narrow <- width < usual - 1 | set_apart | above_header & !startsWith(first[after], "#q2:")
   found <- c(which(!comment & !narrow), length(rows))[1]
   named <- which(is_sample_header(first) | is_feature_header(first))
   named <- named[named <= found + 1 & width[named] >= max(2, usual - 1)]
