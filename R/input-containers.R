@@ -105,28 +105,35 @@ multi_assay_sources <- function(x) {
 }
 
 as_numeric_table <- function(x, arg) {
-  if (is.data.frame(x)) {
-    x <- frame_to_matrix(x, arg)
-  } else if (isS4(x) && methods::is(x, "sparseMatrix")) {
+  if (isS4(x) && methods::is(x, "sparseMatrix")) {
     return(Reduce(methods::as, c("dMatrix", "generalMatrix", "CsparseMatrix"), x))
-  } else if (isS4(x) && length(dim(x)) == 2) {
-    check_dense_size(nrow(x), ncol(x), arg)
-    x <- if (methods::is(x, "DataFrame")) {
-      frame_to_matrix(as.data.frame(x, optional = TRUE), arg)
-    } else {
-      as.matrix(x)
-    }
   }
+  x <- as_dense(x, arg)
   if (!is.matrix(x) || !is.numeric(x)) {
     abort_combiseq(c(
       "{.arg {arg}} must be a table of numbers, not {.obj_type_friendly {x}}.",
-      i = if (is.character(x) && !is.matrix(x)) "To read a file, use {.fn read_taxa}."
+      i = if (rlang::is_string(x)) "To read a file, use {.fn read_taxa}."
     ))
   }
-  if (is.object(x) || length(attributes(x)) > 2 || !is.null(names(dimnames(x)))) {
+  if (length(attributes(x)) > 2 || !is.null(names(dimnames(x)))) {
     attributes(x) <- list(dim = dim(x), dimnames = unname(dimnames(x)))
   }
   x
+}
+
+as_dense <- function(x, arg) {
+  if (is.data.frame(x)) {
+    return(frame_to_matrix(x, arg))
+  }
+  if (!isS4(x) || length(dim(x)) != 2) {
+    return(x)
+  }
+  check_dense_size(nrow(x), ncol(x), arg)
+  if (methods::is(x, "DataFrame")) {
+    frame_to_matrix(as.data.frame(x, optional = TRUE), arg)
+  } else {
+    as.matrix(x)
+  }
 }
 
 frame_to_matrix <- function(x, arg) {

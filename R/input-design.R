@@ -112,7 +112,8 @@ independent_columns <- function(study, confounders, trait) {
     ))
   }
   trait <- stacked(trait)
-  if (!all(free <- adds(cbind(intercepts, confounders[, kept, drop = FALSE]), trait))) {
+  free <- adds(cbind(intercepts, confounders[, kept, drop = FALSE]), trait)
+  if (!all(free)) {
     cause <- if (!all(adds(matrix(1, nrow(trait)), trait))) {
       c("the trait's other columns", "Leave it out, or give the trait as one factor.")
     } else if (!all(adds(intercepts, trait))) {

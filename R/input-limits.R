@@ -16,10 +16,13 @@ check_dense_size <- function(rows, columns, what) {
 
 check_suggested <- function(package, purpose) {
   if (!nzchar(system.file(package = package))) {
-    installer <- if (package == "jsonlite") "install.packages" else "BiocManager::install"
     abort_combiseq(c(
       "The package {.pkg {package}} is needed {purpose}.",
-      i = "Install it with {.code {installer}(\"{package}\")}."
+      i = if (package == "jsonlite") {
+        "Install it with {.code install.packages(\"{package}\")}."
+      } else {
+        "Install it with {.code BiocManager::install(\"{package}\")}."
+      }
     ))
   }
 }

@@ -134,6 +134,7 @@ report_near_misses <- function(near) {
   inform_combiseq(c(
     "{nrow(near)} pair{?s} of names nearly match{?es/}, and {?was/were} kept apart:",
     stats::setNames(sprintf("{lines[%d]}", seq_along(lines)), rep("*", length(lines))),
-    i = "To join some, give them as {.arg synonyms}. The attribute {.val near.misses} lists them all."
+    i = "To join some, give them as {.arg synonyms}.
+         All are in the attribute {.val near.misses}."
   ))
 }

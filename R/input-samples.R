@@ -67,14 +67,18 @@ check_near_samples <- function(first, second, args) {
     return(invisible())
   }
   pairs <- unique(pairs)
-  shown <- paste(
-    encodeString(a[pairs[, 1]], quote = "\""),
-    encodeString(b[pairs[, 2]], quote = "\""),
-    sep = " / "
+  report_near_samples(
+    a[pairs[, 1]],
+    b[pairs[, 2]],
+    args,
+    if (certain) abort_combiseq else warn_combiseq
   )
-  (if (certain) abort_combiseq else warn_combiseq)(c(
-    "{length(shown)} sample name{?s} of {.arg {args[1]}} would match {.arg {args[2]}} but for a
-     prefix, a suffix or the spelling: {first_few(shown, 3, quote = '')}.",
+}
+
+report_near_samples <- function(a, b, args, signal) {
+  signal(c(
+    "{length(a)} sample name{?s} of {.arg {args[1]}} would match {.arg {args[2]}} but for a prefix,
+     a suffix or the spelling: {first_few(sprintf('\"%s\" / \"%s\"', a, b), 3, quote = '')}.",
     i = "If these are the same samples, give them the same names, with {.fn rownames} or with
          {.arg sample.names} of {.fn read_taxa}. If not, give them names that differ clearly."
   ))

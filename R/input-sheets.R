@@ -94,18 +94,26 @@ check_unique_rows <- function(rows, names, arg) {
 match_row_numbers <- function(sheet, samples, table, position) {
   rows <- match_samples(samples, sheet$names)
   in_order <- identical(sheet$names, as.character(seq_len(sheet$size)))
-  if (!identical(sheet$size, position)) {
-    # Row numbers 1, 2, 3 of a sheet of the wrong length are a mistake, not a partial match.
-    by_name <- if (in_order) !anyNA(rows) || is.null(position) else TRUE
-    return(if (by_name && !all(is.na(rows))) check_unique_rows(rows, sheet$names, sheet$arg))
+  fits <- identical(sheet$size, position)
+  # Row numbers 1, 2, 3 of a sheet of the wrong length are a mistake, not a partial match.
+  partial <- !fits && (!in_order || is.null(position)) && !all(is.na(rows))
+  if (partial || !anyNA(rows) && !(fits && in_order)) {
+    return(check_unique_rows(rows, sheet$names, sheet$arg))
   }
-  if (!anyNA(rows) && !in_order) {
-    return(rows)
+  if (fits) {
+    check_row_numbers(sheet, samples, table, rows, in_order)
   }
+  NULL
+}
+
+# Pairing by position must not go against names that are nearly the samples.
+check_row_numbers <- function(sheet, samples, table, rows, in_order) {
   if (all(is.na(rows)) && !in_order) {
     rows <- match(sub("^[^0-9]*0*", "", samples, useBytes = TRUE), sheet$names)
+    doubtful <- !anyNA(rows)
+  } else {
+    doubtful <- if (in_order) !anyNA(rows) else mean(!is.na(rows)) > 0.5
   }
-  doubtful <- if (in_order) !anyNA(rows) else mean(!is.na(rows)) > 0.9
   if (doubtful && any(rows != seq_along(rows), na.rm = TRUE)) {
     abort_combiseq(c(
       "The names of {.arg {sheet$arg}} could be samples of {.arg {table}}, or only row numbers.",
@@ -115,19 +123,20 @@ match_row_numbers <- function(sheet, samples, table, position) {
            {.code rownames(x) <- NULL}."
     ))
   }
-  NULL
 }
 
 rows_by_position <- function(sheet, samples, table, position, named) {
-  arg <- sheet$arg
   columns <- name_columns(sheet)
-  keys <- Filter(\(x) !anyDuplicated(x), columns[grepl("sample", names(columns), ignore.case = TRUE)])
+  keys <- Filter(
+    \(x) !anyDuplicated(x),
+    columns[grepl("(?i)^#?sample.?(id|name)?$", names(columns), perl = TRUE)]
+  )
   given <- c(keys, if (!has_row_numbers(sheet)) list(sheet$names), list(NULL))[[1]]
   if (named && !is.null(given) || is.null(position)) {
     given <- given %||% unlist(utils::head(columns, 1)) %||% sheet$names
     abort_combiseq(c(
-      "{.arg {arg}} names none of the samples of {.arg {table}}.",
-      x = "Names in {.arg {arg}}: {first_few(given)}.",
+      "{.arg {sheet$arg}} names none of the samples of {.arg {table}}.",
+      x = "Names in {.arg {sheet$arg}}: {first_few(given)}.",
       x = "Samples: {first_few(samples)}.",
       i = if (is.null(position)) {
         "It is matched by name, so it needs the sample names as its names, or in a column."
@@ -139,7 +148,8 @@ rows_by_position <- function(sheet, samples, table, position, named) {
   }
   if (sheet$size != position) {
     abort_combiseq(c(
-      "{.arg {arg}} has {sheet$size} value{?s}, but {.arg {table}} has {position} sample{?s}.",
+      "{.arg {sheet$arg}} has {sheet$size} value{?s}, but {.arg {table}} has {position}
+       sample{?s}.",
       i = if (sheet$size == 1 && is.character(sheet$columns[[1]])) {
         "To name a column of the sample data, use a formula, such as {.code ~ group}."
       } else {

@@ -44,16 +44,7 @@ prepare_study <- function(
     inputs,
     names(inputs) %in% c("cluster", "strata")
   )
-  for (role in names(gathered)) {
-    frame <- gathered[[role]]$frame
-    study[role] <- list(if (role %in% c("cluster", "strata")) as_groups(frame) else frame)
-  }
-  if (!is.null(traits) && is.null(study$trait)) {
-    abort_combiseq("{.arg {names(traits)[1]}} holds no variable.")
-  }
-  for (variables in gathered) {
-    study <- drop_unmatched(study, variables)
-  }
+  study <- add_variables(study, gathered)
   for (table in names(tables)) {
     study <- drop_samples(study, names(which(totals[[table]] == 0)), "no reads", table)
   }
@@ -61,6 +52,17 @@ prepare_study <- function(
     report_overlap(study$tables)
   }
   study
+}
+
+add_variables <- function(study, gathered) {
+  for (role in names(gathered)) {
+    frame <- gathered[[role]]$frame
+    if (role == "trait" && is.null(frame)) {
+      abort_combiseq("{.arg {gathered$trait$args[1]}} holds no variable.")
+    }
+    study[role] <- list(if (role %in% c("cluster", "strata")) as_groups(frame) else frame)
+  }
+  Reduce(drop_unmatched, gathered, study)
 }
 
 new_study <- function(tables) {

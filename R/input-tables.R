@@ -102,18 +102,17 @@ check_counts <- function(x, arg) {
 
 # `bad` marks cells among the stored values of `x`.
 abort_cells <- function(x, bad, arg, kind, advice) {
-  at <- which(bad)
-  cell <- if (is.matrix(x)) {
-    arrayInd(at, dim(x))
-  } else {
-    cbind(x@i[at] + 1, findInterval(at - 1, x@p))
-  }
   abort_combiseq(c(
-    "{.code {arg}} has {length(at)} {kind} {cli::qty(length(at))}value{?s}.",
-    x = "Samples: {first_few(rownames(x)[unique(cell[, 1])])}.",
-    x = "Taxa: {first_few(colnames(x)[unique(cell[, 2])])}.",
+    "{.code {arg}} has {sum(bad)} {kind} {cli::qty(sum(bad))}value{?s}.",
+    x = "Samples: {first_few(names_of_cells(x, which(bad), 1))}.",
+    x = "Taxa: {first_few(names_of_cells(x, which(bad), 2))}.",
     i = "{advice}"
   ))
+}
+
+names_of_cells <- function(x, at, side) {
+  cells <- if (is.matrix(x)) arrayInd(at, dim(x)) else cbind(x@i[at] + 1, findInterval(at - 1, x@p))
+  dimnames(x)[[side]][unique(cells[, side])]
 }
 
 is_relative <- function(x, totals = row_totals(x)) {

@@ -129,7 +129,7 @@ call_apart <- function(f, arguments, seconds) {
   }
 }
 
-# The datasets of a BIOM 2 file, or a sentence that says why not. It can use nothing of this package.
+# The datasets of a BIOM 2 file, or a sentence that says why not. It runs without this package.
 read_hdf5_parts <- function(path, max_bytes) {
   contents <- rhdf5::h5ls(path)
   contents <- contents[contents$otype == "H5I_DATASET", ]

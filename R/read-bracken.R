@@ -23,5 +23,6 @@ read_bracken <- function(file, request) {
   codes <- toupper(columns[[match("taxonomy_lvl", keys)]])
   ranks <- unname(c(rank_of_code, S1 = "strain")[codes])
   lineages <- single_level_lineages(parse_taxon(columns[[1]])$name, ranks)
+  reads <- as_whole_numbers(reads, columns[[1]], file)
   sample_columns_profile(file, reads, columns[[1]], lineages = lineages)
 }

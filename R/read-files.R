@@ -107,11 +107,11 @@ archive_member <- function(names, member, file) {
   names <- names[!grepl("/$|^__MACOSX/", names, useBytes = TRUE)]
   chosen <- if (length(names) == 1) names else member(names)
   if (length(chosen) != 1) {
-    payload <- c(grep("^[^/]+/data/", names, value = TRUE, useBytes = TRUE), names)
+    names <- c(grep("^[^/]+/data/", names, value = TRUE, useBytes = TRUE), names)
     abort_file(
       file,
       "is an archive that does not hold the right kind of table",
-      advice = "It holds {first_few(unique(basename(payload)), 3)}."
+      advice = "It holds {first_few(unique(basename(names)), 3)}."
     )
   }
   chosen
@@ -154,18 +154,21 @@ identify_file <- function(file) {
 # Only endings that tools add are taken off, since sample names hold dots too.
 sample_from_file <- function(path) {
   tools <- paste0(
-    "k2?report2?|kraken(2|uniq)?|k2|reports?|mpa|b2|breport|bracken([._](species|genus(es)?|[sg]))?|",
+    "k2?report2?|kraken(2|uniq)?|k2|reports?|mpa|b2|breport|",
+    "bracken([._](species|genus(es)?|[sg]))?|",
     "metaphlan[0-9]?|(taxonomic_)?profile|bugs_list|output"
   )
   endings <- sprintf("(?i)(?<=.)(\\.(gz|bz2|xz|zip|txt|tsv|csv|tab|out|biom)|[._](%s))+$", tools)
   clean_text(sub(endings, "", valid_text(basename(path)), perl = TRUE))
 }
 
-# Text from a file, in one Unicode form: macOS writes an accent as a character of its own.
+# Text from a file, in one Unicode form: macOS writes an accent as a character of its own, and
+# spreadsheets write no-break spaces.
 clean_text <- function(x, ...) {
   foreign <- grepl("[^\\x01-\\x7f]", x, perl = TRUE, useBytes = TRUE)
   if (any(foreign)) {
     x[foreign] <- utf8::utf8_normalize(iconv(x[foreign], "UTF-8", "UTF-8", sub = "byte"), ...)
+    x[foreign] <- gsub("[\u00a0\u202f]", " ", x[foreign])
   }
   x
 }

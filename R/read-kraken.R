@@ -12,7 +12,7 @@ kraken_start <- function(file) {
       all(is_number(fields[1:3])) &&
       !is_number(fields[n]) &&
       (grepl("^([URDKPCOFGS][0-9]*|-)$", fields[n - 2]) &&
-        is_digits(fields[n - 1]) ||
+        is_number(fields[n - 1]) ||
         n == 9 && is_digits(fields[7]) && grepl("^[a-z ]+$", fields[8]))
   }
   Position(is_row, file$rows)
@@ -41,7 +41,7 @@ read_kraken <- function(file, request) {
   ) {
     start <- start - 1
   }
-  spelled_out <- !is_digits(file$rows[[start]][n - 1])
+  spelled_out <- !is_number(file$rows[[start]][n - 1])
   code <- if (spelled_out) n - 1 else n - 2
   columns <- read_columns(file, c(code, n), start - 1, strip = FALSE)
   filled <- !is_blank(columns[[2]]) | nzchar(columns[[n]])
@@ -55,6 +55,7 @@ read_kraken <- function(file, request) {
   wanted <- which(ranks == request$rank)
   clean <- replace(names, wanted, parse_taxon(names[wanted])$name)
   reads <- kraken_samples(columns, if (start > 1) file$rows[[start - 1]], file, start)
+  reads <- as_whole_numbers(reads, names, file)
   if (all(indent == indent[1])) {
     indent <- depth_from_ranks(ranks)
   }
@@ -106,7 +107,7 @@ parents_by_depth <- function(depth) {
   parent
 }
 
-# A spreadsheet takes the indentation away. A row with no rank is then a leaf below the last with one.
+# A spreadsheet takes the indentation away. A row with no rank then counts as a leaf.
 depth_from_ranks <- function(ranks) {
   depth <- match(ranks, c("domain", "kingdom", main_ranks[-1]))
   replace(depth, is.na(depth), ifelse(cumsum(!is.na(depth)) == 0, 0, 9)[is.na(depth)])

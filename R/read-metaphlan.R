@@ -29,7 +29,7 @@ read_metaphlan <- function(file, request) {
       metaphlan_sample(file, start)
     )
   } else {
-    columns <- columns[!is_annotation_header(keys)]
+    columns <- drop_text_columns(columns[!is_annotation_header(keys)], file)
   }
   nest_lineages(
     sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)),
@@ -55,7 +55,7 @@ metaphlan_header <- function(above, width, file) {
 
 is_default_sample <- function(x) grepl("^metaphlan[0-9]?_analysis$", x, ignore.case = TRUE)
 
-# A comment of two fields holds --sample_id_key and --sample_id, and users name the sample in either.
+# A comment of two fields holds --sample_id_key and --sample_id, and either may name the sample.
 metaphlan_sample <- function(file, start) {
   pairs <- Filter(
     \(fields) last_filled(fields) == 2 && startsWith(fields[1], "#"),

@@ -1,7 +1,7 @@
 # mothur's shared file: a row for each sample and clustering distance.
 
 is_mothur <- function(file) {
-  all(c("label", "group") %in% file$keys) && any(grepl("^num[a-z]+s$", file$keys))
+  all(c("label", "group") %in% file$keys) && any(grepl("^num_?[a-z]+s$", file$keys))
 }
 
 read_mothur <- function(file, request) {
@@ -22,6 +22,6 @@ read_mothur <- function(file, request) {
       advice = "Keep one, with {.code label} in mothur's {.code make.shared}."
     )
   }
-  otus <- columns[-c(1, match("label", keys), grep("^num[a-z]+s$", keys)[1])]
-  feature_columns_profile(file, drop_text_columns(otus, file, request$verbose), columns[[1]])
+  otus <- columns[-c(1, match("label", keys), grep("^num_?[a-z]+s$", keys)[1])]
+  feature_columns_profile(file, drop_text_columns(otus, file), columns[[1]])
 }

@@ -33,17 +33,14 @@ read_sheet <- function(file, verbose) {
   if (file$kind != "text") {
     abort_file(file, "is not a CSV or TSV sheet")
   }
-  file <- scan_text(file)
+  file <- c(scan_text(file), verbose = verbose)
   columns <- read_named_columns(file, sheet_name_column(file), text = TRUE)
   ids <- columns[[1]]
   names(columns)[1] <- if (nzchar(names(columns)[1])) sub("^#", "", names(columns)[1]) else "sample"
   types <- tolower(vapply(columns, `[`, "", match("#q2:types", tolower(ids))))
   directive <- startsWith(tolower(ids), "#q2:")
-  # Only QIIME's sheets have comments; elsewhere #12 is a name.
-  passed <- startsWith(ids, "#") &
-    !all(startsWith(ids, "#")) &
-    !is_digits(substring(ids, 2)) |
-    is_total(ids)
+  # A row that starts with # is a comment, but #12 is a name.
+  passed <- startsWith(ids, "#") & !all(startsWith(ids, "#")) & !is_digits(substring(ids, 2))
   if (verbose && any(passed & !directive)) {
     inform_combiseq("Passed over rows that are no samples: {first_few(ids[passed & !directive])}.")
   }
@@ -119,25 +116,34 @@ convert_column <- function(x, name, type, file) {
   if (type %in% "categorical") {
     return(factor(x, values[order(as.double(chartr(",", ".", values)))]))
   }
-  commas <- any(grepl(",", values, fixed = TRUE))
-  points <- grep(".", values, fixed = TRUE, value = TRUE)
-  thousands <- length(points) > 0 && file$sep == ";" && !has_decimal_comma(chartr(".", ",", points))
-  if (thousands || commas && (length(points) > 0 || !has_decimal_comma(values))) {
+  if (has_doubtful_marks(values, file$sep)) {
     warn_separators(values, name, file)
     return(x)
   }
   as.double(chartr(",", ".", x))
 }
 
+# Whether a comma or a point could separate thousands. Among semicolons, a point usually does.
+has_doubtful_marks <- function(values, sep) {
+  commas <- any(grepl(",", values, fixed = TRUE))
+  points <- any(grepl(".", values, fixed = TRUE))
+  if (commas && points) {
+    return(TRUE)
+  }
+  (commas || points && sep == ";") && !has_decimal_comma(chartr(".", ",", values))
+}
+
 check_text_column <- function(x, values, name, file) {
-  grouped <- grepl("^-?[0-9]{1,3}([., \u00a0\u202f][0-9]{3})+([.,][0-9]+)?$", values)
+  grouped <- grepl("^-?[0-9]{1,3}([., ][0-9]{3})+([.,][0-9]+)?$", values)
   if (any(grouped & !is_number(values)) && all(grouped | is_number(values))) {
     warn_separators(values, name, file)
-  } else if (length(words <- words_among_numbers(x)) > 0) {
+  } else if (length(words_among_numbers(x)) > 0) {
     warn_combiseq(
       "The column {.val {name}} of {.file {file$label}} stays text: it is numbers, but
-                   for {first_few(words)}."
+                   for {first_few(words_among_numbers(x))}."
     )
+  } else if (file$verbose && length(values) <= 20) {
+    check_level_spelling(values, name, file$label, inform_combiseq)
   }
 }
 

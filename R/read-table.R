@@ -21,18 +21,13 @@ read_table <- function(file, request, samples_in_columns = NA) {
   }
   describes <- samples_in_columns & is_annotation_header(names(columns))
   annotation <- columns[describes]
-  columns <- drop_text_columns(columns[!describes], file, request$verbose)
+  columns <- drop_text_columns(columns[!describes], file)
 
-  total_rows <- is_total(ids)
-  total_columns <- is_total(names(columns))
-  if (any(total_rows, total_columns)) {
-    if (request$verbose) {
-      inform_combiseq("Passed over the totals in {.file {file$label}}.")
-    }
-    columns <- lapply(columns[!total_columns], `[`, !total_rows)
-    annotation <- lapply(annotation, `[`, !total_rows)
-    ids <- ids[!total_rows]
+  totals <- is_total(names(columns))
+  if (request$verbose && any(totals)) {
+    inform_combiseq("Passed over the column of totals in {.file {file$label}}.")
   }
+  columns <- columns[!totals]
   if (!samples_in_columns) {
     return(nest_lineages(feature_columns_profile(file, columns, ids), file))
   }
@@ -48,69 +43,57 @@ read_table <- function(file, request, samples_in_columns = NA) {
   nest_lineages(sample_columns_profile(file, columns, ids, lineages = lineages), file)
 }
 
-# The first column, unless that is numbers and another has the names.
+# The column whose header says that it holds names, or else the first of text.
 find_name_column <- function(file) {
+  header <- file$header
   body <- file$rows[-seq_len(file$start)]
-  is_text <- function(j) !all(is_number(fields <- vapply(body, `[`, "", j)) | is_blank(fields))
-  near_ends <- unique(pmax(1, pmin(c(1:20, length(file$header) - 20:0), length(file$header))))
-  header <- file$header[near_ends]
-  named <- near_ends[
-    is_sample_header(header) | is_feature_header(header) | is_id_header(header) & nzchar(header)
-  ]
-  row_numbers <- identical(vapply(body, `[`, "", 1), as.character(seq_along(body)))
-  if (!nzchar(file$header[1])) {
-    return(if (row_numbers && is_text(2) && !is_lineage_header(file$header[2])) 2 else 1)
+  fields <- function(j) vapply(body, `[`, "", j)
+  is_text <- function(j) !all(is_number(fields(j)) | is_blank(fields(j)))
+  if (!nzchar(header[1])) {
+    # write.csv() puts row numbers before a data frame's own column of names.
+    numbered <- identical(fields(1), as.character(seq_along(body)))
+    return(1 + all(numbered, is_text(2), !is_annotation_header(header[2])))
   }
-  if (length(body) == 0 || startsWith(file$header[1], "#") || is_text(1) && !any(named > 1)) {
+  if (length(body) == 0 || startsWith(header[1], "#")) {
     return(1)
   }
-  # Beside a column of identifiers, one of lineages describes the rows and does not name them.
-  named <- named[order(
-    is_annotation_header(file$header[named]) & !(named == 1 & length(named) == 1)
-  )]
-  if (
-    is_text(1) &&
-      !is_annotation_header(file$header[1]) &&
-      all(is_annotation_header(file$header[named]))
-  ) {
-    return(1)
-  }
-  id <- c(named, Filter(is_text, near_ends))[1]
+  ends <- intersect(c(1:20, length(header) - 20:0), seq_along(header))
+  named <- ends[is_name_header(header[ends])]
+  # A lineage describes the rows if there are identifiers beside it.
+  id <- c(named[!is_annotation_header(header[named])], Filter(is_text, ends), named)[1]
   if (is.na(id)) {
     abort_file(
       file,
-      "has no column of names: its first, {first_few(file$header[1])}, holds numbers",
+      "has no column of names: its first, {first_few(header[1])}, holds numbers",
       advice = "If these are names, head the column {.val sample} or {.val taxon}."
     )
   }
   id
 }
 
+is_name_header <- function(header) {
+  is_sample_header(header) | is_feature_header(header) | is_id_header(header) & nzchar(header)
+}
+
 # A list of names and counts, as many one-sample files are.
 lacks_header <- function(file, id) {
   corner <- file$header[id]
-  numbers <- length(file$header) > 1 && all(is_number(utils::head(file$header[-id], 200)))
-  if (
-    !numbers ||
-      !nzchar(corner) ||
-      startsWith(corner, "#") ||
-      is_sample_header(corner) ||
-      is_feature_header(corner)
-  ) {
+  numbers <- is_number(utils::head(file$header[-id], 200))
+  if (length(numbers) == 0 || !all(numbers) || grepl("^(#|$)", corner) || is_name_header(corner)) {
     return(FALSE)
   }
-  if (length(file$header) > 2 && !is_id_header(corner)) {
+  if (length(numbers) > 1) {
     abort_file(
       file,
       "seems to have no header: its first row is {first_few(file$header)}",
       advice = "If these are names, put {.val sample} or {.val taxon} in the first cell."
     )
   }
-  !is_id_header(corner)
+  TRUE
 }
 
 is_annotation_header <- function(header) {
-  pattern <- "^(name|rank|confidence|sequence|(ncbi_?|clade_)?tax(onomy|on)?[ ._]?id)$"
+  pattern <- "^(name|rank|confidence|sequence|((ncbi|clade)[ _]?)?tax(onomy|on)?[ ._]?id)$"
   is_lineage_header(header) |
     standard_rank(header) %in% rank_of_letter |
     grepl(pattern, header, ignore.case = TRUE)
@@ -120,23 +103,21 @@ is_value_header <- function(header) {
   grepl("^(x|n|counts?|reads|(relative[ ._])?abundance)$", header, ignore.case = TRUE)
 }
 
-is_total <- function(names) in_names(names, c("total", "totals", "sum", "grand total"))
-
-drop_text_columns <- function(columns, file, verbose) {
+drop_text_columns <- function(columns, file) {
   other <- which(!vapply(columns, is.numeric, TRUE))
   is_text <- vapply(
     columns[other],
     \(x) {
       x <- unique(as.character(x))
       !all(is_blank(x)) &&
-        !any(grepl("^[0-9.,eE+ \u00a0-]+$", x) & !is.object(x) & !grepl("^[0-9]{4}-", x))
+        !any(grepl("^[0-9.,eE+ -]+$", x) & !is.object(x) & !grepl("^[0-9]{4}-", x))
     },
     TRUE
   )
   if (!any(is_text) || all(is_text) && length(other) == length(columns)) {
     return(columns)
   }
-  if (verbose) {
+  if (file$verbose) {
     inform_combiseq(
       "Passed over the text in {.file {file$label}}, under
                      {first_few(names(columns)[other[is_text]])}."

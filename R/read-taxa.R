@@ -9,16 +9,16 @@
 #' lineages is summed. A file with no taxonomy gives its features as they are.
 #'
 #' @section Formats:
-#' | `format` | Files | Values |
-#' | --- | --- | --- |
-#' | `"table"` | CSV or TSV, either way round; QIIME's text tables; DADA2; Woltka | as written |
-#' | `"samples-in-rows"`, `"taxa-in-rows"` | the same, where the names do not show which way round | as written |
-#' | `"biom"` | BIOM 1 (needs jsonlite); BIOM 2 and `.qza` tables (need rhdf5) | as written |
-#' | `"barplot"` | a QIIME 2 bar plot, as `.qzv` or CSV | as written |
-#' | `"metaphlan"` | MetaPhlAn 2 to 4, single or merged; Kraken's mpa style | the clade's percentage, or reads |
-#' | `"kraken"` | Kraken 1, Kraken 2 and KrakenUniq reports, single or combined | the clade's reads |
-#' | `"bracken"` | Bracken, single or combined | the re-estimated reads |
-#' | `"mothur"` | a `.shared` file | as written |
+#' * `"table"`: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
+#'   not show which way round it is, give `"samples-in-rows"` or `"taxa-in-rows"`.
+#' * `"biom"`: BIOM 1, which needs jsonlite; BIOM 2 and `.qza` tables, which need rhdf5.
+#' * `"barplot"`: a QIIME 2 bar plot, as `.qzv` or CSV.
+#' * `"metaphlan"`: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
+#'   reports in that style, which give reads.
+#' * `"kraken"`: Kraken 1, Kraken 2 and KrakenUniq reports, single or combined. It gives the reads
+#'   of each clade.
+#' * `"bracken"`: Bracken, single or combined. It gives the re-estimated reads.
+#' * `"mothur"`: a `.shared` file.
 #'
 #' @param path One file, or several with different samples. A sample that its file does not name is
 #'   named after the file, without endings such as `.kraken2.report.txt`. Names on `path` name the
@@ -134,7 +134,7 @@ file_formats <- function() {
 }
 
 check_read_arguments <- function(path, format, exclude) {
-  if (!is.matrix(path) && (!is.character(path) || length(path) == 0 || anyNA(path))) {
+  if (!is.matrix(path) && !all(is.character(path), length(path) > 0, !is.na(path))) {
     abort_combiseq(c(
       "{.arg path} must be the paths of one or more files.",
       i = if (length(path) == 0) "It is empty, as when {.fn Sys.glob} finds no file."
@@ -143,7 +143,7 @@ check_read_arguments <- function(path, format, exclude) {
   if (!is.null(format) && !rlang::is_string(format, names(file_formats()))) {
     abort_combiseq("{.arg format} must be one of {.val {names(file_formats())}}, or NULL.")
   }
-  if (!is.null(exclude) && (!is.character(exclude) || anyNA(exclude))) {
+  if (!is.null(exclude) && !all(is.character(exclude), !is.na(exclude))) {
     abort_combiseq("{.arg exclude} must be names of lineages, or NULL.")
   }
 }
@@ -172,7 +172,7 @@ read_files <- function(paths, request) {
 file_at_rank <- function(file, request) {
   formats <- file_formats()
   if (file$kind == "text") {
-    file <- scan_text(file)
+    file <- c(scan_text(file), verbose = request$verbose)
   } else if (!identical(request$format %||% "biom", "biom")) {
     abort_file(file, "is not text, so it cannot be read as {.val {request$format}}")
   }
@@ -268,18 +268,23 @@ drop_shallow_samples <- function(table, min_depth, verbose) {
       "No sample has {.arg min.depth} reads: the deepest has {big_number(max(depths))}."
     )
   }
-  few <- rownames(table)[!shallow & depths < 1000]
-  if (verbose && any(shallow)) {
+  if (verbose) {
+    report_shallow(rownames(table)[shallow], rownames(table)[!shallow & depths < 1000], min_depth)
+  }
+  if (any(shallow)) table[!shallow, , drop = FALSE] else table
+}
+
+report_shallow <- function(dropped, few, min_depth) {
+  if (length(dropped) > 0) {
     inform_combiseq(
-      "Dropped {sum(shallow)} sample{?s} with fewer than {big_number(min_depth)} reads:
-                     {first_few(rownames(table)[shallow])}."
+      "Dropped {length(dropped)} sample{?s} with fewer than {big_number(min_depth)}
+                     reads: {first_few(dropped)}."
     )
   }
-  if (verbose && length(few) > 0) {
+  if (length(few) > 0) {
     inform_combiseq(
       "{length(few)} sample{?s} {?has/have} fewer than 1,000 reads: {first_few(few)}.
                      {.arg min.depth} drops shallow samples."
     )
   }
-  if (any(shallow)) table[!shallow, , drop = FALSE] else table
 }

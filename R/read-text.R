@@ -34,7 +34,9 @@ scan_text <- function(file) {
   file
 }
 
-header_keys <- function(header) tolower(sub("^#\\s*", "", header, perl = TRUE))
+header_keys <- function(header) {
+  gsub(" ", "_", tolower(sub("^#\\s*", "", header, perl = TRUE)), fixed = TRUE)
+}
 
 # Enough lines to get past a preamble, but few of a very wide table.
 first_lines <- function(path) {
@@ -89,9 +91,9 @@ split_fields <- function(lines, sep) {
 }
 
 trim <- function(x) {
-  padded <- which(startsWith(x, " ") | endsWith(x, " ") | endsWith(x, "\r") | endsWith(x, "\u00a0"))
+  padded <- which(startsWith(x, " ") | endsWith(x, " ") | endsWith(x, "\r"))
   if (length(padded) > 0) {
-    x[padded] <- trimws(x[padded], whitespace = "[ \r\u00a0]")
+    x[padded] <- trimws(x[padded], whitespace = "[ \r]")
   }
   x
 }
@@ -237,6 +239,7 @@ read_named_columns <- function(file, id = 1, text = id, after = file$start) {
       columns <- lapply(columns, `[`, -doubtful[empty])
     }
   }
+  columns <- drop_total_rows(columns, id, file)
   if (length(columns[[id]]) == 0) {
     abort_file(file, "has a header but no rows")
   }
@@ -251,6 +254,19 @@ read_named_columns <- function(file, id = 1, text = id, after = file$start) {
   }
   columns <- c(columns[id], columns[-c(id, unnamed)])
   if (id != 1 && !nzchar(header[1])) columns[-2] else columns
+}
+
+is_total <- function(names) in_names(names, c("total", "totals", "sum", "grand total"))
+
+drop_total_rows <- function(columns, id, file) {
+  total <- is_total(columns[[id]])
+  if (!any(total)) {
+    return(columns)
+  }
+  if (isTRUE(file$verbose)) {
+    inform_combiseq("Passed over the row of totals in {.file {file$label}}.")
+  }
+  lapply(columns, `[`, !total)
 }
 
 # Makes each column numbers, or stops at the first cell that is none.
@@ -294,12 +310,22 @@ check_thousands_points <- function(file) {
   }
 }
 
+# A tool that counts reads writes no fractions, so a point there separates thousands.
+as_whole_numbers <- function(columns, ids, file) {
+  columns <- as_numbers(columns, ids, file)
+  for (j in which(vapply(columns, \(x) is.double(x) && any(x != trunc(x), na.rm = TRUE), TRUE))) {
+    row <- which(columns[[j]] != trunc(columns[[j]]))[1]
+    abort_cell(file, as.character(columns[[j]][row]), ids[row], names(columns)[j])
+  }
+  columns
+}
+
 abort_cell <- function(file, value, row, column) {
-  shown <- if (is_blank(value)) "no number" else first_few(value)
+  value <- if (is_blank(value)) "no number" else first_few(value)
   abort_file(
     file,
-    "has {shown} in row {first_few(row)}, column {first_few(column)}",
-    advice = if (grepl("[0-9][, \u00a0\u202f'][0-9]", value)) {
+    "has {value} in row {first_few(row)}, column {first_few(column)}",
+    advice = if (grepl("[0-9][,. '][0-9]{3}\\b|[0-9],[0-9]", value)) {
       "Save it without thousands separators, and with a decimal point."
     } else {
       "Each cell must be a count or a share. Write 0 where a taxon was not seen."

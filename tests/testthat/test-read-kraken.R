@@ -45,6 +45,7 @@ test_that("a combined report gives a row for each sample", {
 
 test_that("what is not a whole report is refused", {
   expect_refused(read_lines(rep("C | read1 | 562 | 151 | 562:13 0:4", 3)), "list of reads")
+  expect_refused(read_lines(sub("190", "1.901", six)), "\"1.901\" in row \"root\".*thousands")
   expect_refused(read_lines(c(six, "  1.00 | 4 | 4")), "cut short")
   expect_refused(read_lines(c("sample,a", "S1,1"), format = "kraken"), "not a Kraken report")
   expect_refused(read_lines(six, rank = "order"), "holds \"domain\", \"kingdom\", and \"genus\"")

@@ -50,3 +50,7 @@ test_that("a sheet that is ambiguous is refused", {
   expect_refused(sheet_from('{"a": 1}'), "not a CSV or TSV")
   expect_refused(read_samples(c("a", "b")), "one file")
 })
+
+test_that("values that differ only in spelling are pointed out", {
+  expect_match(said(sheet_from(c("id,group", "a,case", "b,Case."))), "spelling: \"case\", \"Case.\"")
+})

@@ -29,7 +29,7 @@ test_that("the names may be in any column", {
 
 test_that("totals and columns of text are passed over, with a message", {
   path <- text_file(c("sample,Blautia,Dorea,Total,note", "S1,1,2,3,a", "S2,3,4,7,b", "TOTAL,4,6,10,"))
-  expect_match(said(table <- read_taxa(path)), "the text in .*\"note\".*the totals")
+  expect_match(said(table <- read_taxa(path)), "row of totals.*the text in .*\"note\".*column of totals")
   expect_identical(table, rbind(S1 = c(Blautia = 1, Dorea = 2), S2 = 3:4))
 })
 
