@@ -73,7 +73,7 @@ describe_trait <- function(analysis) {
     values <- analysis$study$trait[[variable]]
     if (is.na(own$level[1])) {
       limits <- signif(range(values), 3)
-      return(sprintf("%s, from %s to %s; effects are for one unit", own$label, limits[1], limits[2]))
+      return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
     }
     groups <- c(own$level, own$baseline[1])
     sized <- sprintf("%s (n = %d)", groups, table(factor(values, groups)))

@@ -44,8 +44,7 @@ retest_settings <- function(analysis, n.cores, verbose, ...) {
 # The value of `expr`, or NULL and a warning if the data do not allow it. `what` starts the warning.
 unless_untestable <- function(expr, what) {
   tryCatch(expr, combiseq_error = \(error) {
-    cause <- cli::ansi_strip(rlang::cnd_header(error))
-    warn_combiseq(c("{what}", x = "{cause}"))
+    warn_combiseq(c("{what}", x = "{cli::ansi_strip(rlang::cnd_header(error))}"))
     NULL
   })
 }

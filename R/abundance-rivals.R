@@ -1,3 +1,23 @@
+# The two methods differ only in how they `run` a study.
+rival_test <- function(method, run) {
+  force(method)
+  force(run)
+  function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL, n.perm.max = NULL,
+           n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2, verbose = TRUE, ref.taxon = NULL,
+           rank = NULL, cluster = NULL, strata = NULL, balance.depth = TRUE) {
+    settings <- test_settings(
+      "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
+      filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+    )
+    trait <- list(Y = if (!missing(Y)) Y)
+    study <- prepare_study(
+      tables, trait, list(C = C), data, rank, cluster, strata, settings$verbose
+    )
+    analysis <- run(study, settings)
+    new_abundance_result(rival_fields(analysis), analysis, method)
+  }
+}
+
 #' Two simpler ways to join tables: Com-p and Com-count
 #'
 #' The methods against which the Com-2seq paper measures [com_seq()], which is the one to prefer.
@@ -38,38 +58,11 @@
 #' both <- intersect(rownames(tables$amplicon), rownames(tables$shotgun))
 #' com_count(lapply(tables, \(x) x[both, ]), ~group, data = example_study$samples, seed = 1)
 #' @export
-com_p <- function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL,
-                  n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
-                  verbose = TRUE, ref.taxon = NULL, rank = NULL, cluster = NULL, strata = NULL,
-                  balance.depth = TRUE) {
-  settings <- test_settings(
-    "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
-  )
-  study <- prepare_study(
-    tables, list(Y = if (!missing(Y)) Y), list(C = C), data, rank, cluster, strata, settings$verbose
-  )
-  analysis <- run_com_p(study, settings)
-  fields <- c(rival_fields(analysis), list(p.by.table = component_p(analysis)))
-  new_abundance_result(fields, analysis, "com_p")
-}
+com_p <- rival_test("com_p", \(study, settings) run_com_p(study, settings))
 
 #' @rdname com_p
 #' @export
-com_count <- function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL,
-                      n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
-                      verbose = TRUE, ref.taxon = NULL, rank = NULL, cluster = NULL, strata = NULL,
-                      balance.depth = TRUE) {
-  settings <- test_settings(
-    "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
-  )
-  study <- prepare_study(
-    tables, list(Y = if (!missing(Y)) Y), list(C = C), data, rank, cluster, strata, settings$verbose
-  )
-  analysis <- run_com_count(study, settings)
-  new_abundance_result(rival_fields(analysis), analysis, "com_count")
-}
+com_count <- rival_test("com_count", \(study, settings) run_com_count(study, settings))
 
 rival_fields <- function(analysis) {
   effect <- headline_estimates(analysis)$estimate
@@ -78,7 +71,8 @@ rival_fields <- function(analysis) {
     test_fields(analysis, headline(analysis), c("p.taxa", "q.taxa", "detected.taxa", "p.global")),
     list(
       effect.size = effect, n.perm.completed = completed(analysis), seed = analysis$settings$seed
-    )
+    ),
+    if (!is.null(analysis$parts)) list(p.by.table = component_p(analysis))
   )
 }
 

@@ -26,7 +26,8 @@ plot_overlap <- function(x, n = 20) {
       abort_combiseq("{.arg x} must hold two or more results, and nothing else.")
     }
     sets <- detections(x)
-    return(plot_sets(list(`Detected taxa` = sets), sprintf("%s (%d)", names(sets), lengths(sets)), n))
+    labels <- sprintf("%s (%d)", names(sets), lengths(sets))
+    return(plot_sets(list(`Detected taxa` = sets), labels, n))
   }
   tables <- tables_of(x)
   panels <- list(Samples = lapply(tables, rownames), Taxa = lapply(tables, colnames))
@@ -90,7 +91,9 @@ plot_sets <- function(panels, labels, n) {
       cbind(bars, middle = (start + bars$end) / 2, length = bars$end - start),
       height = 0.65, fill = plot_colours[["blue"]]
     ) +
-    ggplot2::geom_text(aes_columns(x = "end", label = "label"), hjust = 0, nudge_x = 0.1, size = 3.2) +
+    ggplot2::geom_text(aes_columns(x = "end", label = "label"),
+      hjust = 0, nudge_x = 0.1, size = 3.2
+    ) +
     ggplot2::facet_grid(panel ~ ., scales = "free_y", space = "free_y") +
     ggplot2::scale_x_continuous(NULL,
       breaks = seq_len(k), labels = labels, limits = c(0.6, start + 1.1 * width),

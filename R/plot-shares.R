@@ -142,7 +142,8 @@ plot_agreement <- function(x, taxa = NULL, n = 12, tables = NULL) {
       stats::setNames(paste0(taxon, "\n", panels$label), taxon)
     )) +
     ggplot2::scale_x_continuous(
-      labels = percent_labels, breaks = few_breaks, guide = ggplot2::guide_axis(check.overlap = TRUE)
+      labels = percent_labels, breaks = few_breaks,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
     ggplot2::scale_y_continuous(labels = percent_labels, breaks = few_breaks) +
     ggplot2::labs(

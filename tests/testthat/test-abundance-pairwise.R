@@ -1,7 +1,7 @@
 quiet_pairs <- function(x, ...) pairwise_contrasts(x, ..., n.cores = 1, verbose = FALSE)
 
 without_diets <- function(table, diets) {
-  table[!example_study$samples[rownames(table), "diet"] %in% diets, ]
+  table[!combiseq::example_study$samples[rownames(table), "diet"] %in% diets, ]
 }
 
 test_that("a pair is the test of its own samples, and q-values are pooled", {
