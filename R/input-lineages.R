@@ -204,9 +204,15 @@ sum_to_rank <- function(x, lineages, rank, what, verbose) {
   if (all(is.na(taxa))) {
     abort_missing_rank(what, rank, ranks_held(lineages))
   }
+  totals <- column_totals(x)
+  parent <- lineage_parents(valid_text(colnames(x)))
+  nested <- isTRUE(is_nested(parent, totals))
+  if (nested) {
+    taxa[!clades_at_rank(lineages, parent, rank)] <- NA
+  }
   if (verbose) {
-    totals <- column_totals(x)
-    report_unnamed(sum(totals[is.na(taxa)]) / sum(totals), rank, what)
+    named <- sum(totals[!is.na(taxa)]) / sum(totals[!nested | is.na(parent)])
+    report_unnamed(1 - named, rank, what)
     report_homonyms(find_homonyms(lineages, taxa, rank), what)
   }
   sum_columns(x, taxa)
@@ -218,7 +224,8 @@ abort_missing_rank <- function(what, rank, held) {
     i = if (length(held) > 0) {
       "It holds {.val {held}}: choose with {.arg rank}."
     } else {
-      "Its lineages do not show their ranks. Use {.code rank = \"feature\"} to take it as it is."
+      "Nothing in it is classified, or its lineages do not show their ranks.
+       {.code rank = \"feature\"} takes it as it is."
     }
   ))
 }

@@ -72,37 +72,3 @@ metaphlan_sample <- function(file, start) {
   }
   file$name
 }
-
-# Where features are lineages whose counts include those of the longer ones, sets each one's parent.
-# Elsewhere, as in QIIME, a short lineage holds only the reads that were placed no deeper.
-nest_lineages <- function(profile, file, certain = FALSE) {
-  names <- profile$features
-  if (!any(grepl("[|;]", utils::tail(names, 100), perl = TRUE))) {
-    return(
-      if (certain) replace(profile, "parent", list(rep(NA_integer_, length(names)))) else profile
-    )
-  }
-  parent <- rep(NA_integer_, length(names))
-  open <- seq_along(names)
-  stems <- names
-  while (length(open <- open[deeper <- grepl("[|;]", stems, perl = TRUE)]) > 0) {
-    stems <- sub("[|;][^|;]*$", "", stems[deeper], perl = TRUE)
-    parent[open] <- match(stems, names)
-    stems <- stems[is.na(parent[open])]
-    open <- open[is.na(parent[open])]
-  }
-  if (certain || includes_children(profile, parent, file)) {
-    profile$parent <- parent
-  }
-  profile
-}
-
-includes_children <- function(profile, parent, file) {
-  child <- which(!is.na(parent))
-  if (length(unique(parent[child])) < 3) {
-    return(FALSE)
-  }
-  totals <- sum_features(profile, rep(NA, length(parent)), file)$totals
-  below <- rowsum(totals[child], parent[child])
-  isTRUE(all(totals[sort(unique(parent[child]))] >= 0.99 * below))
-}

@@ -39,6 +39,14 @@ feature_columns_profile <- function(file, columns, samples, ...) {
   new_profile(samples, names(columns), counts, ...)
 }
 
+nest_lineages <- function(profile, file, certain = FALSE) {
+  parent <- lineage_parents(profile$features)
+  if (certain || is_nested(parent, sum_features(profile, rep(NA, length(parent)), file)$totals)) {
+    profile$parent <- parent
+  }
+  profile
+}
+
 # Lineages of one level each, for files that give a name and a rank for each row.
 single_level_lineages <- function(names, ranks) {
   n <- length(names)
@@ -75,14 +83,6 @@ profile_at_rank <- function(profile, rank, exclude, file) {
     homonyms = if (!as_is) find_homonyms(lineages, taxa, rank),
     hosts = excluded_names(lineages, profile$features, first_barred & totals > 0, exclude)
   )
-}
-
-# The rows of the rank itself. A file cut down to lower ranks has none, and its highest rows serve.
-clades_at_rank <- function(lineages, parent, rank) {
-  at <- lineages$rank %in% rank
-  own <- lineages$of %in% lineages$lineage[at & !duplicated(lineages$lineage, fromLast = TRUE)]
-  rows <- if (any(own)) own else lineages$of %in% lineages$lineage[at]
-  rows & !rows[parent] %in% TRUE
 }
 
 is_excluded <- function(lineages, exclude) {

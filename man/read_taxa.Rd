@@ -48,7 +48,7 @@ name, such as \code{Bacteroides}. \code{host_lineages()} returns the names that 
 \description{
 Reads the files that QIIME 2, DADA2, mothur, MetaPhlAn, Kraken, Bracken and Woltka write, and any
 CSV, TSV or BIOM table, and sums them to one rank. The format is known from the content. Files
-may be compressed with gzip, bzip2, xz or zip.
+may be compressed with gzip, xz or zip.
 }
 \details{
 Reads with no name at the rank are left out, and a message gives their share. Fillers such as
@@ -56,16 +56,18 @@ Reads with no name at the rank are left out, and a message gives their share. Fi
 lineages is summed. A file with no taxonomy gives its features as they are.
 }
 \section{Formats}{
-\tabular{lll}{
-   \code{format} \tab Files \tab Values \cr
-   \code{"table"} \tab CSV or TSV, either way round; QIIME's text tables; DADA2; Woltka \tab as written \cr
-   \code{"samples-in-rows"}, \code{"taxa-in-rows"} \tab the same, where the names do not show which way round \tab as written \cr
-   \code{"biom"} \tab BIOM 1 (needs jsonlite); BIOM 2 and \code{.qza} tables (need rhdf5) \tab as written \cr
-   \code{"barplot"} \tab a QIIME 2 bar plot, as \code{.qzv} or CSV \tab as written \cr
-   \code{"metaphlan"} \tab MetaPhlAn 2 to 4, single or merged; Kraken's mpa style \tab the clade's percentage, or reads \cr
-   \code{"kraken"} \tab Kraken 1, Kraken 2 and KrakenUniq reports, single or combined \tab the clade's reads \cr
-   \code{"bracken"} \tab Bracken, single or combined \tab the re-estimated reads \cr
-   \code{"mothur"} \tab a \code{.shared} file \tab as written \cr
+
+\itemize{
+\item \code{"table"}: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
+not show which way round it is, give \code{"samples-in-rows"} or \code{"taxa-in-rows"}.
+\item \code{"biom"}: BIOM 1, which needs jsonlite; BIOM 2 and \code{.qza} tables, which need rhdf5.
+\item \code{"barplot"}: a QIIME 2 bar plot, as \code{.qzv} or CSV.
+\item \code{"metaphlan"}: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
+reports in that style, which give reads.
+\item \code{"kraken"}: Kraken 1, Kraken 2 and KrakenUniq reports, single or combined. It gives the reads
+of each clade.
+\item \code{"bracken"}: Bracken, single or combined. It gives the re-estimated reads.
+\item \code{"mothur"}: a \code{.shared} file.
 }
 }
 
