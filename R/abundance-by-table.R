@@ -10,6 +10,7 @@
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @inheritParams locom
+#' @param x The result of a test of several tables, or its [pairwise_contrasts()].
 #' @return A data frame. Each `taxon` and `term` has a row with `table` `"joint"`, as in [tidy()],
 #'   and one for each table that gives an estimate. Its other columns:
 #' \describe{

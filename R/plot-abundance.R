@@ -5,6 +5,7 @@
 #' effect, and names the strongest. Each term has its own panel.
 #'
 #' @inheritParams tidy.combiseq_abundance
+#' @param x The result of a test of differential abundance, or of [pairwise_contrasts()].
 #' @param type `"effects"`, `"tables"` or `"volcano"`.
 #' @param taxa The names of the taxa to show, or in a volcano plot to name. By default they are the
 #'   detected ones with the strongest evidence. If none is detected, they are the ten at most with

@@ -7,6 +7,8 @@
 effects_by_table(x, conf.level = 0.95, n.cores = NULL)
 }
 \arguments{
+\item{x}{The result of a test of several tables, or its \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
+
 \item{conf.level}{The confidence level of the intervals.}
 
 \item{n.cores}{The number of threads; by default, all. No result depends on it.}

@@ -14,6 +14,8 @@
 )
 }
 \arguments{
+\item{x}{The result of a test of differential abundance, or of \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
+
 \item{type}{\code{"effects"}, \code{"tables"} or \code{"volcano"}.}
 
 \item{taxa}{The names of the taxa to show, or in a volcano plot to name. By default they are the

@@ -7,6 +7,8 @@
 plot_taxa(x, taxa = NULL, n = 6, variable = NULL)
 }
 \arguments{
+\item{x}{The result of a test of differential abundance, or of \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
+
 \item{taxa}{The names of the taxa to show. By default they are the detected ones with the
 strongest evidence, or if there is none, those with the smallest p-values.}
 
