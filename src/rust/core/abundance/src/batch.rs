@@ -4,8 +4,8 @@ use combiseq_compute::{Interrupted, Monitor};
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
-use crate::layout::Arrangement;
-use crate::logistic::{Cells, Equation, Real, Solver, Sums};
+use crate::layout::{Arrangement, Layout};
+use crate::logistic::{BLOCK, Cells, Equation, Problem, Real, Saturated, Solver, Sums, shares};
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
 
@@ -41,6 +41,7 @@ struct Pack<V> {
     equation: Equation,
     rows: Sums<V>,
     null: Vec<V>,
+    null_shares: Vec<[V; BLOCK]>,
     observed: Vec<V>,
 }
 
@@ -49,8 +50,9 @@ struct Batch<'a, 'data, S: Simd, T: Real> {
     model: &'a Model<'a, 'data>,
     /// In order of layout.
     packs: Vec<Pack<T::Lanes<S>>>,
-    /// The cells of each layout that has a grid.
-    grids: Vec<Option<Cells<T>>>,
+    /// Each layout's cells for the observed data. Where rows merge, they serve every replicate.
+    cells: Vec<Cells<T>>,
+    saturated: Vec<Option<Saturated<T>>>,
 }
 
 impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
@@ -63,24 +65,30 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         let packs: Vec<_> = kinds
             .flat_map(|kind| kind.chunks(T::Lanes::<S>::LEN))
             .collect();
-        let grids = model.layouts.iter().map(|layout| {
-            Some(Cells::new(
-                &layout.grid.as_ref()?.x,
+        let observed = |layout: &Layout| {
+            Cells::new(
+                layout.covariates(&layout.arrange(Replicate::Observed)),
                 layout.design.columns(),
-            ))
-        });
+            )
+        };
+        let cells: Vec<_> = model.layouts.iter().map(observed).collect();
         Self {
             simd,
             model,
             packs: packs
                 .into_par_iter()
-                .map(|fits| Self::pack(simd, model, fits))
+                .map(|fits| Self::pack(simd, model, &cells, fits))
                 .collect(),
-            grids: grids.collect(),
+            saturated: model
+                .layouts
+                .iter()
+                .map(|l| Saturated::new(l.grid()?, l.design.columns().all))
+                .collect(),
+            cells,
         }
     }
 
-    fn pack(simd: S, model: &Model, members: &[usize]) -> Pack<T::Lanes<S>> {
+    fn pack(simd: S, model: &Model, cells: &[Cells<T>], members: &[usize]) -> Pack<T::Lanes<S>> {
         let fits: Vec<&Fit> = members.iter().map(|&f| &model.fits[f]).collect();
         let data: Vec<_> = fits
             .iter()
@@ -89,26 +97,25 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         let lanes = |value: &dyn Fn(usize) -> f64| {
             T::Lanes::from_fn(simd, |lane| T::of(value(lane.min(fits.len() - 1))))
         };
-        let linear = |row: usize| [0, 1].map(|k| lanes(&|f| data[f].linear[row][k]));
-        let square = |row: usize| [lanes(&|f| data[f].square[row][0])];
-        let mut rows = Sums {
-            linear: (0..data[0].linear.len()).map(linear).collect(),
-            square: (0..data[0].square.len()).map(square).collect(),
-        };
+        let mut rows = Sums::in_lanes(&data, lanes);
         if fits[0].equation == Equation::Plain {
             rows.square = Vec::new();
         }
-        rows.pad(T::splat(simd, 0.0));
+        if data.iter().all(Sums::is_exact::<T>) {
+            rows.exact_totals = Some([lanes(&|f| data[f].weight()), rows.observed]);
+        }
         let columns = 0..fits[0].null.len();
+        let null: Vec<_> = columns
+            .clone()
+            .map(|k| lanes(&|f| fits[f].null[k]))
+            .collect();
         Pack {
             fits: members.to_vec(),
             layout: fits[0].layout,
             equation: fits[0].equation,
             rows,
-            null: columns
-                .clone()
-                .map(|k| lanes(&|f| fits[f].null[k]))
-                .collect(),
+            null_shares: shares(simd, &cells[fits[0].layout], &null),
+            null,
             observed: columns.map(|k| lanes(&|f| fits[f].observed[k])).collect(),
         }
     }
@@ -126,14 +133,23 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         let first = start.len() - traits;
         for (lane, &fit) in pack.fits.iter().enumerate() {
             let out = &mut out[fit * traits..][..traits];
-            if solver.error[lane].get() <= T::TOLERANCE {
-                for (out, coefficient) in out.iter_mut().zip(&solver.coefficients[first..]) {
+            let error = if solver.root.settled >> lane & 1 == 1 {
+                solver.root.error[lane].get()
+            } else {
+                f64::INFINITY
+            };
+            if error <= T::TOLERANCE {
+                for (out, coefficient) in out.iter_mut().zip(&solver.root.coefficients[first..]) {
                     *out = coefficient[lane].get();
                 }
                 continue;
             }
-            let is_near = solver.error[lane].get() <= 1e-3;
-            let from = if is_near { &solver.coefficients } else { start };
+            let is_near = error <= 1e-3;
+            let from = if is_near {
+                &solver.root.coefficients
+            } else {
+                start
+            };
             let from: Vec<f64> = from.iter().map(|b| b[lane].get()).collect();
             let root =
                 self.model
@@ -150,7 +166,7 @@ impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
         let (simd, traits) = (self.simd, self.model.traits());
         let each = self.model.fits.len() * traits;
         let mut out = vec![f64::NAN; replicates.len() * each];
-        let mut merged = Sums::default();
+        let mut merged = Sums::empty(T::splat(simd, 0.0));
         for packs in self.packs.chunk_by(|a, b| a.layout == b.layout) {
             let layout = &self.model.layouts[packs[0].layout];
             let arrangements: Vec<_> = replicates.iter().map(|&r| layout.arrange(r)).collect();
@@ -159,9 +175,8 @@ impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
                 Arrangement::Merged { .. } => None,
             };
             let own: Vec<_> = arrangements.iter().map(own_cells).collect();
-            let grid = self.grids[packs[0].layout].as_ref();
-            let cells = |r: usize| own[r].as_ref().or(grid).expect("rows merge on a grid");
-            let mut solver = Solver::<S, T>::new(simd, cells(0));
+            let shared = &self.cells[packs[0].layout];
+            let mut solver = Solver::<S, T>::new(simd, shared);
             // A pack's data stay in the cache while it meets each replicate.
             for pack in packs {
                 for (r, out) in out.chunks_exact_mut(each).enumerate() {
@@ -176,12 +191,30 @@ impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
                             &merged
                         }
                     };
-                    let start = match replicates[r] {
-                        Replicate::Without(_) => &pack.observed,
-                        _ => &pack.null,
+                    let (start, null_shares) = match replicates[r] {
+                        Replicate::Without(_) => (&pack.observed, None),
+                        _ => (&pack.null, Some(pack.null_shares.as_slice())),
                     };
-                    solver.coefficients.copy_from_slice(start);
-                    solver.solve(pack.equation, cells(r), sums, traits, ITERATIONS);
+                    let (equation, cells) = (pack.equation, own[r].as_ref().unwrap_or(shared));
+                    if let Some(saturated) = &self.saturated[pack.layout]
+                        && !matches!(equation, Equation::Sandwich { .. })
+                    {
+                        simd.vectorize(
+                            #[inline(always)]
+                            || saturated.solve(simd, equation, sums, &mut solver.root),
+                        );
+                    } else {
+                        solver.root.coefficients.copy_from_slice(start);
+                        solver.solve(
+                            Problem {
+                                equation,
+                                cells,
+                                sums,
+                                null_shares,
+                            },
+                            ITERATIONS,
+                        );
+                    }
                     self.collect(pack, &solver, start, &arrangements[r], out);
                 }
             }

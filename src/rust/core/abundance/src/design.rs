@@ -6,6 +6,7 @@ use std::hash::Hash;
 use ndarray::{Array2, ArrayView1};
 
 use crate::basis::{Basis, add_scaled, norm};
+use crate::logistic::Columns;
 use crate::study::{Study, TableSet};
 
 /// One sample in one table.
@@ -25,7 +26,7 @@ pub struct Design {
     /// which basis this is, so it is chosen to have many zeros.
     pub nuisance: Array2<f64>,
     /// The first this many columns of `nuisance` add up to one.
-    pub indicators: usize,
+    indicators: usize,
     /// The standardised trait's residuals on `nuisance`.
     pub residuals: Array2<f64>,
 }
@@ -85,8 +86,13 @@ impl Design {
         })
     }
 
-    pub fn columns(&self) -> usize {
-        self.nuisance.ncols() + self.residuals.ncols()
+    pub fn columns(&self) -> Columns {
+        let traits = self.residuals.ncols();
+        Columns {
+            all: self.nuisance.ncols() + traits,
+            indicators: self.indicators,
+            traits,
+        }
     }
 }
 

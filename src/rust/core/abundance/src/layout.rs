@@ -1,7 +1,8 @@
 //! How a replicate's rows become the solver's cells.
 
-use ndarray::ArrayView1;
+use ndarray::{Axis, concatenate};
 
+use crate::basis::add_scaled;
 use crate::design::{Design, Groups, rounded};
 use crate::logistic::{Regression, Sums};
 use crate::scheme::{Replicate, Scheme, TraitValues};
@@ -14,20 +15,20 @@ const WORTH_MERGING: f64 = 0.6;
 pub struct Layout {
     pub design: Design,
     pub values: TraitValues,
-    /// The independent unit of each row.
-    units: Vec<usize>,
-    n_units: usize,
-    pub grid: Option<Grid>,
+    /// The covariates of one row after another, without the part of the trait that moves.
+    fixed: Vec<f64>,
+    rows_of_unit: Vec<Vec<usize>>,
+    grid: Option<Grid>,
 }
 
 /// A cell for every pairing of a row's fixed covariates with a trait value that it can be dealt.
 /// Two groups without confounders make two cells a table, whatever the number of samples.
 #[derive(Debug)]
-pub struct Grid {
+struct Grid {
     /// The covariates of one cell after another. They are the same in every replicate.
-    pub x: Vec<f64>,
+    x: Vec<f64>,
     /// A row that is dealt value `v` of the pool goes to cell `offsets[row] + v`.
-    offsets: Vec<isize>,
+    offsets: Vec<i32>,
 }
 
 /// One replicate on one layout.
@@ -42,16 +43,19 @@ pub enum Arrangement {
 impl Layout {
     pub fn new(design: Design, scheme: &Scheme, n_tables: usize) -> Self {
         let values = TraitValues::new(&design, scheme, n_tables);
-        let units: Vec<_> = design
-            .rows
+        let mut rows_of_unit = vec![Vec::new(); scheme.units.len()];
+        for (i, row) in design.rows.iter().enumerate() {
+            rows_of_unit[scheme.units.of[row.sample]].push(i);
+        }
+        let fixed = concatenate![Axis(1), design.nuisance, values.staying]
             .iter()
-            .map(|row| scheme.units.of[row.sample])
+            .copied()
             .collect();
         let mut layout = Self {
             design,
             values,
-            n_units: Groups::new(&units).len(),
-            units,
+            fixed,
+            rows_of_unit,
             grid: None,
         };
         layout.grid = layout.grid_if_small();
@@ -60,7 +64,10 @@ impl Layout {
 
     /// How many independent units have rows here.
     pub fn units(&self) -> usize {
-        self.n_units
+        self.rows_of_unit
+            .iter()
+            .filter(|rows| !rows.is_empty())
+            .count()
     }
 
     fn grid_if_small(&self) -> Option<Grid> {
@@ -78,10 +85,14 @@ impl Layout {
         if cells as f64 > WORTH_MERGING * design.rows.len() as f64 {
             return None;
         }
-        let (mut x, mut offsets) = (Vec::new(), Vec::new());
+        let width = design.columns().all;
+        let (mut x, mut offsets, mut cell) = (vec![0.0; cells * width], Vec::new(), 0);
         for &row in &kinds.first {
-            offsets.push((x.len() / design.columns()) as isize - pool(row).start as isize);
-            pool(row).for_each(|value| self.push_covariates(row, value, &mut x));
+            offsets.push(cell as i32 - pool(row).start as i32);
+            for value in pool(row) {
+                self.write_covariates(row, value, &mut x[cell * width..][..width]);
+                cell += 1;
+            }
         }
         Some(Grid {
             x,
@@ -89,70 +100,84 @@ impl Layout {
         })
     }
 
+    /// The covariates of `row` when it is dealt `value` of the pool.
     #[inline]
-    fn push_covariates(&self, row: usize, value: usize, x: &mut Vec<f64>) {
-        fn slice(row: ArrayView1<'_, f64>) -> &[f64] {
-            row.to_slice().expect("rows are contiguous")
-        }
-        x.extend_from_slice(slice(self.design.nuisance.row(row)));
-        let moving = slice(self.values.pool.row(value));
-        x.extend(
-            slice(self.values.staying.row(row))
-                .iter()
-                .zip(moving)
-                .map(|(a, b)| a + b),
+    fn write_covariates(&self, row: usize, value: usize, x: &mut [f64]) {
+        let (width, traits) = (x.len(), self.values.pool.ncols());
+        let pool = self
+            .values
+            .pool
+            .as_slice()
+            .expect("the pool is stored by row");
+        x.copy_from_slice(&self.fixed[row * width..][..width]);
+        add_scaled(
+            &mut x[width - traits..],
+            1.0,
+            &pool[value * traits..][..traits],
         );
     }
 
     pub fn arrange(&self, replicate: Replicate) -> Arrangement {
-        let (n, width) = (self.units.len(), self.design.columns());
-        let is_in =
-            |row: usize| !matches!(replicate, Replicate::Without(unit) if unit == self.units[row]);
+        let width = self.design.columns().all;
+        let mut dealt = self.values.dealt(replicate);
+        let left_out = match replicate {
+            Replicate::Without(unit) => self.rows_of_unit[unit].as_slice(),
+            _ => &[],
+        };
         let Some(grid) = &self.grid else {
-            let mut x = Vec::with_capacity(n * width);
-            for row in 0..n {
-                if is_in(row) {
-                    self.push_covariates(row, self.values.dealt(row, replicate), &mut x);
-                }
-                x.resize((row + 1) * width, 0.0);
+            let mut x = vec![0.0; dealt.len() * width];
+            for (row, (x, &value)) in x.chunks_exact_mut(width).zip(&dealt).enumerate() {
+                self.write_covariates(row, value as usize, x);
             }
+            left_out
+                .iter()
+                .for_each(|row| x[row * width..][..width].fill(0.0));
             return Arrangement::Rows(x);
         };
-        // A counting sort: `ends` holds each cell's size, then its start, then its end.
-        let mut ends = vec![0; grid.x.len() / width];
-        let mut placed = Vec::with_capacity(n);
-        for row in (0..n).filter(|&row| is_in(row)) {
-            let cell = self
-                .values
-                .dealt(row, replicate)
-                .wrapping_add_signed(grid.offsets[row]);
-            placed.push((row as u32, cell as u32));
-            ends[cell] += 1;
-        }
+        // A counting sort by cell, in which rows that are left out come last.
+        let n_cells = grid.x.len() / width;
+        dealt
+            .iter_mut()
+            .zip(&grid.offsets)
+            .for_each(|(value, &offset)| *value = value.wrapping_add_signed(offset));
+        left_out.iter().for_each(|&row| dealt[row] = n_cells as u32);
+        let mut ends = vec![0; n_cells + 1];
+        dealt.iter().for_each(|&cell| ends[cell as usize] += 1);
         ends.iter_mut()
             .fold(0, |start, end| start + std::mem::replace(end, start));
-        let mut members = vec![0; placed.len()];
-        for (row, cell) in placed {
-            members[ends[cell as usize] as usize] = row;
-            ends[cell as usize] += 1;
+        let mut members = vec![0; dealt.len()];
+        for (row, &cell) in (0..).zip(&dealt) {
+            let end = &mut ends[cell as usize];
+            members[*end as usize] = row;
+            *end += 1;
         }
+        ends.pop();
         Arrangement::Merged { members, ends }
+    }
+
+    /// The covariates of the cells, if rows merge.
+    pub fn grid(&self) -> Option<&[f64]> {
+        Some(&self.grid.as_ref()?.x)
+    }
+
+    /// The covariates of one cell after another.
+    pub fn covariates<'a>(&'a self, arrangement: &'a Arrangement) -> &'a [f64] {
+        match arrangement {
+            Arrangement::Rows(x) => x,
+            Arrangement::Merged { .. } => self.grid().expect("rows merge on a grid"),
+        }
     }
 
     /// The regression of one taxon, whose data by row are `rows`.
     pub fn regression(&self, arrangement: &Arrangement, rows: &Sums<f64>) -> Regression {
-        let (x, sums) = match (arrangement, &self.grid) {
-            (Arrangement::Rows(x), _) => (x, rows.clone()),
-            (Arrangement::Merged { members, ends }, grid) => {
-                let mut sums = Sums::default();
-                sums.merge(rows, members, ends, 0.0);
-                (&grid.as_ref().expect("rows merge on a grid").x, sums)
-            }
-        };
+        let mut sums = Sums::empty(0.0);
+        match arrangement {
+            Arrangement::Rows(_) => sums.clone_from(rows),
+            Arrangement::Merged { members, ends } => sums.merge(rows, members, ends, 0.0),
+        }
         Regression {
-            x: x.clone(),
-            width: self.design.columns(),
-            traits: self.design.residuals.ncols(),
+            x: self.covariates(arrangement).to_vec(),
+            columns: self.design.columns(),
             sums,
         }
     }

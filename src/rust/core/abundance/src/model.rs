@@ -143,18 +143,18 @@ impl<'a, 'data> Model<'a, 'data> {
         let full = self.layouts[layout].regression(observed, &rows);
         let without_trait = full.without_trait();
         let sum = |of: fn(&[f64; 2]) -> f64| rows.linear.iter().map(of).sum::<f64>();
-        let (weight, total) = (sum(|row| row[0]), sum(|row| row[1]));
+        let (weight, total) = (rows.weight(), rows.observed);
         let presence = sum(|row| f64::from(row[1] > 0.0)) / rows.linear.len() as f64;
         let penalise = presence < options.penalise_below || !without_trait.has_finite_root();
         let penalised = self.penalised(weighting, layout);
         let equation = if penalise { penalised } else { Equation::Plain };
         let solve = |regression: &Regression, start: &[f64]| dispatch!(options.level, simd => fit_carefully(simd, regression, equation, penalised, start));
 
-        let mut start = vec![0.0; without_trait.width];
+        let mut start = vec![0.0; without_trait.columns.all];
         let pooled = (total / weight).clamp(1e-12, 1.0 - 1e-12);
-        start[..self.layouts[layout].design.indicators].fill((pooled / (1.0 - pooled)).ln());
+        start[..full.columns.indicators].fill((pooled / (1.0 - pooled)).ln());
         let mut null = solve(&without_trait, &start)?;
-        null.resize(full.width, 0.0);
+        null.resize(full.columns.all, 0.0);
         Some(Fit {
             observed: solve(&full, &null)?,
             concentration: sum(|row| row[1] * row[1]) / (total * total),
@@ -226,6 +226,6 @@ impl<'a, 'data> Model<'a, 'data> {
                 );
             }
         }
-        Sums { linear, square }
+        Sums::of_rows(linear, square)
     }
 }

@@ -197,7 +197,10 @@ impl TraitValues {
             .for_each(|(&place, &id)| held[place] = id as u32);
         let before = |table| distinct.first.partition_point(|&row| places[row].0 < table);
         Self {
-            pool: moving.select(ndarray::Axis(0), &distinct.first),
+            pool: moving
+                .select(ndarray::Axis(0), &distinct.first)
+                .as_standard_layout()
+                .into_owned(),
             pool_of_table: (0..n_tables).map(|t| before(t)..before(t + 1)).collect(),
             staying,
             held,
@@ -205,14 +208,20 @@ impl TraitValues {
         }
     }
 
-    /// The row of `pool` that `row` of the design gets.
-    #[inline]
-    pub fn dealt(&self, row: usize, replicate: Replicate) -> usize {
-        let (table, mover) = self.places[row];
-        let giver = match replicate {
-            Replicate::Permuted(permutation) => permutation[mover] as usize,
-            _ => mover,
-        };
-        self.held[(table, giver)] as usize
+    /// The row of `pool` that each row of the design gets.
+    pub fn dealt(&self, replicate: Replicate) -> Vec<u32> {
+        let (held, movers) = (
+            self.held.as_slice().expect("stored by row"),
+            self.held.ncols(),
+        );
+        let places = self.places.iter();
+        match replicate {
+            Replicate::Permuted(givers) => places
+                .map(|&(table, mover)| held[table * movers + givers[mover] as usize])
+                .collect(),
+            _ => places
+                .map(|&(table, mover)| held[table * movers + mover])
+                .collect(),
+        }
     }
 }

@@ -71,6 +71,21 @@ pub fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     k.mul_add(LN_2, s * sum)
 }
 
+/// `ln(x)` in single precision for positive, normal `x`, to a relative error of 3e-7.
+#[inline(always)]
+pub fn ln_single<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+    let shifted = x.to_bits() + (1f32.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let k = (shifted >> 23).to_float::<S::f32s>() - 127.0;
+    let m = S::f32s::from_bits((shifted & ((1u32 << 23) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let s = (m - 1.0) / (m + 1.0);
+    let mut sum = S::f32s::splat(simd, 2.0 / 9.0);
+    for term in [7.0, 5.0, 3.0, 1.0] {
+        sum = sum.mul_add(s * s, 2.0 / term);
+    }
+    k.mul_add(LN_2, s * sum)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,6 +115,12 @@ mod tests {
         for (name, level) in crate::simd::levels() {
             for x in (-5000..=5000i16).map(|i| f32::from(i) / 91.3) {
                 let exp = dispatch!(level, simd => exp_single(simd, x.simd_into(simd))[0]);
+                let ln = dispatch!(level, simd => ln_single(simd, exp.simd_into(simd))[0]);
+                let want_ln = f64::from(exp).ln();
+                assert!(
+                    (f64::from(ln) - want_ln).abs() <= 3e-7 * want_ln.abs(),
+                    "{name}: ln({exp})"
+                );
                 let error = (f64::from(exp) / f64::from(x).exp() - 1.0).abs();
                 assert!(
                     error <= 1.5e-7 * f64::from(2.0 + x.abs()),

@@ -49,7 +49,7 @@ pub fn jackknife(
         let layout = &model.layouts[fits[i].map_or(0, |fit| model.fits[fit].layout)];
         let residual_df = layout
             .units()
-            .saturating_sub(layout.design.columns())
+            .saturating_sub(layout.design.columns().all)
             .max(1);
         moments.summarise(
             &observed[i * traits..][..traits],

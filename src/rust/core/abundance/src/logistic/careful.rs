@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::existence::has_finite_root;
-use super::{Cells, Equation, Solver, Sums};
+use super::{Cells, Columns, Equation, Problem, Solver, Sums};
 use crate::basis::Basis;
 
 const ITERATIONS: usize = 2000;
@@ -13,38 +13,46 @@ const ACCEPTABLE: f64 = 1e-6;
 /// One taxon's data on one design.
 #[derive(Debug, Clone)]
 pub struct Regression {
-    /// `width` values for each cell.
+    /// The covariates of one cell after another.
     pub x: Vec<f64>,
-    pub width: usize,
-    /// How many of the columns, at the end, are the trait.
-    pub traits: usize,
+    pub columns: Columns,
     pub sums: Sums<f64>,
 }
 
 impl Regression {
     pub fn has_finite_root(&self) -> bool {
-        has_finite_root(&self.x, self.width, &self.sums.linear)
+        has_finite_root(&self.x, self.columns.all, &self.sums.linear)
     }
 
     pub fn without_trait(&self) -> Self {
-        let width = self.width - self.traits;
-        let x = self
-            .x
-            .chunks_exact(self.width)
-            .flat_map(|cell| &cell[..width])
-            .copied()
-            .collect();
+        self.select(&(0..self.columns.all - self.columns.traits).collect::<Vec<_>>())
+    }
+
+    fn select(&self, kept: &[usize]) -> Self {
+        let Columns {
+            all,
+            indicators,
+            traits,
+        } = self.columns;
+        let before = |end: usize| kept.partition_point(|&k| k < end);
+        let mut x = Vec::with_capacity(self.x.len());
+        self.x
+            .chunks_exact(all)
+            .for_each(|cell| x.extend(kept.iter().map(|&k| cell[k])));
         Self {
             x,
-            width,
-            traits: 0,
+            columns: Columns {
+                all: kept.len(),
+                indicators: before(indicators),
+                traits: kept.len() - before(all - traits),
+            },
             sums: self.sums.clone(),
         }
     }
 
     /// The columns that the earlier ones do not determine, on the cells that have weight.
     fn independent_columns(&self) -> Vec<usize> {
-        let cells = || self.x.chunks_exact(self.width).zip(&self.sums.linear);
+        let cells = || self.x.chunks_exact(self.columns.all).zip(&self.sums.linear);
         let column = |k: usize| {
             cells()
                 .filter(|cell| cell.1[0] > 0.0)
@@ -52,7 +60,7 @@ impl Regression {
                 .collect()
         };
         let mut basis = Basis::default();
-        (0..self.width)
+        (0..self.columns.all)
             .filter(|&k| basis.add(column(k)).is_some())
             .collect()
     }
@@ -68,37 +76,33 @@ pub fn fit_carefully<S: Simd>(
     penalised: Equation,
     start: &[f64],
 ) -> Option<Vec<f64>> {
-    let Regression {
-        x,
-        width,
-        traits,
-        sums,
-    } = regression;
+    let traits = regression.columns.traits;
     let kept = regression.independent_columns();
-    if kept.is_empty() || (width - traits..*width).any(|k| !kept.contains(&k)) {
+    let regression = regression.select(&kept);
+    if regression.columns.indicators == 0 || regression.columns.traits < traits {
         return None;
     }
     let diverges = equation == Equation::Plain && !regression.has_finite_root();
     let equation = if diverges { penalised } else { equation };
 
-    let x: Vec<f64> = x
-        .chunks_exact(*width)
-        .flat_map(|cell| kept.iter().map(|&k| cell[k]))
-        .collect();
-    let cells = Cells::<f64>::new(&x, kept.len());
+    let cells = &Cells::<f64>::new(&regression.x, regression.columns);
     let splat = |value: f64| S::f64s::splat(simd, value);
-    let mut lanes = Sums {
-        linear: sums.linear.iter().map(|cell| cell.map(splat)).collect(),
-        square: sums.square.iter().map(|cell| cell.map(splat)).collect(),
-    };
-    lanes.pad(splat(0.0));
-    let mut solver = Solver::new(simd, &cells);
-    solver.coefficients = kept.iter().map(|&k| splat(start[k])).collect();
-    solver.solve(equation, &cells, &lanes, *traits, ITERATIONS);
+    let sums = &Sums::in_lanes(&[regression.sums], |value| splat(value(0)));
+    let mut solver = Solver::new(simd, cells);
+    solver.root.coefficients = kept.iter().map(|&k| splat(start[k])).collect();
+    solver.solve(
+        Problem {
+            equation,
+            cells,
+            sums,
+            null_shares: None,
+        },
+        ITERATIONS,
+    );
 
-    let mut root = vec![0.0; *width];
-    for (&k, coefficient) in kept.iter().zip(&solver.coefficients) {
+    let mut root = vec![0.0; start.len()];
+    for (&k, coefficient) in kept.iter().zip(&solver.root.coefficients) {
         root[k] = coefficient[0];
     }
-    (solver.error[0] <= ACCEPTABLE).then_some(root)
+    (solver.root.error[0] <= ACCEPTABLE).then_some(root)
 }

@@ -1,72 +1,9 @@
-//! The solver's view of a regression. A cell is a row, or several rows with the same covariates.
+//! The solver's view of a design. A cell is a row, or several rows with the same covariates.
 
 use super::Real;
 
 /// Cells are handled this many at a time, which hides the exponential's latency.
-pub const BLOCK: usize = 4;
-
-/// The data of each cell: sums over its rows, with weight w and the taxon's share y.
-#[derive(Debug, Clone)]
-pub struct Sums<V> {
-    /// The sums of `w` and `w y`.
-    pub linear: Vec<[V; 2]>,
-    /// The sum of `w y^2`. Empty unless the equation needs it.
-    pub square: Vec<[V; 1]>,
-}
-
-impl<V> Default for Sums<V> {
-    fn default() -> Self {
-        Self {
-            linear: Vec::new(),
-            square: Vec::new(),
-        }
-    }
-}
-
-impl<V: Copy + std::ops::Add<Output = V>> Sums<V> {
-    /// Fills the last block with cells of no weight.
-    pub fn pad(&mut self, zero: V) {
-        self.linear
-            .resize(self.linear.len().next_multiple_of(BLOCK), [zero; 2]);
-        self.square
-            .resize(self.square.len().next_multiple_of(BLOCK), [zero]);
-    }
-
-    /// Becomes the sums of `rows` over each cell: cell `c` has `members[ends[c - 1]..ends[c]]`.
-    #[inline(always)]
-    pub fn merge(&mut self, rows: &Self, members: &[u32], ends: &[u32], zero: V) {
-        merge(&mut self.linear, &rows.linear, members, ends, zero);
-        merge(&mut self.square, &rows.square, members, ends, zero);
-        self.pad(zero);
-    }
-}
-
-#[inline(always)]
-fn merge<V: Copy + std::ops::Add<Output = V>, const N: usize>(
-    cells: &mut Vec<[V; N]>,
-    rows: &[[V; N]],
-    members: &[u32],
-    ends: &[u32],
-    zero: V,
-) {
-    cells.clear();
-    if rows.is_empty() {
-        return;
-    }
-    let mut start = 0;
-    for &end in ends {
-        let (pairs, last) = members[start as usize..end as usize].as_chunks::<2>();
-        let mut sum = last.first().map_or([zero; N], |&row| rows[row as usize]);
-        for &[a, b] in pairs {
-            let (a, b) = (&rows[a as usize], &rows[b as usize]);
-            for k in 0..N {
-                sum[k] = sum[k] + (a[k] + b[k]);
-            }
-        }
-        cells.push(sum);
-        start = end;
-    }
-}
+pub const BLOCK: usize = 8;
 
 /// One column, or one product of two columns, on the cells of a block.
 #[derive(Debug, Clone, Copy)]
@@ -76,14 +13,24 @@ pub struct Term<T> {
     pub x: [T; BLOCK],
 }
 
+/// How many columns a design has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Columns {
+    pub all: usize,
+    /// The first so many add up to one.
+    pub indicators: usize,
+    /// The last so many are the trait.
+    pub traits: usize,
+}
+
 /// A design matrix by blocks of cells. Terms that are zero throughout a block are left out, so a
 /// factor costs little more than one column, whatever its number of levels.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Cells<T> {
-    pub width: usize,
-    columns: Vec<Term<T>>,
+    pub columns: Columns,
+    terms: Vec<Term<T>>,
     products: Vec<Term<T>>,
-    /// Where each block starts in `columns` and `products`, and where the last one ends.
+    /// Where each block starts in `terms` and `products`, and where the last one ends.
     starts: Vec<[usize; 2]>,
 }
 
@@ -94,26 +41,31 @@ pub fn packed(row: usize, column: usize) -> usize {
 }
 
 impl<T: Real> Cells<T> {
-    /// `x` holds `width` values for one cell after another.
-    pub fn new(x: &[f64], width: usize) -> Self {
+    /// `x` holds the values of one cell after another.
+    pub fn new(x: &[f64], columns: Columns) -> Self {
+        let width = columns.all;
         let blocks = x.len().div_ceil(BLOCK * width);
-        let mut columns = Vec::with_capacity(blocks * width.min(8));
+        let mut terms: Vec<Term<T>> = Vec::with_capacity(blocks * width.min(8));
         let mut products = Vec::with_capacity(blocks * packed(width.min(8), 0));
         let mut starts = Vec::with_capacity(blocks + 1);
         starts.push([0, 0]);
+        let zeros = [T::default(); BLOCK];
+        let is_used = |x: &[T; BLOCK]| x.iter().fold(false, |any, &x| any | (x != T::default()));
         for block in x.chunks(BLOCK * width) {
-            let first = columns.len();
+            let first = terms.len();
             for slot in 0..width {
-                let x =
-                    std::array::from_fn(|i| T::of(*block.get(i * width + slot).unwrap_or(&0.0)));
-                if x != [T::default(); BLOCK] {
-                    columns.push(Term { slot, x });
+                let mut x = zeros;
+                for (x, cell) in x.iter_mut().zip(block.chunks_exact(width)) {
+                    *x = T::of(cell[slot]);
+                }
+                if is_used(&x) {
+                    terms.push(Term { slot, x });
                 }
             }
-            for (k, a) in columns[first..].iter().enumerate() {
-                for b in &columns[first..=first + k] {
+            for (k, a) in terms[first..].iter().enumerate() {
+                for b in &terms[first..=first + k] {
                     let x = std::array::from_fn(|i| a.x[i] * b.x[i]);
-                    if x != [T::default(); BLOCK] {
+                    if is_used(&x) {
                         products.push(Term {
                             slot: packed(a.slot, b.slot),
                             x,
@@ -121,11 +73,11 @@ impl<T: Real> Cells<T> {
                     }
                 }
             }
-            starts.push([columns.len(), products.len()]);
+            starts.push([terms.len(), products.len()]);
         }
         Self {
-            width,
             columns,
+            terms,
             products,
             starts,
         }
@@ -136,10 +88,7 @@ impl<T: Real> Cells<T> {
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = (&[Term<T>], &[Term<T>])> {
         self.starts.windows(2).map(|span| {
             let (from, to) = (span[0], span[1]);
-            (
-                &self.columns[from[0]..to[0]],
-                &self.products[from[1]..to[1]],
-            )
+            (&self.terms[from[0]..to[0]], &self.products[from[1]..to[1]])
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::cells::{BLOCK, Cells, Sums, Term, packed};
+use super::cells::{BLOCK, Cells, Term, packed};
 use super::real::Real;
+use super::sums::Sums;
 
 /// With `logit(mu) = x'b`, `r = y - mu`, `v = mu (1 - mu)`, `I = sum w v x x'` and `l = x' I^-1 x`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,8 +26,12 @@ pub struct Evaluation<V> {
     pub step: Vec<V>,
     /// `I` and then its inverse, as a packed lower triangle.
     pub inverse: Vec<V>,
+    /// The diagonal of `I`.
+    pub diagonal: Vec<V>,
     /// `sum (w r)^2`, which sets the size of the score's rounding error.
     pub misfit: V,
+    /// `sum w v`
+    pub information: V,
     spread: Vec<V>,
     product: Vec<V>,
     column: Vec<V>,
@@ -37,48 +42,90 @@ pub struct Evaluation<V> {
 
 impl<V: Copy> Evaluation<V> {
     pub fn new(cells: &Cells<impl Real>, zero: V) -> Self {
-        let (p, blocks) = (cells.width, cells.blocks().len());
+        let (p, blocks) = (cells.columns.all, cells.blocks().len());
         Self {
             score: vec![zero; p],
             step: vec![zero; p],
             inverse: vec![zero; packed(p, 0)],
+            diagonal: vec![zero; p],
             misfit: zero,
+            information: zero,
             spread: vec![zero; packed(p, 0)],
             product: Vec::new(),
             column: vec![zero; p],
-            skew: Vec::with_capacity(blocks),
-            tilt: Vec::new(),
+            skew: vec![[zero; BLOCK]; blocks],
+            tilt: vec![[zero; BLOCK]; blocks],
         }
     }
 }
 
-/// Evaluates `equation` at the coefficients `b`.
+/// One regression in each lane.
+pub struct Problem<'a, S: Simd, T: Real> {
+    pub equation: Equation,
+    pub cells: &'a Cells<T>,
+    pub sums: &'a Sums<T::Lanes<S>>,
+    /// If the start is the root without the trait: its [`shares`], which all permutations have in
+    /// common. The first step then needs no exponential, and leaves the penalty out.
+    pub null_shares: Option<&'a [[T::Lanes<S>; BLOCK]]>,
+}
+
+/// `mu` and `1 - mu` on the cells of a block.
+#[inline(always)]
+fn block_shares<S: Simd, T: Real>(
+    simd: S,
+    columns: &[Term<T>],
+    b: &[T::Lanes<S>],
+) -> [[T::Lanes<S>; BLOCK]; 2] {
+    let one = T::splat(simd, 1.0);
+    let (mut mu, mut rest) = (combine(columns, b, T::splat(simd, 0.0)), [one; BLOCK]);
+    for i in 0..BLOCK {
+        let odds = T::exp(simd, mu[i]);
+        rest[i] = one / (one + odds);
+        mu[i] = odds * rest[i];
+    }
+    [mu, rest]
+}
+
+/// `mu` of each cell.
+pub fn shares<S: Simd, T: Real>(
+    simd: S,
+    cells: &Cells<T>,
+    b: &[T::Lanes<S>],
+) -> Vec<[T::Lanes<S>; BLOCK]> {
+    let of_block = |(columns, _)| {
+        simd.vectorize(
+            #[inline(always)]
+            || block_shares(simd, columns, b)[0],
+        )
+    };
+    cells.blocks().map(of_block).collect()
+}
+
+/// Evaluates the equation at the coefficients `b`.
 #[inline(always)]
 pub fn evaluate<S: Simd, T: Real>(
     simd: S,
-    equation: Equation,
-    cells: &Cells<T>,
-    sums: &Sums<T::Lanes<S>>,
+    problem: &Problem<S, T>,
     b: &[T::Lanes<S>],
     out: &mut Evaluation<T::Lanes<S>>,
 ) {
-    let (zero, half, one) = (
+    let &Problem {
+        cells,
+        sums,
+        null_shares,
+        ..
+    } = problem;
+    let equation = if null_shares.is_some() {
+        Equation::Plain
+    } else {
+        problem.equation
+    };
+    let [zero, half, one] = [
         T::splat(simd, 0.0),
         T::splat(simd, 0.5),
         T::splat(simd, 1.0),
-    );
+    ];
     let sandwich = matches!(equation, Equation::Sandwich { .. });
-    let blocks = cells.blocks().len();
-    out.skew.resize(
-        if equation == Equation::Plain {
-            0
-        } else {
-            blocks
-        },
-        [zero; BLOCK],
-    );
-    out.tilt
-        .resize(if sandwich { blocks } else { 0 }, [zero; BLOCK]);
     let (score, inverse) = (out.score.as_mut_slice(), out.inverse.as_mut_slice());
     let (skew, tilt) = (out.skew.as_mut_slice(), out.tilt.as_mut_slice());
     score.fill(zero);
@@ -90,36 +137,57 @@ pub fn evaluate<S: Simd, T: Real>(
     let mut misfit = [zero; 2];
     let data = sums.linear.as_chunks::<BLOCK>().0;
     for (block, ((columns, products), data)) in cells.blocks().zip(data).enumerate() {
-        let eta = combine(columns, b, zero);
-        let [mut mu, mut rest, mut residual, mut variance] = [[zero; BLOCK]; 4];
+        let [mu, rest] = match null_shares {
+            Some(shares) => {
+                let mut rest = shares[block];
+                for rest in &mut rest {
+                    *rest = one - *rest;
+                }
+                [shares[block], rest]
+            }
+            None => block_shares(simd, columns, b),
+        };
+        let [mut residual, mut variance] = [[zero; BLOCK]; 2];
         for i in 0..BLOCK {
             let [weight, observed] = data[i];
-            let odds = T::exp(simd, eta[i]);
-            rest[i] = one / (one + odds);
-            mu[i] = odds * rest[i];
             let expected = weight * mu[i];
             residual[i] = observed - expected;
             variance[i] = expected * rest[i];
             misfit[i % 2] = residual[i].mul_add(residual[i], misfit[i % 2]);
         }
-        accumulate(columns, &residual, score);
-        accumulate(products, &variance, inverse);
-        if let Some(skew) = skew.get_mut(block) {
+        if equation != Equation::Plain {
+            let skew = &mut skew[block];
             for i in 0..BLOCK {
                 skew[i] = variance[i] * (half - mu[i]);
             }
         }
-        if let Some(tilt) = tilt.get_mut(block) {
+        if sandwich {
             let mut squares = [zero; BLOCK];
             for i in 0..BLOCK {
                 let [square] = sums.square[block * BLOCK + i];
                 squares[i] = square - mu[i] * (data[i][1] + residual[i]);
-                tilt[i] = mu[i] * rest[i] * residual[i];
+                tilt[block][i] = mu[i] * rest[i] * residual[i];
             }
             accumulate(products, &squares, &mut out.spread);
         }
+        accumulate(columns, &residual, score);
+        accumulate(products, &variance, inverse);
+    }
+    if null_shares.is_some() {
+        // The start solves its own equation in the other columns, penalty and all.
+        score[..b.len() - cells.columns.traits].fill(zero);
     }
     out.misfit = misfit[0] + misfit[1];
+    for (k, entry) in out.diagonal.iter_mut().enumerate() {
+        *entry = inverse[packed(k, k)];
+    }
+    out.information = zero;
+    for k in 0..cells.columns.indicators {
+        for &entry in &inverse[packed(k, 0)..packed(k, k)] {
+            out.information += entry + entry;
+        }
+        out.information += inverse[packed(k, k)];
+    }
     invert(inverse, &mut out.column, one);
 
     match equation {
@@ -161,7 +229,7 @@ fn combine<S: Simd, V: SimdFloat<S>>(
     let mut sums = [zero; BLOCK];
     for term in terms {
         let coefficient = coefficients[term.slot];
-        for (sum, x) in sums.iter_mut().zip(term.x) {
+        for (sum, &x) in sums.iter_mut().zip(&term.x) {
             *sum = coefficient.mul_add(x, *sum);
         }
     }
@@ -176,11 +244,11 @@ fn accumulate<S: Simd, V: SimdFloat<S>>(
     totals: &mut [V],
 ) {
     for term in terms {
-        let mut sum = values[0] * term.x[0];
-        for (value, &x) in values.iter().zip(&term.x).skip(1) {
-            sum = value.mul_add(x, sum);
+        let mut sums = [values[0] * term.x[0], values[1] * term.x[1]];
+        for i in 2..BLOCK {
+            sums[i % 2] = values[i].mul_add(term.x[i], sums[i % 2]);
         }
-        totals[term.slot] += sum;
+        totals[term.slot] += sums[0] + sums[1];
     }
 }
 

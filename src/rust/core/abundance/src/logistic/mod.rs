@@ -8,10 +8,14 @@ mod cells;
 mod equation;
 mod existence;
 mod real;
+mod saturated;
 mod solver;
+mod sums;
 
 pub use careful::{Regression, fit_carefully};
-pub use cells::{Cells, Sums};
-pub use equation::Equation;
+pub use cells::{BLOCK, Cells, Columns};
+pub use equation::{Equation, Problem, shares};
 pub use real::Real;
-pub use solver::Solver;
+pub use saturated::Saturated;
+pub use solver::{Root, Solver};
+pub use sums::Sums;

@@ -13,6 +13,7 @@ pub trait Real: SimdFloatElement + Send + Sync + 'static {
     fn of(x: f64) -> Self;
     fn get(self) -> f64;
     fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+    fn ln<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
 
     #[inline(always)]
     fn splat<S: Simd>(simd: S, x: f64) -> Self::Lanes<S> {
@@ -39,6 +40,11 @@ impl Real for f32 {
     fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         math::exp_single(simd, x)
     }
+
+    #[inline(always)]
+    fn ln<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::ln_single(simd, x)
+    }
 }
 
 impl Real for f64 {
@@ -59,5 +65,10 @@ impl Real for f64 {
     #[inline(always)]
     fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
         math::exp(simd, x)
+    }
+
+    #[inline(always)]
+    fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        math::ln(simd, x)
     }
 }

@@ -2,120 +2,133 @@
 
 use fearless_simd::prelude::*;
 
-use super::cells::{Cells, Sums, packed};
-use super::equation::{Equation, Evaluation, evaluate};
+use super::cells::{Cells, packed};
+use super::equation::{Equation, Evaluation, Problem, evaluate};
 use super::real::Real;
 
-/// No coefficient moves further than this in one step.
+/// Steps shrink smoothly so that no coefficient moves much further than this.
 const REACH: f64 = 2.0;
 /// A move is halved when the slope along it has turned and regained this share of its size.
 const OVERSHOOT: f64 = 0.9;
-/// Below this step, a penalised equation is nearly linear and its steps can be extrapolated.
+/// Below this step, an equation is nearly linear.
 const NEARLY_LINEAR: f64 = 0.1;
+/// A fit whose steps are this small is not running off to infinity.
+const AT_REST: f64 = 0.01;
+/// A step of size `s` leaves an error of at most this many times `s^2`, apart from the penalty.
+const CURVATURE: f64 = 3.0;
+
+/// What a solver finds, in each lane.
+pub struct Root<V> {
+    pub coefficients: Vec<V>,
+    /// A bound on the error in the trait's coefficients. It may be NaN.
+    pub error: V,
+    /// A bit for each lane that came to rest, and so has a finite root.
+    pub settled: u64,
+}
 
 pub struct Solver<S: Simd, T: Real> {
     simd: S,
-    /// The start before [`Self::solve`], and the root after it.
-    pub coefficients: Vec<T::Lanes<S>>,
-    /// After [`Self::solve`], a bound on the error in the trait's coefficients. It may be NaN.
-    pub error: T::Lanes<S>,
+    /// Its coefficients are the start before [`Self::solve`].
+    pub root: Root<T::Lanes<S>>,
     last_move: Vec<T::Lanes<S>>,
     last_step: Vec<T::Lanes<S>>,
     at: Evaluation<T::Lanes<S>>,
 }
 
 impl<S: Simd, T: Real> Solver<S, T> {
+    /// A solver for any cells with as many rows and columns as these.
     pub fn new(simd: S, cells: &Cells<T>) -> Self {
         let zero = T::splat(simd, 0.0);
+        let vector = vec![zero; cells.columns.all];
         Self {
             simd,
-            coefficients: vec![zero; cells.width],
-            error: zero,
-            last_move: vec![zero; cells.width],
-            last_step: vec![zero; cells.width],
+            root: Root {
+                coefficients: vector.clone(),
+                error: zero,
+                settled: 0,
+            },
+            last_move: vector.clone(),
+            last_step: vector,
             at: Evaluation::new(cells, zero),
         }
     }
 
-    /// Seeks the root in at most `iterations` steps. The last `traits` columns are the trait.
+    /// Seeks the root in at most `iterations` steps.
     #[inline(never)]
-    pub fn solve(
-        &mut self,
-        equation: Equation,
-        cells: &Cells<T>,
-        sums: &Sums<T::Lanes<S>>,
-        traits: usize,
-        iterations: usize,
-    ) {
+    pub fn solve(&mut self, problem: Problem<S, T>, iterations: usize) {
         self.simd.vectorize(
             #[inline(always)]
-            || self.iterate(equation, cells, sums, traits, iterations),
+            || self.iterate(problem, iterations),
         );
     }
 
     #[inline(always)]
-    fn iterate(
-        &mut self,
-        equation: Equation,
-        cells: &Cells<T>,
-        sums: &Sums<T::Lanes<S>>,
-        traits: usize,
-        iterations: usize,
-    ) {
+    fn iterate(&mut self, mut problem: Problem<S, T>, iterations: usize) {
         let simd = self.simd;
-        let (zero, one) = (T::splat(simd, 0.0), T::splat(simd, 1.0));
-        let p = cells.width;
-        let (b, at) = (&mut self.coefficients[..p], &mut self.at);
+        let [zero, one, infinity] = [
+            T::splat(simd, 0.0),
+            T::splat(simd, 1.0),
+            T::splat(simd, f64::INFINITY),
+        ];
+        let (equation, columns) = (problem.equation, problem.cells.columns);
+        let p = columns.all;
+        let (b, at) = (&mut self.root.coefficients[..p], &mut self.at);
         let (last_move, last_step) = (&mut self.last_move[..p], &mut self.last_step[..p]);
         last_move.fill(zero);
-        let mut total = zero;
-        for cell in &sums.linear {
-            total += cell[1];
-        }
 
         let mut active = zero.simd_eq(zero);
-        let mut error = T::splat(simd, f64::INFINITY);
-        let (mut last_size, mut last_slope) = (error, zero);
+        let mut settled = !active;
+        let [mut error, mut last_size] = [infinity; 2];
+        let [mut last_slope, mut slowest] = [zero; 2];
         for _ in 0..iterations {
-            evaluate(simd, equation, cells, sums, b, at);
-            let (score, step) = (&at.score[..p], &at.step[..p]);
-            let [mut size, mut slope, mut ascent, mut trace, mut variance] = [zero; 5];
+            evaluate(simd, &problem, b, at);
+            let is_rough = problem.null_shares.take().is_some();
+            let (score, step) = (&at.score[..p], &mut at.step[..p]);
+            let [mut size, mut slope, mut ascent, mut excess] = [zero; 4];
+            let [mut trace, mut variance, mut inflation] = [zero; 3];
             for k in 0..p {
                 size = size.max(step[k].abs());
                 slope = score[k].mul_add(last_move[k], slope);
                 ascent = score[k].mul_add(step[k], ascent);
-                trace += at.inverse[packed(k, k)].abs();
-                if k + traits >= p {
-                    variance = variance.max(at.inverse[packed(k, k)].abs());
+                let diagonal = at.inverse[packed(k, k)].abs();
+                trace += diagonal;
+                inflation = inflation.max(diagonal * at.diagonal[k]);
+                if k + columns.traits >= p || columns.traits == 0 {
+                    variance = variance.max(diagonal);
+                }
+                if k < columns.indicators {
+                    excess += score[k];
                 }
             }
             // NaN fails these comparisons, so a breakdown is a retreat too.
             let sound = ascent.simd_ge(zero) & ascent.is_finite();
-            let linear =
-                size.simd_lt(T::of(NEARLY_LINEAR)) & last_size.simd_lt(T::of(NEARLY_LINEAR));
+            let linear = size.max(last_size).simd_lt(T::of(NEARLY_LINEAR));
             let advance = sound & (linear | slope.simd_ge(last_slope * T::of(-OVERSHOOT)));
 
-            // The penalty is left out of the Jacobian, so penalised steps shrink only at a constant
-            // rate. Anderson's extrapolation from the last two of them removes the slowest mode.
+            // The Jacobian leaves the penalty out, so a step may leave this multiple of itself undone.
+            let lag = match equation {
+                Equation::Plain => zero,
+                Equation::Firth => trace.min(one),
+                Equation::Sandwich { .. } => T::splat(simd, 6.0),
+            };
+            let shape = Shape {
+                size,
+                ascent,
+                excess,
+                information: at.information,
+                observed: problem.sums.observed,
+            };
+            shape.bend(&mut step[..], columns.indicators, one);
             let mut extrapolation = zero;
             if equation != Equation::Plain {
-                let [mut along, mut change] = [zero; 2];
-                for k in 0..p {
-                    let difference = step[k] - last_step[k];
-                    along = difference.mul_add(step[k], along);
-                    change = difference.mul_add(difference, change);
-                }
-                let ratio = along / change;
-                let stable = ratio.simd_lt(one) & ratio.simd_gt(T::of(-20.0));
-                extrapolation = (linear & stable).select(ratio, zero);
+                let lags = linear & lag.simd_gt(last_size * T::of(2.0));
+                extrapolation = lags.select(anderson(step, last_step, one), zero);
             }
 
-            let reach = size * T::of(1.0 / REACH);
-            let damping = one / reach.mul_add(reach, one).sqrt();
             let mut next_slope = zero;
             for k in 0..p {
-                let shift = last_move[k] + (step[k] - last_step[k]);
-                let forward = linear.select(step[k] - extrapolation * shift, step[k] * damping);
+                let change = last_move[k] + (step[k] - last_step[k]);
+                let forward = linear.select(step[k] - extrapolation * change, step[k]);
                 let halved = last_move[k] * T::of(0.5);
                 b[k] = active.select(b[k] + advance.select(forward, -halved), b[k]);
                 last_move[k] = advance.select(forward, halved);
@@ -123,24 +136,99 @@ impl<S: Simd, T: Real> Solver<S, T> {
                 next_slope = score[k].mul_add(forward, next_slope);
             }
             last_slope = advance.select(next_slope, last_slope * T::of(0.5));
-            last_size = advance.select(size, T::splat(simd, f64::INFINITY));
+            last_size = advance.select(size, infinity);
+            if is_rough {
+                // That step was for another equation, so it is no guide to the next.
+                [last_size, last_slope] = [infinity; 2];
+                continue;
+            }
 
-            // What this step leaves: Newton's quadratic term, and the share that the penalty lags.
-            let lag = match equation {
-                Equation::Plain => zero,
-                Equation::Firth => trace.min(one),
-                Equation::Sandwich { .. } => one,
-            };
-            let left = size * (size * T::of(4.0) + lag * (one + extrapolation.abs()));
+            // A step where there is little information hardly moves the trait's coefficients.
+            let bearing = size.min((ascent * variance).sqrt());
+            slowest = slowest.max(extrapolation.abs());
+            let left = bearing * size.mul_add(T::of(CURVATURE), slowest.mul_add(T::of(2.0), lag));
             // What rounding leaves: in summing the score, and in each fitted share.
-            let noise =
-                (at.misfit.sqrt() * variance + (total * variance).sqrt()) * T::of(T::EPSILON);
+            let noise = at
+                .misfit
+                .sqrt()
+                .mul_add(variance, (at.information * variance).sqrt())
+                * T::of(1.5 * T::EPSILON);
             error = (active & advance).select(left + noise, error);
-            active &= !(advance & left.simd_le(noise.max(T::of(T::TOLERANCE / 2.0))));
+            // Without a finite root, some coefficient runs on until the information is singular.
+            let at_rest = size.simd_le(T::of(AT_REST));
+            let is_regular = inflation.simd_le(T::of(0.01 / T::EPSILON));
+            let is_precise = advance & left.simd_le(noise.max(T::of(T::TOLERANCE / 2.0)));
+            settled |= active & is_precise & at_rest & is_regular;
+            active &= !(is_precise & (at_rest | !is_regular));
             if active.all_false() {
                 break;
             }
         }
-        self.error = error;
+        (self.root.error, self.root.settled) = (error, settled.to_bitmask());
     }
+}
+
+/// What is known of a scoring step.
+struct Shape<V> {
+    /// The largest change in a coefficient.
+    size: V,
+    /// `step' I step`
+    ascent: V,
+    /// `sum w r`, `sum w v` and `sum w y`
+    excess: V,
+    information: V,
+    observed: V,
+}
+
+impl<V> Shape<V> {
+    /// Corrects a step for the curvature of the logistic function, and damps a long one.
+    ///
+    /// Shares are mostly small, so they grow exponentially with the linear predictor. The mean
+    /// change in that should then be a logarithm, less half the variance of the changes, which
+    /// raises the total too. This saves about one iteration in four, and needs no pass over the data.
+    #[inline(always)]
+    fn bend<S: Simd, T: Real>(&self, step: &mut [V], indicators: usize, one: V)
+    where
+        V: SimdFloat<S, Element = T>,
+    {
+        let half = T::of(0.5);
+        let mean = self.excess / self.information;
+        let spread = self.ascent / self.information - mean * mean;
+        // The mean of 1 - 2 mu, which is one in the exponential limit.
+        let skew = (self.information * T::of(2.0) / (self.observed - self.excess) - one)
+            .min(one)
+            .max(-one);
+        let growth = (skew * mean).max(T::of(-0.9));
+        let reach = self.size * T::of(1.0 / REACH);
+        let scale = one / reach.mul_add(reach, (one + growth) * (one + growth)).sqrt();
+        let level = (mean / growth.mul_add(half, one))
+            .min(T::of(REACH))
+            .max(T::of(-REACH));
+        let shift = level - scale * (mean + skew * spread * scale * half);
+        for (k, step) in step.iter_mut().enumerate() {
+            *step = if k < indicators {
+                step.mul_add(scale, shift)
+            } else {
+                *step * scale
+            };
+        }
+    }
+}
+
+/// Anderson's coefficient, with which the last two steps remove the slowest mode of a linear
+/// iteration. It is zero where that mode is unstable, and leads away from the root.
+#[inline(always)]
+fn anderson<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
+    step: &[V],
+    last_step: &[V],
+    one: V,
+) -> V {
+    let zero = one * T::of(0.0);
+    let [mut along, mut change] = [zero; 2];
+    for (&step, &last) in step.iter().zip(last_step) {
+        along = (step - last).mul_add(step, along);
+        change = (step - last).mul_add(step - last, change);
+    }
+    let ratio = along / change;
+    (ratio.simd_lt(one) & ratio.simd_gt(T::of(-20.0))).select(ratio, zero)
 }

@@ -1,0 +1,149 @@
+use combiseq_compute::{Monitor, simd};
+use nalgebra::DVector;
+use proptest::prelude::*;
+
+use super::{Example, options, plain, seeded};
+use crate::Weighting;
+use crate::batch::{Precision, batch};
+use crate::logistic::{Columns, Equation, Regression, Sums};
+use crate::model::{Fit, Model};
+use crate::scheme::Replicate;
+use crate::shuffle::Shuffler;
+
+fn plain_rows(model: &Model, fit: &Fit, replicate: Replicate) -> Vec<plain::Row> {
+    let layout = &model.layouts[fit.layout];
+    let (design, values) = (&layout.design, &layout.values);
+    let data = model.rows(fit.taxon, fit.weighting, fit.layout).linear;
+    let dealt = values.dealt(replicate);
+    let is_in = |&i: &usize| {
+        let unit = model.scheme.units.of[design.rows[i].sample];
+        data[i][0] > 0.0 && !matches!(replicate, Replicate::Without(left_out) if left_out == unit)
+    };
+    let row = |i: usize| {
+        let traits = &values.staying.row(i) + &values.pool.row(dealt[i] as usize);
+        let x = design
+            .nuisance
+            .row(i)
+            .iter()
+            .chain(&traits)
+            .copied()
+            .collect();
+        (data[i][0], data[i][1] / data[i][0], DVector::from_vec(x))
+    };
+    (0..data.len()).filter(is_in).map(row).collect()
+}
+
+fn has_finite_root(rows: &[plain::Row]) -> bool {
+    let regression = Regression {
+        x: rows.iter().flat_map(|row| &row.2).copied().collect(),
+        columns: Columns {
+            all: rows[0].2.len(),
+            indicators: 0,
+            traits: 0,
+        },
+        sums: Sums::of_rows(
+            rows.iter().map(|(w, y, _)| [*w, w * y]).collect(),
+            Vec::new(),
+        ),
+    };
+    regression.has_finite_root()
+}
+
+fn plain_root(model: &Model, fit: &Fit, replicate: Replicate) -> Option<DVector<f64>> {
+    let rows = plain_rows(model, fit, replicate);
+    let equation = match (fit.equation, fit.weighting) {
+        (Equation::Plain, _) if has_finite_root(&rows) => Equation::Plain,
+        (_, Weighting::Share) => Equation::Sandwich {
+            n: model.layouts[fit.layout].design.rows.len() as f64,
+        },
+        _ => Equation::Firth,
+    };
+    let is_jackknife = matches!(replicate, Replicate::Without(_));
+    plain::solve(
+        equation,
+        &rows,
+        if is_jackknife {
+            &fit.observed
+        } else {
+            &fit.null
+        },
+    )
+}
+
+/// Of the fits that the twin solves: how many there are, and how many some fast path gets wrong.
+fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
+    let (study, monitor) = (example.study(), Monitor::default());
+    let Ok(model) = Model::new(&study, &options(weightings), &monitor) else {
+        return (0, 0);
+    };
+    let drawn = model.scheme.draw(&mut Shuffler::new(1), 3);
+    let mut replicates: Vec<_> = drawn
+        .chunks(model.scheme.movers())
+        .map(Replicate::Permuted)
+        .collect();
+    replicates.extend([Replicate::Observed, Replicate::Without(1)]);
+    let mut paths = Vec::new();
+    for (_, level) in simd::levels() {
+        for (precision, tolerance) in [(Precision::Single, 1e-5), (Precision::Double, 1e-6)] {
+            paths.push((
+                batch(&model, level, precision)
+                    .refit(&replicates, &monitor)
+                    .unwrap(),
+                tolerance,
+            ));
+        }
+    }
+    let traits = model.traits();
+    let (mut solved, mut wrong) = (0, 0);
+    let each = replicates
+        .iter()
+        .flat_map(|&r| model.fits.iter().map(move |fit| (r, fit)));
+    for (i, (replicate, fit)) in each.enumerate() {
+        let Some(root) = plain_root(&model, fit, replicate) else {
+            continue;
+        };
+        let expected = &root.as_slice()[root.len() - traits..];
+        let agrees = |(found, tolerance): &(Vec<f64>, f64)| {
+            found[i * traits..]
+                .iter()
+                .zip(expected)
+                .all(|(a, b)| (a - b).abs() <= *tolerance)
+        };
+        solved += 1;
+        wrong += usize::from(!paths.iter().all(agrees));
+    }
+    (solved, wrong)
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    /// Studies of a dozen samples are left out: there a penalised equation may have several roots.
+#[test] fn every_level_and_precision_agrees_with_the_twin(seed: u64, n in 30..80usize, tables in 1..=2usize) {
+        let (solved, wrong) = compare(&Example::random(seed, n, tables), &[Weighting::Count, Weighting::Equal]);
+        prop_assert!(solved >= 40 && wrong == 0, "{wrong} of {solved}");
+    }
+
+    #[test]
+    fn locom2_agrees_with_the_twin(seed: u64, n in 30..80usize) {
+        let (solved, wrong) = compare(&Example::random(seed, n, 1), &[Weighting::Share]);
+        prop_assert!(solved >= 30 && wrong == 0, "{wrong} of {solved}");
+    }
+
+    /// On a line, a root is missing exactly when a threshold parts the zeros from the ones and
+    /// every other row lies on it.
+    #[test]
+    fn existence_matches_the_rule_for_one_covariate(rows in prop::collection::vec((0..4, 0..3), 2..7)) {
+        prop_assume!(rows.iter().any(|row| row.0 != rows[0].0));
+        let separates = |(threshold, sign): (i32, i32)| {
+            rows.iter().all(|&(x, y)| match (sign * (x - threshold), y) {
+                (side, 0) => side <= 0,
+                (side, 1) => side == 0,
+                (side, _) => side >= 0,
+            })
+        };
+        let is_separated = (0..4).flat_map(|threshold| [(threshold, 1), (threshold, -1)]).any(separates);
+        let row = |&(x, y): &(i32, i32)| (2.0, f64::from(y) / 2.0, DVector::from_vec(vec![1.0, x.into()]));
+        prop_assert_eq!(has_finite_root(&rows.iter().map(row).collect::<Vec<_>>()), !is_separated);
+    }
+}
