@@ -33,8 +33,9 @@
 #'   \item{`ref.taxon`}{The reference taxon's place among the tested taxa.}
 #'   \item{`n.perm.completed`, `seed`, `analysis`, `format.version`}{As in [locom()].}
 #' }
-#' @references Yue Y, Read TD, Fedirko V, Satten GA, Hu YJ (2023). Integrative analysis of microbial
-#'   16S gene and shotgun metagenomic sequencing data improves statistical efficiency. Preprint.
+#' @references Yue Y, Read TD, Fedirko V, Satten GA, Hu Y-J (2023). Integrative analysis of
+#'   microbial 16S gene and shotgun metagenomic sequencing data improves statistical efficiency.
+#'   Research Square. \doi{10.21203/rs.3.rs-3376801/v1}
 #' @family tests of differential abundance
 #' @examples
 #' study <- example_study

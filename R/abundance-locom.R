@@ -50,9 +50,9 @@
 #'   \item{`analysis`, `format.version`}{The data and settings, as the methods need them.
 #'     `analysis$depth` has the depth ratio of each table that was thinned.}
 #' }
-#' @references Hu Y, Satten GA, Hu YJ (2022). LOCOM: a logistic regression model for testing
+#' @references Hu Y, Satten GA, Hu Y-J (2022). LOCOM: a logistic regression model for testing
 #'   differential abundance in compositional microbiome data with false discovery rate control.
-#'   *PNAS* 119, e2122788119.
+#'   *PNAS*. \doi{10.1073/pnas.2122788119}
 #' @family tests of differential abundance
 #' @examples
 #' locom(example_study$amplicon, ~group, C = ~ sex + age, data = example_study$samples, seed = 1)

@@ -132,8 +132,9 @@ result <- com_seq(study[c("amplicon", "shotgun")], ~group, data = study$samples,
 result$detected.taxa.omni
 }
 \references{
-Yue Y, Read TD, Fedirko V, Satten GA, Hu YJ (2023). Integrative analysis of microbial
-16S gene and shotgun metagenomic sequencing data improves statistical efficiency. Preprint.
+Yue Y, Read TD, Fedirko V, Satten GA, Hu Y-J (2023). Integrative analysis of
+microbial 16S gene and shotgun metagenomic sequencing data improves statistical efficiency.
+Research Square. \doi{10.21203/rs.3.rs-3376801/v1}
 }
 \seealso{
 Other tests of differential abundance: 

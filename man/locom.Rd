@@ -101,9 +101,9 @@ within \code{strata}, which also enter the model as confounders.
 locom(example_study$amplicon, ~group, C = ~ sex + age, data = example_study$samples, seed = 1)
 }
 \references{
-Hu Y, Satten GA, Hu YJ (2022). LOCOM: a logistic regression model for testing
+Hu Y, Satten GA, Hu Y-J (2022). LOCOM: a logistic regression model for testing
 differential abundance in compositional microbiome data with false discovery rate control.
-\emph{PNAS} 119, e2122788119.
+\emph{PNAS}. \doi{10.1073/pnas.2122788119}
 }
 \seealso{
 Other tests of differential abundance: 
