@@ -74,7 +74,11 @@ beside_fread <- function(input) {
   reading(input, rival = rival, goal = list(speedup = 1 / 2))
 }
 
-one_thread <- function(case) c(case, list(env = c(R_DATATABLE_NUM_THREADS = "1")))
+# fread() is timed with data.table already loaded, and so are we.
+one_thread <- function(case) {
+  packages <- "utils,stats,methods,data.table"
+  c(case, list(env = c(R_DATATABLE_NUM_THREADS = "1", R_DEFAULT_PACKAGES = packages)))
+}
 
 lapply(
   list(
