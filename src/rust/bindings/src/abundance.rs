@@ -96,7 +96,9 @@ fn select_taxa(tables: List, prevalence: f64, control: List) -> List {
             .iter()
             .map(TableRequest::table)
             .collect::<Reply<_>>()?;
-        let selection = job::run(&control, |_| core::select_taxa(&tables, prevalence))?;
+        let selection = job::run(&control, |monitor| {
+            core::select_taxa(&tables, prevalence, monitor)
+        })?;
         Ok(list!(
             taxa = positions_to_r(&selection.taxa),
             references = positions_to_r(&selection.references),

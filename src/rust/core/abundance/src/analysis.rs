@@ -76,7 +76,11 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     } else {
         Precision::Single
     };
-    let effects = Effects::new(&model, batch(&model, options.level, precision), monitor);
+    let effects = Effects::new(
+        &model,
+        batch(&model, options.level, precision, monitor)?,
+        monitor,
+    );
     let coefficients = model
         .fits
         .iter()

@@ -5,12 +5,16 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use crate::layout::{Arrangement, Layout};
-use crate::logistic::{BLOCK, Cells, Equation, Problem, Real, Saturated, Solver, Sums, shares};
+use crate::logistic::{
+    BLOCK, Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, shares,
+};
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
 
 /// A lane that needs more than this is better served alone.
 const ITERATIONS: usize = 40;
+/// The bytes of design matrices that a task holds at once, unless one alone is larger.
+const DESIGN_BYTES: usize = 1 << 19;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
@@ -20,24 +24,24 @@ pub enum Precision {
 
 pub trait Refit: Sync {
     /// The trait's coefficients by replicate, fit and column. NaN where there are none.
-    fn refit(&self, replicates: &[Replicate], monitor: &Monitor) -> Result<Vec<f64>, Interrupted>;
+    fn refit(&self, replicates: &[Replicate]) -> Result<Vec<f64>, Interrupted>;
 }
 
 pub fn batch<'a>(
     model: &'a Model<'a, '_>,
     level: Level,
     precision: Precision,
-) -> Box<dyn Refit + 'a> {
+    monitor: &'a Monitor,
+) -> Result<Box<dyn Refit + 'a>, Interrupted> {
     dispatch!(level, simd => match precision {
-        Precision::Single => Box::new(Batch::<_, f32>::new(simd, model)) as Box<dyn Refit>,
-        Precision::Double => Box::new(Batch::<_, f64>::new(simd, model)),
+        Precision::Single => Ok(Box::new(Batch::<_, f32>::new(simd, model, monitor)?) as _),
+        Precision::Double => Ok(Box::new(Batch::<_, f64>::new(simd, model, monitor)?) as _),
     })
 }
 
 /// Fits with one layout and one equation, a lane each. Spare lanes repeat the last fit.
 struct Pack<V> {
     fits: Vec<usize>,
-    layout: usize,
     equation: Equation,
     rows: Sums<V>,
     null: Vec<V>,
@@ -45,55 +49,66 @@ struct Pack<V> {
     observed: Vec<V>,
 }
 
+/// The fits on one layout.
+struct Group<'a, S: Simd, T: Real> {
+    layout: &'a Layout,
+    /// The cells of the observed data. Where rows merge, they serve every replicate.
+    cells: Cells<T>,
+    saturated: Option<Saturated<T>>,
+    packs: Vec<Pack<T::Lanes<S>>>,
+}
+
 struct Batch<'a, 'data, S: Simd, T: Real> {
     simd: S,
     model: &'a Model<'a, 'data>,
-    /// In order of layout.
-    packs: Vec<Pack<T::Lanes<S>>>,
-    /// Each layout's cells for the observed data. Where rows merge, they serve every replicate.
-    cells: Vec<Cells<T>>,
-    saturated: Vec<Option<Saturated<T>>>,
+    monitor: &'a Monitor,
+    groups: Vec<Group<'a, S, T>>,
 }
 
 impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
-    fn new(simd: S, model: &'a Model<'a, 'data>) -> Self {
+    fn new(
+        simd: S,
+        model: &'a Model<'a, 'data>,
+        monitor: &'a Monitor,
+    ) -> Result<Self, Interrupted> {
         let fits = &model.fits;
-        let kind = |&f: &usize| (fits[f].layout, fits[f].equation == Equation::Plain);
+        let is_plain = |f: usize| fits[f].equation == Equation::Plain;
         let mut order: Vec<usize> = (0..fits.len()).collect();
-        order.sort_by_key(|f| (kind(f), fits[*f].concentration.to_bits()));
-        let kinds = order.chunk_by(|a, b| kind(a) == kind(b));
-        let packs: Vec<_> = kinds
-            .flat_map(|kind| kind.chunks(T::Lanes::<S>::LEN))
-            .collect();
-        let observed = |layout: &Layout| {
-            Cells::new(
-                layout.covariates(&layout.arrange(Replicate::Observed)),
-                layout.design.columns(),
-            )
+        order.sort_by_key(|&f| (fits[f].layout, is_plain(f), fits[f].concentration.to_bits()));
+        let group = |members: &[usize]| {
+            let layout = &model.layouts[fits[members[0]].layout];
+            let (observed, columns) =
+                (layout.arrange(Replicate::Observed), layout.design.columns());
+            let cells = Cells::new(layout.covariates(&observed), columns);
+            let kinds = members.chunk_by(|&a, &b| is_plain(a) == is_plain(b));
+            let packs: Vec<_> = kinds
+                .flat_map(|kind| kind.chunks(T::Lanes::<S>::LEN))
+                .collect();
+            let pack = |members| {
+                monitor
+                    .check()
+                    .map(|()| Self::pack(simd, model, &cells, members))
+            };
+            Ok(Group {
+                packs: packs.into_par_iter().map(pack).collect::<Result<_, _>>()?,
+                saturated: layout.grid().and_then(|x| Saturated::new(x, columns.all)),
+                layout,
+                cells,
+            })
         };
-        let cells: Vec<_> = model.layouts.iter().map(observed).collect();
-        Self {
+        let by_layout = order.chunk_by(|&a, &b| fits[a].layout == fits[b].layout);
+        Ok(Self {
+            groups: by_layout.map(group).collect::<Result<_, _>>()?,
             simd,
             model,
-            packs: packs
-                .into_par_iter()
-                .map(|fits| Self::pack(simd, model, &cells, fits))
-                .collect(),
-            saturated: model
-                .layouts
-                .iter()
-                .map(|l| Saturated::new(l.grid()?, l.design.columns().all))
-                .collect(),
-            cells,
-        }
+            monitor,
+        })
     }
 
-    fn pack(simd: S, model: &Model, cells: &[Cells<T>], members: &[usize]) -> Pack<T::Lanes<S>> {
+    fn pack(simd: S, model: &Model, cells: &Cells<T>, members: &[usize]) -> Pack<T::Lanes<S>> {
         let fits: Vec<&Fit> = members.iter().map(|&f| &model.fits[f]).collect();
-        let data: Vec<_> = fits
-            .iter()
-            .map(|f| model.rows(f.taxon, f.weighting, f.layout))
-            .collect();
+        let rows_of = |fit: &&Fit| model.rows(fit.taxon, fit.weighting, fit.layout);
+        let data: Vec<_> = fits.iter().map(rows_of).collect();
         let lanes = |value: &dyn Fn(usize) -> f64| {
             T::Lanes::from_fn(simd, |lane| T::of(value(lane.min(fits.len() - 1))))
         };
@@ -104,106 +119,63 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         if data.iter().all(Sums::is_exact::<T>) {
             rows.exact_totals = Some([lanes(&|f| data[f].weight()), rows.observed]);
         }
-        let columns = 0..fits[0].null.len();
-        let null: Vec<_> = columns
-            .clone()
-            .map(|k| lanes(&|f| fits[f].null[k]))
-            .collect();
+        let root = |of: fn(&Fit) -> &[f64]| -> Vec<_> {
+            (0..cells.columns.all)
+                .map(|k| lanes(&|f| of(fits[f])[k]))
+                .collect()
+        };
+        let null = root(|fit| &fit.null);
         Pack {
             fits: members.to_vec(),
-            layout: fits[0].layout,
             equation: fits[0].equation,
             rows,
-            null_shares: shares(simd, &cells[fits[0].layout], &null),
+            null_shares: shares(simd, cells, &null),
             null,
-            observed: columns.map(|k| lanes(&|f| fits[f].observed[k])).collect(),
+            observed: root(|fit| &fit.observed),
         }
     }
 
-    /// Writes the trait's coefficients of each lane to its fit's place in `out`.
-    fn collect(
+    /// Fits a group on each replicate. A pack's data stay in the cache while it meets them all.
+    fn refit_group(
         &self,
-        pack: &Pack<T::Lanes<S>>,
-        solver: &Solver<S, T>,
-        start: &[T::Lanes<S>],
-        arrangement: &Arrangement,
+        group: &Group<S, T>,
+        replicates: &[Replicate],
         out: &mut [f64],
-    ) {
-        let traits = self.model.traits();
-        let first = start.len() - traits;
-        for (lane, &fit) in pack.fits.iter().enumerate() {
-            let out = &mut out[fit * traits..][..traits];
-            let error = if solver.root.settled >> lane & 1 == 1 {
-                solver.root.error[lane].get()
-            } else {
-                f64::INFINITY
-            };
-            if error <= T::TOLERANCE {
-                for (out, coefficient) in out.iter_mut().zip(&solver.root.coefficients[first..]) {
-                    *out = coefficient[lane].get();
-                }
-                continue;
-            }
-            let is_near = error <= 1e-3;
-            let from = if is_near {
-                &solver.root.coefficients
-            } else {
-                start
-            };
-            let from: Vec<f64> = from.iter().map(|b| b[lane].get()).collect();
-            let root =
-                self.model
-                    .refit(&self.model.fits[fit], arrangement, &from, self.simd.level());
-            if let Some(root) = root {
-                out.copy_from_slice(&root[first..]);
-            }
-        }
-    }
-}
-
-impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
-    fn refit(&self, replicates: &[Replicate], monitor: &Monitor) -> Result<Vec<f64>, Interrupted> {
-        let (simd, traits) = (self.simd, self.model.traits());
-        let each = self.model.fits.len() * traits;
-        let mut out = vec![f64::NAN; replicates.len() * each];
+    ) -> Result<(), Interrupted> {
+        let (simd, each) = (self.simd, out.len() / replicates.len());
+        let arrangements: Vec<_> = replicates
+            .iter()
+            .map(|&r| group.layout.arrange(r))
+            .collect();
+        let own_cells = |arrangement: &Arrangement| match arrangement {
+            Arrangement::Rows(x) => Some(Cells::new(x, group.cells.columns)),
+            Arrangement::Merged { .. } => None,
+        };
+        let own_cells: Vec<_> = arrangements.iter().map(own_cells).collect();
+        let mut solver = Solver::<S, T>::new(simd, &group.cells);
         let mut merged = Sums::empty(T::splat(simd, 0.0));
-        for packs in self.packs.chunk_by(|a, b| a.layout == b.layout) {
-            let layout = &self.model.layouts[packs[0].layout];
-            let arrangements: Vec<_> = replicates.iter().map(|&r| layout.arrange(r)).collect();
-            let own_cells = |arrangement: &Arrangement| match arrangement {
-                Arrangement::Rows(x) => Some(Cells::new(x, layout.design.columns())),
-                Arrangement::Merged { .. } => None,
-            };
-            let own: Vec<_> = arrangements.iter().map(own_cells).collect();
-            let shared = &self.cells[packs[0].layout];
-            let mut solver = Solver::<S, T>::new(simd, shared);
-            // A pack's data stay in the cache while it meets each replicate.
-            for pack in packs {
-                for (r, out) in out.chunks_exact_mut(each).enumerate() {
-                    monitor.check()?;
-                    let sums = match &arrangements[r] {
-                        Arrangement::Rows(_) => &pack.rows,
-                        Arrangement::Merged { members, ends } => {
-                            simd.vectorize(
-                                #[inline(always)]
-                                || merged.merge(&pack.rows, members, ends, T::splat(simd, 0.0)),
-                            );
-                            &merged
-                        }
-                    };
-                    let (start, null_shares) = match replicates[r] {
-                        Replicate::Without(_) => (&pack.observed, None),
-                        _ => (&pack.null, Some(pack.null_shares.as_slice())),
-                    };
-                    let (equation, cells) = (pack.equation, own[r].as_ref().unwrap_or(shared));
-                    if let Some(saturated) = &self.saturated[pack.layout]
-                        && !matches!(equation, Equation::Sandwich { .. })
-                    {
-                        simd.vectorize(
-                            #[inline(always)]
-                            || saturated.solve(simd, equation, sums, &mut solver.root),
-                        );
-                    } else {
+        for pack in &group.packs {
+            for (r, out) in out.chunks_exact_mut(each).enumerate() {
+                self.monitor.check()?;
+                let mut sums = &pack.rows;
+                if let Arrangement::Merged { members, ends } = &arrangements[r] {
+                    simd.vectorize(
+                        #[inline(always)]
+                        || merged.merge(sums, members, ends, T::splat(simd, 0.0)),
+                    );
+                    sums = &merged;
+                }
+                let (start, null_shares) = match replicates[r] {
+                    Replicate::Without(_) => (&pack.observed, None),
+                    _ => (&pack.null, Some(pack.null_shares.as_slice())),
+                };
+                match (&group.saturated, pack.equation) {
+                    (Some(saturated), Equation::Plain | Equation::Firth) => simd.vectorize(
+                        #[inline(always)]
+                        || saturated.solve(simd, pack.equation, sums, &mut solver.root),
+                    ),
+                    (_, equation) => {
+                        let cells = own_cells[r].as_ref().unwrap_or(&group.cells);
                         solver.root.coefficients.copy_from_slice(start);
                         solver.solve(
                             Problem {
@@ -215,8 +187,64 @@ impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
                             ITERATIONS,
                         );
                     }
-                    self.collect(pack, &solver, start, &arrangements[r], out);
                 }
+                self.collect(pack, &solver.root, start, &arrangements[r], out);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the trait's coefficients of each lane to its fit's place in `out`. A lane that is
+    /// not precise enough is fitted again, alone.
+    fn collect(
+        &self,
+        pack: &Pack<T::Lanes<S>>,
+        root: &Root<T::Lanes<S>>,
+        start: &[T::Lanes<S>],
+        arrangement: &Arrangement,
+        out: &mut [f64],
+    ) {
+        let traits = self.model.traits();
+        let first = start.len() - traits;
+        for (k, coefficient) in root.coefficients[first..].iter().enumerate() {
+            for (&fit, value) in pack.fits.iter().zip(coefficient.as_slice()) {
+                out[fit * traits + k] = value.get();
+            }
+        }
+        for (lane, (&fit, error)) in pack.fits.iter().zip(root.error.as_slice()).enumerate() {
+            let is_within = |tolerance| root.settled >> lane & 1 == 1 && error.get() <= tolerance;
+            if is_within(T::TOLERANCE) {
+                continue;
+            }
+            let from = if is_within(1e-3) {
+                &root.coefficients
+            } else {
+                start
+            };
+            let from: Vec<f64> = from.iter().map(|b| b[lane].get()).collect();
+            let out = &mut out[fit * traits..][..traits];
+            match self
+                .model
+                .refit(&self.model.fits[fit], arrangement, &from, self.simd.level())
+            {
+                Some(root) => out.copy_from_slice(&root[first..]),
+                None => out.fill(f64::NAN),
+            }
+        }
+    }
+}
+
+impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
+    fn refit(&self, replicates: &[Replicate]) -> Result<Vec<f64>, Interrupted> {
+        let each = self.model.fits.len() * self.model.traits();
+        let mut out = vec![0.0; replicates.len() * each];
+        for group in &self.groups {
+            let at_once = (DESIGN_BYTES / group.cells.bytes()).clamp(1, replicates.len());
+            for (replicates, out) in replicates
+                .chunks(at_once)
+                .zip(out.chunks_mut(at_once * each))
+            {
+                self.refit_group(group, replicates, out)?;
             }
         }
         Ok(out)

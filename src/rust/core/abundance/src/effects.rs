@@ -70,7 +70,7 @@ impl<'a> Effects<'a> {
 
     /// The effects of the observed data, fitted exactly as a replicate is.
     pub fn as_replicate(&self) -> Result<Vec<f64>, Interrupted> {
-        Ok(self.centre(&self.batch.refit(&[Replicate::Observed], self.monitor)?))
+        Ok(self.centre(&self.batch.refit(&[Replicate::Observed])?))
     }
 
     /// Fits `replicates` in parallel, and keeps `record(index, effect)` of each effect.
@@ -80,7 +80,7 @@ impl<'a> Effects<'a> {
         record: impl Fn(usize, f64) -> f32 + Sync,
     ) -> Result<Block, Interrupted> {
         let tile = |replicates: &[Replicate]| {
-            let coefficients = self.batch.refit(replicates, self.monitor)?;
+            let coefficients = self.batch.refit(replicates)?;
             let mut tile = vec![[0.0; TILE]; self.len()];
             for (r, coefficients) in coefficients
                 .chunks(coefficients.len() / replicates.len())

@@ -1,5 +1,6 @@
 //! Which taxa are tested, and which of them serves as the reference.
 
+use combiseq_compute::Monitor;
 use rayon::prelude::*;
 
 use crate::Error;
@@ -17,15 +18,21 @@ pub struct Selection {
 
 /// Keeps the taxa that are present in at least the share `prevalence` of some table's samples, or
 /// of the samples of all the tables that list them.
-pub fn select_taxa(tables: &[Table], prevalence: f64) -> Result<Selection, Error> {
+pub fn select_taxa(
+    tables: &[Table],
+    prevalence: f64,
+    monitor: &Monitor,
+) -> Result<Selection, Error> {
     let all = TableSet::all(tables)?;
     let end = |ids: &[usize]| ids.iter().max().map_or(0, |last| last + 1);
     let n_taxa = tables.iter().map(|t| end(&t.taxa)).max().unwrap_or(0);
     let n_samples = tables.iter().map(|t| end(&t.samples)).max().unwrap_or(0);
     let listing = |taxon| TableSet::listing(tables, taxon);
 
-    let is_kept = |&taxon: &usize| is_common(tables, taxon, n_samples, prevalence);
+    let is_kept =
+        |&taxon: &usize| monitor.check().is_ok() && is_common(tables, taxon, n_samples, prevalence);
     let mut taxa: Vec<usize> = (0..n_taxa).into_par_iter().filter(is_kept).collect();
+    monitor.check()?;
     taxa.sort_by_cached_key(|&taxon| listing(taxon).order());
 
     let shared = &taxa[..taxa.partition_point(|&taxon| listing(taxon) == all)];

@@ -16,6 +16,10 @@ use crate::shuffle::Shuffler;
 
 /// Effects of the standardised trait that are this close are equal.
 const TIE: f64 = 1e-8;
+/// No more replicates than this are stored, however few the taxa.
+const MOST_STORED: usize = 1_000_000;
+/// The memory that all threads together may use for ranking.
+const RANKING_BYTES: usize = 300_000_000;
 /// A ratio of counts is taken no further out among the stored replicates than this.
 const STEADY_COUNT: usize = 100;
 
@@ -50,7 +54,9 @@ pub fn permute(
         let differs = (effect - observed[i]).abs() > TIE;
         (if differs { settle(effect) } else { observed[i] }) as f32
     };
-    let room = (room / effects.len()).max(BLOCK).min(stopping.at_most);
+    let room = (room / effects.len())
+        .clamp(BLOCK, MOST_STORED)
+        .min(stopping.at_most);
     let mut run = Run::new(effects, &observed, room);
 
     let mut shuffler = Shuffler::new(seed);
@@ -164,13 +170,14 @@ impl Run {
     fn rank(&mut self, monitor: &Monitor) -> Result<(Vec<Vec<f64>>, Vec<f64>), Interrupted> {
         let stored = self.tallies[0].stored.len();
         let (tests, completed) = (&self.tests, self.completed);
-        // A ranker is as large as a few effects' stores, so each thread keeps to one.
-        let rankers: Vec<Mutex<Ranker>> = (0..rayon::current_num_threads())
-            .map(|_| Mutex::default())
-            .collect();
+        // A ranker is as large as many effects' stores, so threads may have to take turns.
+        let affordable = RANKING_BYTES / Ranker::bytes(stored, self.components, tests.len());
+        let rankers =
+            (0..affordable.clamp(1, rayon::current_num_threads())).map(|_| Mutex::default());
+        let rankers: Vec<Mutex<Ranker>> = rankers.collect();
         let rank_taxon = |(tallies, ratios): (&[Tally], &mut [f64])| {
             monitor.check()?;
-            let ranker = &rankers[rayon::current_thread_index().unwrap_or(0)];
+            let ranker = &rankers[rayon::current_thread_index().unwrap_or(0) % rankers.len()];
             ranker
                 .lock()
                 .expect("no ranker panics")

@@ -46,6 +46,10 @@ pub struct Ranker {
 }
 
 impl Ranker {
+    pub fn bytes(stored: usize, components: usize, tests: usize) -> usize {
+        stored * (8 * tests + 4 * components + 28)
+    }
+
     /// Adds a taxon. For each joint test, `inspect` gets the test's number and the number of
     /// replicates whose least depth is at most each whole count.
     pub fn add(

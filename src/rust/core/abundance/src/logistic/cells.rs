@@ -83,6 +83,10 @@ impl<T: Real> Cells<T> {
         }
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.terms.as_slice()) + size_of_val(self.products.as_slice())
+    }
+
     /// The columns and the products of each block.
     #[inline(always)]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = (&[Term<T>], &[Term<T>])> {

@@ -306,6 +306,10 @@ fn invert<S: Simd, V: SimdFloat<S>>(matrix: &mut [V], column: &mut [V], one: V) 
         copy_column(matrix, k, column);
         let reciprocal = one / column[k];
         for (i, &entry) in column.iter().enumerate() {
+            // Indicators of different levels never meet, so a factor leaves most rows alone.
+            if entry.simd_eq(one - one).all_true() {
+                continue;
+            }
             let ratio = entry * reciprocal;
             for (cell, &other) in matrix[packed(i, 0)..=packed(i, i)].iter_mut().zip(&*column) {
                 *cell = (-ratio).mul_add(other, *cell);

@@ -86,8 +86,9 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
     for (_, level) in simd::levels() {
         for (precision, tolerance) in [(Precision::Single, 1e-5), (Precision::Double, 1e-6)] {
             paths.push((
-                batch(&model, level, precision)
-                    .refit(&replicates, &monitor)
+                batch(&model, level, precision, &monitor)
+                    .unwrap()
+                    .refit(&replicates)
                     .unwrap(),
                 tolerance,
             ));

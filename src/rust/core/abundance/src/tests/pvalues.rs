@@ -61,7 +61,7 @@ fn run(
     let model = Model::new(&study, &options, &monitor).ok()?;
     let effects = Effects::new(
         &model,
-        batch(&model, options.level, Precision::Double),
+        batch(&model, options.level, Precision::Double, &monitor).unwrap(),
         &monitor,
     );
     let (tests, first) = permute(&effects, &model.scheme, 1, &stopping, room, &monitor).unwrap();
