@@ -50,11 +50,15 @@ plan_test <- function(study, settings) {
     design <- build_design(study, verbose = FALSE)
     selection <- select_taxa(study, settings)
   }
-  list(
+  plan <- list(
     study = study, design = design, taxa = selection$taxa,
     reference = choose_reference(settings$ref.taxon, selection),
     references = selection$references, depth = depth
   )
+  if (is.null(settings$ref.taxon)) {
+    plan$reference <- steady_reference(plan, settings)
+  }
+  plan
 }
 
 all_taxa <- function(tables) unique(unlist(lapply(tables, colnames), use.names = FALSE))
@@ -126,7 +130,10 @@ balance_depth <- function(study, design, settings) {
 #   wald          LOCOM2's transformed `effect` and its `covariance`
 #   permutations, arrangements (how many distinct ones there are), within.clusters
 #   untestable    kept taxa that have no estimate; they are no longer in `taxa`
-run_test <- function(plan, settings) {
+#   lopsided      see discount_lopsided()
+run_test <- function(plan, settings) discount_lopsided(fit_and_permute(plan, settings))
+
+fit_and_permute <- function(plan, settings) {
   study <- plan$study
   taxa <- all_taxa(study$tables)
   weightings <- switch(settings$model,

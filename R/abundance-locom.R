@@ -13,6 +13,12 @@
 #' and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
 #' within `strata`, which also enter the model as confounders.
 #'
+#' @section When many taxa change the same way:
+#' They move the median, so that other taxa seem to go the opposite way. If those with p < 0.01 on
+#' one side outnumber the other side's by an eighth of all taxa, and a taxon of the other side is
+#' detected, the taxa of that side are tested again without them, and keep their larger p-value. A
+#' message says so, and `analysis$lopsided` names the taxa that were set aside.
+#'
 #' @param otu.table A table of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
 #' @param Y The trait: numbers, a factor, text, or a formula such as `~ group`. Several columns, or
@@ -33,9 +39,9 @@
 #' @param rank A taxonomic rank to sum to, for a table that comes with a taxonomy.
 #' @param cluster The subject, cage or family of each sample, as a vector or a formula.
 #' @param strata The batch or site of each sample, as a vector or a formula.
-#' @param balance.depth If sequencing depth differs at least twofold with the trait, beyond chance,
-#'   the deeper samples are thinned (with `seed`), because the test is not valid otherwise. `FALSE`
-#'   tests the counts as they are.
+#' @param balance.depth If sequencing depth goes with the trait beyond chance, the deeper samples are
+#'   thinned (with `seed`), because the test is not valid otherwise. That takes a twofold
+#'   difference, or less if the shallow samples are the fewer. `FALSE` tests the counts as they are.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:
 #' \describe{
@@ -82,6 +88,7 @@ locom <- function(otu.table, Y, C = NULL, fdr.nominal = 0.2, seed = NULL, n.perm
 #'
 #' @inheritParams locom
 #' @inheritSection locom Repeated samples and batches
+#' @inheritSection locom When many taxa change the same way
 #' @param filter `TRUE` keeps the taxa that are present in 10% of samples, or in 10 samples if that
 #'   is fewer. `FALSE` keeps all that are present at all.
 #' @param seed A seed for the permutations. With `NULL` one is drawn, and returned.

@@ -33,7 +33,9 @@
 #'   `trait`, leave out `n`. The tests adjust for a `confounder`, `subject` and `batch`.
 #' @param n.sim The number of data sets for each combination.
 #' @param alpha The level of the global test.
-#' @param fdr.nominal,filter.thresh,n.perm.max As in [locom()].
+#' @param fdr.nominal,filter.thresh As in [locom()].
+#' @param n.perm.max The most permutations for a test. Fewer are quicker, but with less than about 50
+#'   for each tested taxon the global tests lose power, that of several tables most.
 #' @param rank A taxonomic rank to sum `pilot` to, if it comes with a taxonomy.
 #' @param seed A whole number, which leaves R's random stream alone. `NULL` draws one from it.
 #' @param n.cores The number of threads: by default all, or one for each worker of a plan.
@@ -54,19 +56,19 @@
 #' @seealso `vignette("designs")`
 #' @examples
 #' # A real plan needs more data sets: the default is 100.
-#' power <- estimate_power(n = c(50, 100), n.sim = 5, seed = 1)
+#' power <- estimate_power(n = c(50, 100), community = 60, n.causal = 6, n.sim = 3, seed = 1)
 #' power
 #' plot(power)
 #'
 #' # From a pilot, with shotgun sequencing for a third of the samples or for all
 #' estimate_power(example_study$amplicon,
-#'   n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 5, seed = 1
+#'   n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, seed = 1
 #' )
 #' @export
 estimate_power <- function(pilot = NULL, n = c(50, 100, 200), fold.change = 2,
                            depth = c(amplicon = 1e4, shotgun = 1e5), overlap = "complete",
                            causal = "M1", n.causal = NULL, ..., n.sim = 100, alpha = 0.05,
-                           fdr.nominal = 0.2, filter.thresh = 0.2, n.perm.max = 2000, rank = NULL,
+                           fdr.nominal = 0.2, filter.thresh = 0.2, n.perm.max = 10000, rank = NULL,
                            seed = NULL, n.cores = NULL, verbose = TRUE) {
   check_number(n.sim, "n.sim", 2, 1e6, whole = TRUE)
   check_number(alpha, "alpha", 0, 1)

@@ -45,7 +45,10 @@ print.combiseq_power <- function(x, ...) {
 #' @param ... Not used.
 #' @return A ggplot.
 #' @examples
-#' plot(estimate_power(n = 60, fold.change = c(2, 3), n.sim = 5, seed = 1))
+#' power <- estimate_power(
+#'   n = 60, fold.change = c(1.5, 3), community = 40, n.causal = 4, n.sim = 3, seed = 1
+#' )
+#' plot(power)
 #' @export
 plot.combiseq_power <- function(x, along = NULL, ...) {
   results <- x$results

@@ -70,33 +70,26 @@ settings <- function(model, seed, permutations, ...) {
   )
 }
 
-# Adjusts for whatever confounder, subjects and batches the simulated study has.
-prepare <- function(simulated) {
-  given <- function(column) if (column %in% names(simulated$samples)) stats::reformulate(column)
-  package$prepare_study(
-    simulated$tables, list(Y = ~trait), list(C = given("confounder")), simulated$samples,
-    cluster = given("subject"), strata = given("batch"), verbose = FALSE
-  )
-}
-
 analyse <- function(study, settings) package$run_test(package$plan_test(study, settings), settings)
 
+# The headline test's scores, each weighting's global p-value, and whether the guards acted.
 outcome <- function(analysis, truth) {
-  test <- package$headline(analysis)
-  detected <- analysis$taxa[which(test$q < analysis$settings$fdr.nominal)]
-  causal <- truth$taxon[truth$causal]
+  global <- \(weighting) c(analysis$tests[[weighting]]$global, NA)[1]
   c(
-    rejected = test$global <= 0.05, sensitivity = mean(causal %in% detected),
-    fdr = sum(!detected %in% causal) / max(length(detected), 1),
-    thinned = length(analysis$depth) > 0
+    package$score_test(analysis, truth),
+    p.count = global("count"), p.equal = global("equal"), thinned = length(analysis$depth) > 0,
+    replaced = analysis$reference[1] != analysis$references[1],
+    lopsided = !is.null(analysis$lopsided)
   )
 }
 
 # Reporting ----------------------------------------------------------------------------------------
 
-# The mean of a measure over data sets, and its standard error. NA if it was not run.
+# The mean of a measure over data sets, and its standard error. NA if it was not run. For a p-value
+# it is the rate of rejection at 0.05.
 estimate <- function(result, method, measure) {
   x <- if (method %in% rownames(result)) result[method, measure, ] else NA
+  x <- if (startsWith(measure, "p.")) x <= 0.05 else x
   c(mean = mean(x), se = stats::sd(x) / sqrt(length(x)))
 }
 

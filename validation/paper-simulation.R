@@ -8,7 +8,7 @@ sys.source(file.path("validation", "harness.R"), harness)
 cell <- function(overlap, mechanism, fold) {
   run <- function(seed) {
     drawn <- harness$simulate(seed, overlap = overlap, causal = mechanism, fold.change = fold)
-    study <- harness$prepare(drawn)
+    study <- harness$package$prepare_simulated(drawn)
     settings <- \(model) harness$settings(model, seed, if (fold == 1) 1000 else 2000)
     com_p <- harness$package$run_com_p(study, settings("locom"))
     analyses <- list(
@@ -57,7 +57,7 @@ compare <- function(measure, column, names) {
   }
 }
 
-compare("rejected", "global_rejection", rownames(plan)[plan$fold == 1])
-compare("rejected", "global_rejection", rownames(plan)[plan$fold > 1])
+compare("p.global", "global_rejection", rownames(plan)[plan$fold == 1])
+compare("p.global", "global_rejection", rownames(plan)[plan$fold > 1])
 compare("sensitivity", "sensitivity", rownames(plan)[plan$fold > 1])
 compare("fdr", "fdr", rownames(plan)[plan$fold > 1])

@@ -20,7 +20,8 @@ simulated <- function(..., settings = \(seed) NULL, methods = c("locom", "com2se
 
 # Real tables, with the labels shuffled. Under M1 up to 20 taxa with a mean share above 0.005 lose
 # reads at random in the controls, which plants the fold change and keeps the data's own noise.
-real <- function(study) {
+# The cases, who are 47 of ORIGINS's 152, keep one read in `shallower`.
+real <- function(study, shallower = 1, methods = c("locom", "com2seq")) {
   papers <- new.env()
   delayedAssign("original", {
     sys.source(harness$shared_path("reference", "cases.R"), papers)
@@ -35,6 +36,10 @@ real <- function(study) {
     plant <- function(x) {
       counts <- x[trait == 0, causal]
       x[trait == 0, causal] <- stats::rbinom(length(counts), counts, 1 / fold)
+      if (shallower > 1) {
+        counts <- x[trait == 1, ]
+        x[trait == 1, ] <- stats::rbinom(length(counts), counts, 1 / shallower)
+      }
       x
     }
     list(
@@ -43,7 +48,7 @@ real <- function(study) {
       truth = data.frame(taxon = names(share), causal = names(share) %in% causal)
     )
   }
-  list(draw = draw, methods = c("locom", "com2seq"))
+  list(draw = draw, methods = methods)
 }
 
 # 40 subjects with one to six samples, each of which is in one table or both.
@@ -62,7 +67,6 @@ strong_confounder <- function(seed) list(confounder = rep(0:1, each = 50) + runi
 skewed_trait <- function(seed) list(trait = as.vector(scale(rlnorm(100))) / 2)
 
 case_rates <- rep(rep(0:1, 4), c(20, 5, 15, 10, 10, 15, 5, 20))
-shallow <- c(amplicon = 1e3, shotgun = 1e4)
 
 designs <- list(
   "n20" = simulated(n = 20),
@@ -71,23 +75,30 @@ designs <- list(
   "depth-3-both" = simulated(depth.ratio = 3),
   "depth-10-one" = simulated(depth.ratio = c(10, 1), methods = "com2seq"),
   "depth-10-both" = simulated(depth.ratio = 10),
-  "depth-10-shallow" = simulated(depth = shallow, depth.ratio = 10),
-  "depth-1.5" = simulated(depth.ratio = 1.5),
-  "depth-1.8" = simulated(depth.ratio = 1.8),
-  "depth-2" = simulated(depth.ratio = 2),
-  "depth-1.8-shallow" = simulated(depth = shallow, depth.ratio = 1.8),
   "three-levels" = simulated(trait = gl(3, 33)),
   "relative" = simulated(relative = TRUE),
   "three-a-subject" = simulated(trait = rep(0:1, each = 51), subject = rep(1:34, each = 3)),
   "pairs" = simulated(trait = rep(0:1, 50), subject = rep(1:50, each = 2)),
-  "uneven-between" = simulated(settings = uneven_subjects(\(subject) subject %% 2)),
-  "uneven-within" = simulated(settings = uneven_subjects(\(subject) seq_along(subject) %% 2)),
-  "batches" = simulated(trait = case_rates, batch = gl(4, 25)),
   "origins" = real("origins"),
   "diet" = real("diet"),
   "confounder" = simulated(settings = strong_confounder, confounder.fold = 3),
-  "skewed" = simulated(settings = skewed_trait)
+  "skewed" = simulated(settings = skewed_trait),
+  "batches" = simulated(trait = case_rates, batch = gl(4, 25))
 )
+
+uneven <- list(
+  "uneven-between" = simulated(settings = uneven_subjects(\(subject) subject %% 2)),
+  "uneven-within" = simulated(settings = uneven_subjects(\(subject) seq_along(subject) %% 2))
+)
+
+# Around the depth guard's thresholds: for equal groups, and for a smaller group that is shallower.
+near_threshold <- list(
+  "depth-1.5" = simulated(depth.ratio = 1.5),
+  "depth-1.8" = simulated(depth.ratio = 1.8),
+  "depth-2" = simulated(depth.ratio = 2)
+)
+shallow_cases <- lapply(c(1.25, 1.5, 2, 10), real, study = "origins")
+names(shallow_cases) <- paste0("origins-depth-", c(1.25, 1.5, 2, 10))
 
 # Cells --------------------------------------------------------------------------------------------
 
@@ -95,7 +106,7 @@ cell <- function(design, fold, runs, permutations, ...) {
   force(design)
   run <- function(seed) {
     drawn <- design$draw(seed, fold)
-    study <- harness$prepare(drawn)
+    study <- harness$package$prepare_simulated(drawn)
     test <- function(model) {
       tested <- if (model == "com2seq") study else harness$package$keep_tables(study, "amplicon")
       analysis <- harness$analyse(tested, harness$settings(model, seed, permutations, ...))
@@ -113,15 +124,14 @@ grid <- function(designs, suffix = "", runs = c(1000, 300), ...) {
   do.call(c, stats::setNames(lapply(designs, pair), paste0(names(designs), suffix)))
 }
 
-by_locom2 <- lapply(designs, utils::modifyList, list(methods = "locom2"))
+some <- designs[c("n20", "groups-10-90", "depth-10-both", "pairs", "origins")]
 cells <- c(
   grid(designs),
-  grid(designs[grep("^depth-(3|10)-[bs]", names(designs))], "-unguarded", c(200, 100),
+  grid(c(uneven, near_threshold, shallow_cases), runs = c(400, 150)),
+  grid(c(designs["depth-10-both"], shallow_cases[3:4]), "-unguarded", c(200, 100),
     balance.depth = FALSE
   ),
-  grid(by_locom2[c("n20", "groups-10-90", "depth-10-both", "pairs", "origins")], "-locom2",
-    runs = c(200, 100)
-  )
+  grid(lapply(some, utils::modifyList, list(methods = "locom2")), "-locom2", c(200, 100))
 )
 
 # Report -------------------------------------------------------------------------------------------
@@ -130,19 +140,22 @@ report <- function(name, results) {
   null <- results[[paste0(name, ".null")]]
   effect <- results[[paste0(name, ".effect")]]
   lapply(rownames(if (is.null(null)) effect else null), \(method) {
-    level <- harness$estimate(null, method, "rejected")[["mean"]]
+    means <- \(result, measures) sapply(measures, \(x) harness$estimate(result, method, x)[["mean"]])
+    # Com-2seq has three global tests, and each must hold.
+    level <- means(null, c("p.global", if (method == "com2seq") c("p.count", "p.equal")))
     fdr <- harness$estimate(effect, method, "fdr")
     bound <- 0.02 + harness$settings(method, 1, 1)$fdr.nominal
-    holds <- c(level = level <= 0.07, FDR = fdr[["mean"]] - 2 * fdr[["se"]] <= bound)
-    rate <- \(measure) harness$decimals(harness$estimate(effect, method, measure)[["mean"]], 2)
+    fails <- c(level = any(level > 0.07), FDR = fdr[["mean"]] - 2 * fdr[["se"]] > bound)
+    rates <- harness$decimals(means(effect, c("sensitivity", "thinned", "replaced", "lopsided")), 2)
     c(
-      Design = name, Test = method, Level = harness$decimals(level),
-      `FDR (SE)` = harness$with_error(fdr), Sensitivity = rate("sensitivity"),
-      Thinned = rate("thinned"), Fails = toString(names(which(!holds)))
+      Design = name, Test = method, `Data sets` = paste(dim(null)[3], "+", dim(effect)[3]),
+      Level = toString(harness$decimals(level[!is.na(level)])),
+      `FDR (SE)` = harness$with_error(fdr), Sensitivity = rates[[1]],
+      Guards = toString(rates[-1]), Fails = toString(names(which(fails)))
     )
   })
 }
 
 results <- harness$run_cells("stress", cells)
-names <- unique(sub("\\.(null|effect)$", "", names(results)))
-harness$print_table(do.call(c, lapply(names, report, results)))
+chosen <- unique(sub("\\.(null|effect)$", "", names(results)))
+harness$print_table(do.call(c, lapply(chosen, report, results)))

@@ -2,7 +2,8 @@
 //!
 //! A permutation test needs samples that are exchangeable when there is no effect. If one group is
 //! much shallower, its rare taxa are noisier than in any shuffled mixture of deep and shallow
-//! samples, and the penalty lifts them further, so null taxa look significant. No weighting mends
+//! samples, and the penalty lifts them further, so null taxa look significant. It is worst when the
+//! shallow group is also the smaller, as with unequal variances in a t-test. No weighting mends
 //! that, since the noise is in the counts. Thinning the deeper samples does, and costs little,
 //! because the shallow ones limit the precision of the comparison anyway.
 
@@ -19,6 +20,8 @@ use crate::study::TableSet;
 
 /// Depths are balanced when they differ with the trait by at least this factor...
 const RATIO: f64 = 2.0;
+/// ...or make a rare taxon's effect this many times as variable as its replicates...
+const INFLATION: f64 = 1.1;
 /// ...and chance would do that less often than this.
 const SIGNIFICANCE: f64 = 0.01;
 
@@ -127,5 +130,14 @@ fn shares_to_keep(study: &Study, table: usize) -> Option<(f64, Vec<f64>)> {
         .copied()
         .fold(f64::INFINITY, f64::min)
         .max(low - (high - low));
-    (ratio >= RATIO).then(|| (ratio, trend.iter().map(|t| (target - t).exp()).collect()))
+    let matters = ratio >= RATIO || inflation(&trend, centre) >= INFLATION;
+    matters.then(|| (ratio, trend.iter().map(|t| (target - t).exp()).collect()))
+}
+
+/// A count's noise goes with one over its depth. The observed effect weighs that by each sample's
+/// leverage, and replicates weigh it evenly: this is the ratio of the two means.
+fn inflation(log_depths: &[f64], centre: f64) -> f64 {
+    let sum = |of: fn(f64) -> f64| log_depths.iter().map(|t| of(t - centre)).sum::<f64>();
+    let by_leverage = sum(|t| t * t * (-t).exp()) / sum(|t| t * t);
+    by_leverage / (sum(|t| (-t).exp()) / log_depths.len() as f64)
 }

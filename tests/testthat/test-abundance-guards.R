@@ -1,0 +1,86 @@
+# Twenty taxa in two tables, of which the first is the usual reference.
+small_study <- function(n, causal, ...) {
+  simulate_study(n,
+    community = c(30, 20:2), causal = causal, missing = 0, bias.sd = 0, seed = 1, theta = 0.002,
+    tau = 0.002, ...
+  )
+}
+
+joint <- function(study, ..., verbose = FALSE) {
+  com_seq(study$tables, ~trait, data = study$samples, seed = 1, n.perm.max = 500, ...,
+    verbose = verbose
+  )
+}
+
+test_that("a small study's reference is replaced if it goes with the trait", {
+  study <- small_study(20, causal = 1:3, fold.change = 3)
+  messages <- capture_messages(result <- joint(study, verbose = TRUE))
+  expect_match(messages, "may go with", all = FALSE)
+  expect_true(names(result$ref.taxon) %in% c("taxon04", "taxon05", "taxon06"))
+  named <- joint(study, ref.taxon = names(result$ref.taxon))
+  expect_identical(result$p.taxa.omni, named$p.taxa.omni)
+  expect_named(joint(study, ref.taxon = "taxon01")$ref.taxon, "taxon01")
+})
+
+test_that("the usual reference stays if it is steady, or the study is large, or has one table", {
+  expect_named(joint(small_study(20, causal = 19:20, fold.change = 3))$ref.taxon, "taxon01")
+  expect_named(joint(small_study(60, causal = 1, fold.change = 3))$ref.taxon, "taxon01")
+  alone <- small_study(20, causal = 1, fold.change = 3, depth = 1e4)
+  expect_named(joint(alone)$ref.taxon, "taxon01")
+})
+
+test_that("effective units count clusters, and follow the smaller group", {
+  units <- function(trait, cluster = NULL) {
+    design <- list(trait = cbind(trait), confounders = matrix(0, length(trait), 0))
+    effective_units(list(cluster = cluster), design)
+  }
+  expect_equal(units(rep(0:1, 30)), 60)
+  expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)
+  expect_equal(units(rep(0:1, c(10, 90))), 9^2 / (10 * 0.9^4 + 90 * 0.1^4))
+})
+
+test_that("taxa that did not change are not detected because many others rose", {
+  study <- simulate_study(200,
+    community = rep(1, 40), causal = 1:17, missing = 0, depth = 1e4, theta = 0.002, tau = 0, seed = 1
+  )
+  test <- function(x, ...) {
+    locom(x, study$samples$trait, seed = 1, n.perm.max = 1000, ref.taxon = "taxon40", ...)
+  }
+  counts <- study$tables[[1]]
+  expect_message(result <- test(counts), "change the same way")
+  causal <- study$truth$taxon[study$truth$causal]
+  plain <- fit_and_permute(result$analysis[c("study", "design", "taxa", "reference")],
+    settings = result$analysis$settings
+  )
+  expect_setequal(result$analysis$lopsided, causal)
+  expect_gt(sum(plain$tests$count$q[-(1:17)] < 0.2), 10)
+  expect_lt(length(setdiff(result$detected.otu, causal)), 4)
+  expect_true(all(causal %in% result$detected.otu))
+  expect_identical(result$analysis$effect, plain$effect)
+  expect_identical(result$p.global, plain$tests$count$global)
+
+  fell <- result$effect.size < 0
+  without <- test(counts[, -(1:17)], balance.depth = FALSE)$p.otu[, colnames(fell)[fell]]
+  expect_equal(result$p.otu[fell], pmax(plain$tests$count$p[fell], without))
+})
+
+test_that("changes both ways leave the p-values alone", {
+  study <- simulate_study(
+    community = rep(1, 40), causal = 1:16, fold.change = c(2, 1 / 2), depth = 1e4, seed = 1
+  )
+  result <- locom(study$tables[[1]], study$samples$trait, seed = 1, n.perm.max = 1000)
+  expect_gt(length(result$detected.otu), 8)
+  expect_null(result$analysis$lopsided)
+})
+
+test_that("a small difference in depth is balanced only if the shallow group is the smaller", {
+  thinned <- function(n, ratio) {
+    study <- simulate_study(n, community = 20, n.causal = 0, depth = 1e4, depth.ratio = ratio, seed = 1)
+    result <- locom(study$tables[[1]], study$samples$trait, permute = FALSE, verbose = FALSE)
+    length(result$analysis$depth) > 0
+  }
+  expect_true(thinned(c(50, 150), 1.5))
+  expect_false(thinned(c(150, 50), 1.5))
+  expect_false(thinned(c(100, 100), 1.5))
+  expect_true(thinned(c(150, 50), 2.5))
+})
