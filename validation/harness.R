@@ -13,11 +13,12 @@ shared_path <- function(...) {
   path
 }
 
-# simulate_study() on the mean abundances of the throat data, as in the Com-2seq paper.
-simulate <- local({
-  delayedAssign("throat", scan(shared_path("data", "throat", "mean_abundances.txt"), quiet = TRUE))
-  function(seed, ...) combiseq::simulate_study(..., community = throat, seed = seed, n.cores = 1)
-})
+# The mean abundances of the throat data, which drive the Com-2seq paper's simulation.
+throat <- scan(shared_path("data", "throat", "mean_abundances.txt"), quiet = TRUE)
+
+simulate <- function(seed, ...) {
+  combiseq::simulate_study(..., community = throat, seed = seed, n.cores = 1)
+}
 
 # Running ------------------------------------------------------------------------------------------
 
@@ -60,13 +61,13 @@ resume <- function(run, done, runs, file) {
 
 # Testing ------------------------------------------------------------------------------------------
 
-# The defaults of locom(), Com2seq() or locom2(), without the jackknife, which no test here uses.
-settings <- function(model, seed, permutations, ...) {
+# The defaults of locom(), Com2seq() or locom2().
+settings <- function(model, seed, permutations, jackknife = FALSE, ...) {
   is_locom2 <- model == "locom2"
   package$test_settings(model,
     fdr.nominal = if (is_locom2) 0.1 else 0.2, seed = seed, n.rej.stop = 100, n.cores = 1,
     n.perm.max = if (is_locom2) 1000 else permutations, filter.thresh = if (!is_locom2) 0.2,
-    verbose = FALSE, jackknife = FALSE, ...
+    verbose = FALSE, jackknife = jackknife, ...
   )
 }
 

@@ -5,11 +5,15 @@
 harness <- new.env()
 sys.source(file.path("validation", "harness.R"), harness)
 
-cell <- function(overlap, mechanism, fold) {
+# `causal(seed)` gives arguments of simulate_study() in place of the mechanism's.
+cell <- function(overlap, mechanism, fold, runs = if (fold == 1) 1000 else 400,
+                 permutations = if (fold == 1) 1000 else 2000,
+                 causal = \(seed) list(causal = mechanism)) {
   run <- function(seed) {
-    drawn <- harness$simulate(seed, overlap = overlap, causal = mechanism, fold.change = fold)
+    design <- c(list(seed, overlap = overlap, fold.change = fold), causal(seed))
+    drawn <- do.call(harness$simulate, design)
     study <- harness$package$prepare_simulated(drawn)
-    settings <- \(model) harness$settings(model, seed, if (fold == 1) 1000 else 2000)
+    settings <- \(model) harness$settings(model, seed, permutations)
     com_p <- harness$package$run_com_p(study, settings("locom"))
     analyses <- list(
       "com2seq" = harness$analyse(study, settings("com2seq")),
@@ -22,17 +26,31 @@ cell <- function(overlap, mechanism, fold) {
     )
     t(sapply(analyses[lengths(analyses) > 0], harness$outcome, drawn$truth))
   }
-  list(runs = if (fold == 1) 1000 else 400, run = run)
+  list(runs = runs, run = run)
 }
 
-# Two fold changes on the steep part of each power curve.
-folds <- list(M1 = c(1, 1.6, 2), M2 = c(1, 1.4, 1.6), M3 = c(1, 6, 10))
+# Two fold changes on the steep part of each power curve. With no effect the mechanisms differ only
+# in which taxa a table misses, so one null serves all three.
+folds <- list(M1 = c(1, 1.6, 2), M2 = c(1.4, 1.6), M3 = c(6, 10))
 plan <- data.frame(
-  overlap = rep(c("complete", "partial"), each = 9), mechanism = rep(names(folds), each = 3),
+  overlap = rep(c("complete", "partial"), each = 7), mechanism = rep(names(folds), lengths(folds)),
   fold = unlist(folds, use.names = FALSE)
 )
-rownames(plan) <- do.call(paste, c(plan, sep = "-"))
-cells <- stats::setNames(do.call(Map, c(cell, plan)), rownames(plan))
+cells <- stats::setNames(do.call(Map, c(cell, plan)), do.call(paste, c(plan, sep = "-")))
+
+# Two causes of what remains: the number of permutations, and which causal taxa the paper drew.
+more <- plan[plan$mechanism != "M1", ]
+more_cells <- do.call(Map, c(cell, more, runs = 200, permutations = 10000))
+cells[do.call(paste, c(more, "10000-permutations", sep = "-"))] <- more_cells
+
+without_top_five <- function(seed) {
+  set.seed(seed)
+  candidates <- order(-harness$throat)[6:sum(harness$throat / sum(harness$throat) > 0.005)]
+  list(causal = sample(candidates, 20), missing = c(0.25, 0.2))
+}
+cells[["complete-M1-1.6-without-top-five"]] <- cell("complete", "M1", 1.6, 200,
+  causal = without_top_five
+)
 
 paper <- utils::read.delim(harness$shared_path("reference", "paper-simulation.tsv"))
 rownames(paper) <- do.call(paste, c(paper[1:4], sep = "-"))
@@ -41,10 +59,11 @@ results <- harness$run_cells("paper-simulation", cells)
 
 compare <- function(measure, column, names) {
   figures <- function(name) {
+    cell <- sub("^([a-z]+-M[1-3]-[0-9.]+).*", "\\1", name)
     ours <- vapply(methods, \(method) harness$estimate(results[[name]], method, measure)[[1]], 0)
-    rbind(ours, theirs = paper[paste(name, methods, sep = "-"), column])
+    rbind(ours, theirs = paper[paste(cell, methods, sep = "-"), column])
   }
-  figures <- sapply(intersect(names, names(results)), figures, simplify = FALSE)
+  figures <- sapply(names, figures, simplify = FALSE)
   row <- function(name) {
     x <- figures[[name]]
     both <- ifelse(is.na(x[1, ]), "", sprintf("%.3f (%.3f)", x[1, ], x[2, ]))
@@ -52,12 +71,17 @@ compare <- function(measure, column, names) {
   }
   if (length(figures) > 0) {
     gaps <- range(sapply(figures, \(x) x[1, ] - x[2, ]), na.rm = TRUE)
-    cat(sprintf("%s: ours (the paper's). Differences %+.3f to %+.3f.\n\n", column, gaps[1], gaps[2]))
+    cat(sprintf("%s: ours (the paper's), %+.3f to %+.3f apart\n\n", column, gaps[1], gaps[2]))
     harness$print_table(lapply(names(figures), row))
   }
 }
 
-compare("p.global", "global_rejection", rownames(plan)[plan$fold == 1])
-compare("p.global", "global_rejection", rownames(plan)[plan$fold > 1])
-compare("sensitivity", "sensitivity", rownames(plan)[plan$fold > 1])
-compare("fdr", "fdr", rownames(plan)[plan$fold > 1])
+is_null <- endsWith(names(results), "-1")
+compare("p.global", "global_rejection", names(results)[is_null])
+compare("p.global", "global_rejection", names(results)[!is_null])
+compare("sensitivity", "sensitivity", names(results)[!is_null])
+compare("fdr", "fdr", names(results)[!is_null])
+
+# Depths are balanced here. Where the guard does not act, it changes nothing.
+thinned <- unlist(lapply(results, \(result) result["com2seq", "thinned", ]))
+cat("The depth guard acted in", sum(thinned), "of", length(thinned), "data sets.\n")

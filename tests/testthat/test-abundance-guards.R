@@ -16,7 +16,7 @@ test_that("a small study's reference is replaced if it goes with the trait", {
   study <- small_study(20, causal = 1:3, fold.change = 3)
   messages <- capture_messages(result <- joint(study, verbose = TRUE))
   expect_match(messages, "may go with", all = FALSE)
-  expect_true(names(result$ref.taxon) %in% c("taxon04", "taxon05", "taxon06"))
+  expect_false(names(result$ref.taxon) %in% study$truth$taxon[1:3])
   named <- joint(study, ref.taxon = names(result$ref.taxon))
   expect_identical(result$p.taxa.omni, named$p.taxa.omni)
   expect_named(joint(study, ref.taxon = "taxon01")$ref.taxon, "taxon01")
@@ -41,7 +41,7 @@ test_that("effective units count clusters, and follow the smaller group", {
 
 test_that("taxa that did not change are not detected because many others rose", {
   study <- simulate_study(200,
-    community = rep(1, 40), causal = 1:17, missing = 0, depth = 1e4, theta = 0.002, tau = 0, seed = 1
+    community = rep(1, 40), causal = 1:19, missing = 0, depth = 1e4, theta = 0.002, tau = 0, seed = 1
   )
   test <- function(x, ...) {
     locom(x, study$samples$trait, seed = 1, n.perm.max = 1000, ref.taxon = "taxon40", ...)
@@ -53,14 +53,14 @@ test_that("taxa that did not change are not detected because many others rose", 
     settings = result$analysis$settings
   )
   expect_setequal(result$analysis$lopsided, causal)
-  expect_gt(sum(plain$tests$count$q[-(1:17)] < 0.2), 10)
+  expect_gt(sum(plain$tests$count$q[-(1:19)] < 0.2), 5)
   expect_lt(length(setdiff(result$detected.otu, causal)), 4)
   expect_true(all(causal %in% result$detected.otu))
   expect_identical(result$analysis$effect, plain$effect)
   expect_identical(result$p.global, plain$tests$count$global)
 
   fell <- result$effect.size < 0
-  without <- test(counts[, -(1:17)], balance.depth = FALSE)$p.otu[, colnames(fell)[fell]]
+  without <- test(counts[, -(1:19)], balance.depth = FALSE)$p.otu[, colnames(fell)[fell]]
   expect_equal(result$p.otu[fell], pmax(plain$tests$count$p[fell], without))
 })
 

@@ -1,0 +1,56 @@
+# The coverage of tidy()'s 95% intervals, and the level of the large-sample test.
+#
+#   Rscript validation/intervals.R [--runs=N] [--fresh] [--saved] [PATTERN ...]
+
+harness <- new.env()
+sys.source(file.path("validation", "harness.R"), harness)
+
+# `steps` is the share of a taxon's effect that each term of the trait has.
+cell <- function(fold, ..., steps = 1) {
+  design <- list(fold.change = fold, ...)
+  run <- function(seed) {
+    drawn <- do.call(harness$simulate, c(seed = seed, design))
+    study <- harness$package$prepare_simulated(drawn)
+    measure <- function(model) {
+      tested <- if (model == "com2seq") study else harness$package$keep_tables(study, "amplicon")
+      # Of several weightings, the permutations choose the one whose interval is given.
+      settings <- harness$settings(model, seed, 1000, jackknife = TRUE, permute = model == "com2seq")
+      analysis <- harness$analyse(tested, settings)
+      rows <- harness$package$tidy_analysis(analysis)
+      # The median taxon has no effect, since most have none.
+      effect <- drawn$truth$effect[match(rows$taxon, drawn$truth$taxon)] * steps
+      covers <- rows$conf.low <= effect & effect <= rows$conf.high
+      is_null <- analysis$taxa %in% drawn$truth$taxon[!drawn$truth$causal]
+      rejects <- rowMeans(analysis$p.asymptotic[, is_null, drop = FALSE] < 0.05, na.rm = TRUE)
+      c(
+        all = mean(covers, na.rm = TRUE), causal = mean(covers[effect != 0], na.rm = TRUE),
+        first = rejects[[1]], last = rejects[[length(rejects)]], lacking = mean(is.na(covers))
+      )
+    }
+    t(sapply(c("locom", "com2seq", "locom2"), measure))
+  }
+  list(runs = 100, run = run)
+}
+
+designs <- list(
+  "complete" = list(),
+  "partial" = list(overlap = "partial"),
+  "three-levels" = list(trait = gl(3, 1, 100), steps = c(0.5, 1)),
+  "three-a-subject" = list(trait = rep(0:1, each = 51), subject = rep(1:34, each = 3)),
+  "pairs" = list(trait = rep(0:1, 50), subject = rep(1:50, each = 2))
+)
+cells <- lapply(designs, \(design) do.call(cell, c(2, design)))
+
+report <- function(name, result) {
+  lapply(rownames(result), \(method) {
+    share <- \(measure) harness$decimals(harness$estimate(result, method, measure)[["mean"]])
+    c(
+      Design = name, Test = method, `Coverage, all taxa` = share("all"),
+      `Coverage, causal taxa` = share("causal"), `No interval` = share("lacking"),
+      `Null taxa rejected` = toString(sapply(c("first", if (method == "com2seq") "last"), share))
+    )
+  })
+}
+
+results <- harness$run_cells("intervals", cells)
+harness$print_table(do.call(c, unname(Map(report, names(results), results))))
