@@ -73,7 +73,10 @@ of all samples when the tables that list it are added up.}
 \item{verbose}{\code{FALSE} silences messages and the progress bar.}
 
 \item{ref.taxon}{The name of a reference taxon. By default it is the one, of those that every
-table lists, whose share has the largest mean less standard deviation.}
+table lists, whose share has the largest mean less standard deviation. In a small study
+(under about 45 subjects, or with a small group), a reference that goes with the trait gives
+false discoveries. If its p-value is under 0.2, the one of the next five with the largest
+p-value takes its place, with a message.}
 
 \item{data}{A sample sheet in which formulas are evaluated, matched to the table by sample name.}
 
@@ -83,9 +86,9 @@ table lists, whose share has the largest mean less standard deviation.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth differs at least twofold with the trait, beyond chance,
-the deeper samples are thinned (with \code{seed}), because the test is not valid otherwise. \code{FALSE}
-tests the counts as they are.}
+\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples are
+thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
+difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
 
 \item{tables}{A named list of tables, or a \code{MultiAssayExperiment}.}
 
@@ -122,6 +125,14 @@ A trait that is constant within each \code{cluster} (cases and controls, each sa
 is permuted between whole clusters. A trait that varies within them (before and after) is centred
 and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
 within \code{strata}, which also enter the model as confounders.
+}
+
+\section{When many taxa change the same way}{
+
+They move the median, so that other taxa seem to go the opposite way. If those with p < 0.01 on
+one side outnumber the other side's by an eighth of all taxa, and a taxon of the other side is
+detected, the taxa of that side are tested again without them, and keep their larger p-value. A
+message says so, and \code{analysis$lopsided} names the taxa that were set aside.
 }
 
 \examples{

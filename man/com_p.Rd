@@ -75,9 +75,9 @@ each table for \code{com_p()}, and of their sum for \code{com_count()}.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth differs at least twofold with the trait, beyond chance,
-the deeper samples are thinned (with \code{seed}), because the test is not valid otherwise. \code{FALSE}
-tests the counts as they are.}
+\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples are
+thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
+difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}} and plot. Its fields:

@@ -17,7 +17,7 @@ estimate_power(
   alpha = 0.05,
   fdr.nominal = 0.2,
   filter.thresh = 0.2,
-  n.perm.max = 2000,
+  n.perm.max = 10000,
   rank = NULL,
   seed = NULL,
   n.cores = NULL,
@@ -49,7 +49,10 @@ they are 20 of those with a mean share above 0.005, drawn anew for each data set
 
 \item{alpha}{The level of the global test.}
 
-\item{fdr.nominal, filter.thresh, n.perm.max}{As in \code{\link[=locom]{locom()}}.}
+\item{fdr.nominal, filter.thresh}{As in \code{\link[=locom]{locom()}}.}
+
+\item{n.perm.max}{The most permutations for a test. Fewer are quicker, but with less than about 50
+for each tested taxon the global tests lose power, that of several tables most.}
 
 \item{rank}{A taxonomic rank to sum \code{pilot} to, if it comes with a taxonomy.}
 
@@ -98,13 +101,13 @@ among its workers, which may be the nodes of a cluster. No result depends on the
 
 \examples{
 # A real plan needs more data sets: the default is 100.
-power <- estimate_power(n = c(50, 100), n.sim = 5, seed = 1)
+power <- estimate_power(n = c(50, 100), community = 60, n.causal = 6, n.sim = 3, seed = 1)
 power
 plot(power)
 
 # From a pilot, with shotgun sequencing for a third of the samples or for all
 estimate_power(example_study$amplicon,
-  n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 5, seed = 1
+  n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, seed = 1
 )
 }
 \seealso{

@@ -61,9 +61,9 @@ are as extreme as its effect, or a q-value that is small enough.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth differs at least twofold with the trait, beyond chance,
-the deeper samples are thinned (with \code{seed}), because the test is not valid otherwise. \code{FALSE}
-tests the counts as they are.}
+\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples are
+thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
+difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}} and plot. Its fields:
@@ -95,6 +95,14 @@ A trait that is constant within each \code{cluster} (cases and controls, each sa
 is permuted between whole clusters. A trait that varies within them (before and after) is centred
 and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
 within \code{strata}, which also enter the model as confounders.
+}
+
+\section{When many taxa change the same way}{
+
+They move the median, so that other taxa seem to go the opposite way. If those with p < 0.01 on
+one side outnumber the other side's by an eighth of all taxa, and a taxon of the other side is
+detected, the taxa of that side are tested again without them, and keep their larger p-value. A
+message says so, and \code{analysis$lopsided} names the taxa that were set aside.
 }
 
 \examples{

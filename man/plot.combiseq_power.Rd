@@ -24,5 +24,8 @@ together. Bars reach two standard errors each way. Dashed lines mark a power of 
 nominal FDR.
 }
 \examples{
-plot(estimate_power(n = 60, fold.change = c(2, 3), n.sim = 5, seed = 1))
+power <- estimate_power(
+  n = 60, fold.change = c(1.5, 3), community = 40, n.causal = 4, n.sim = 3, seed = 1
+)
+plot(power)
 }
