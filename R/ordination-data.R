@@ -66,12 +66,10 @@ has_values <- function(x, counts) {
 
 # Why each feature is left out, or NA. `groups` are factors, in each level of which it needs a read.
 unusable_features <- function(x, counts, cutoffs, groups) {
-  seen <- if (anyNA(x)) colSums(!is.na(x)) else nrow(x)
   if (!counts) {
-    means <- colMeans(x, na.rm = TRUE)
-    spread <- colSums(abs(x - rep(means, each = nrow(x))), na.rm = TRUE)
-    return(c("constant", NA)[1 + (seen > 1 & spread > 1e-14 * seen * abs(means))])
+    return(c(NA, "constant")[1 + constant_columns(x)])
   }
+  seen <- if (anyNA(x)) colSums(!is.na(x)) else nrow(x)
   totals <- colSums(x, na.rm = TRUE)
   common <- totals > 0 & totals >= seen * cutoffs$minFraction
   zeros <- colSums(take_cells(x, TRUE, common) == 0, na.rm = TRUE)
@@ -81,6 +79,19 @@ unusable_features <- function(x, counts, cutoffs, groups) {
     reasons[common & colSums(rowsum(x, group, na.rm = TRUE) == 0) > 0] <- "absent from a level"
   }
   reasons
+}
+
+# Only a column that ends as it starts needs a closer look.
+constant_columns <- function(x) {
+  if (nrow(x) == 0) {
+    return(rep(TRUE, ncol(x)))
+  }
+  differs <- abs(x[1, ] - x[nrow(x), ]) > 1e-12 * abs(x[1, ])
+  constant <- is.na(differs) | !differs
+  x <- x[, constant, drop = FALSE]
+  means <- colMeans(x, na.rm = TRUE)
+  spread <- colMeans(abs(x - rep(means, each = nrow(x))), na.rm = TRUE)
+  replace(constant, constant, is.na(spread) | spread <= 1e-14 * abs(means))
 }
 
 # Returns `views`, with only the samples and features that can be used, and the `filtered` features.

@@ -32,7 +32,7 @@ coding_widths <- function(coding) vapply(coding, \(code) length(code$centre), 0L
 apply_coding <- function(coding, frame, arg) {
   lacking <- setdiff(names(coding), names(frame))
   if (length(lacking) > 0) {
-    abort_combiseq("{.arg {arg}} must have the variable{?s} {.val {lacking}}, as in the fit.")
+    abort_combiseq("{.arg {arg}} must have {.val {lacking}}, as in the fit.")
   }
   design <- do.call(cbind, unname(Map(\(code, name) {
     x <- frame[[name]]

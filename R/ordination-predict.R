@@ -153,21 +153,18 @@ new_view <- function(fit, label, x, confounders, samples) {
   }
   x <- along_samples(take_cells(x, has_values(x, counts), TRUE), samples)
 
-  view <- unseen_view(fit, label, samples)
-  total <- function(cells, weights) drop(replace(cells, is.na(x), 0) %*% weights)
-  weights <- view$feature_weights
-  effects <- if (counts) {
-    pmax(total(x, weights) / total(!is.na(x), weights * exp(view$features)), 1)
-  } else {
-    total(x - rep(view$features, each = nrow(x)), weights) / total(!is.na(x), weights)
-  }
-  view$samples <- unname(ifelse(is.na(effects), view$samples, effects))
-  view$values <- x
+  view <- c(unseen_view(fit, label, samples), list(values = x))
   if (!is.null(view$confounders)) {
     own <- fit$codings$confounders[[label]]
     view$confounders <- confounder_columns(own$coding, confounders, samples, own$columns)
   }
-  view
+  total <- function(cells) drop(replace(cells, is.na(x), 0) %*% view$feature_weights)
+  effects <- if (counts) {
+    pmax(total(x) / total(independence_model(view, x, view$confounders, TRUE)$colMat), 1)
+  } else {
+    total(x - rep(view$features, each = nrow(x))) / total(!is.na(x))
+  }
+  replace(view, "samples", list(unname(ifelse(is.na(effects), view$samples, effects))))
 }
 
 # Places the samples that have the same views together.

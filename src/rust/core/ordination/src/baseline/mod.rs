@@ -60,16 +60,26 @@ impl Baseline {
                 true => model.jointly(&baseline.samples)?,
                 false => model.separately(&baseline.samples)?,
             });
+            baseline.samples = baseline.adjusted_depths(cells, design);
         }
         Ok(baseline)
     }
 
+    /// The depths, against the shares that the confounders give. Those against the overall shares
+    /// differ between batches, and would bring the batch back as a dimension.
+    fn adjusted_depths(&self, counts: &Cells, design: ArrayView2<f64>) -> Array1<f64> {
+        let shares = Cells::from_rows(counts.shape(), 0.0, |i, row| {
+            self.link(Some(design.row(i)), row);
+            let most = row.iter().copied().fold(f64::MIN, f64::max);
+            row.iter_mut().for_each(|t| *t = (*t - most).exp());
+            let total: f64 = row.iter().sum();
+            row.iter_mut().for_each(|odds| *odds /= total);
+        });
+        depths(counts, &self.feature_weights, |i, j| shares.row(i)[j])
+    }
+
     fn counts(counts: &Cells, shape: TrendShape, monitor: &Monitor) -> Result<Self, Interrupted> {
-        let depths_for = |shares: &Array1<f64>, weights: &Array1<f64>| {
-            let terms = |_, j: usize, x: f64| [weights[j] * x, weights[j] * shares[j]];
-            let [seen, expected] = counts.row_sums(terms);
-            (seen / expected).mapv_into(|depth| depth.max(1.0))
-        };
+        let depths_for = |shares: &Array1<f64>, weights: &Array1<f64>| depths(counts, weights, |_, j| shares[j]);
         // Without missing cells, the first round gives the margins and the second confirms them.
         let equal = Array1::ones(counts.columns);
         let mut shares = &equal / counts.columns as f64;
@@ -170,6 +180,16 @@ impl Baseline {
             add_confounders(row, 1.0, confounders, coefficients);
         }
     }
+}
+
+/// `s_i = sum_j k_j x_ij / sum_j k_j pi_ij`, and at least 1.
+fn depths(
+    counts: &Cells,
+    weights: &Array1<f64>,
+    share: impl Fn(usize, usize) -> f64 + Sync,
+) -> Array1<f64> {
+    let [seen, expected] = counts.row_sums(|i, j, x| [weights[j] * x, weights[j] * share(i, j)]);
+    (seen / expected).mapv_into(|depth| depth.max(1.0))
 }
 
 fn add_confounders(row: &mut [f64], sign: f64, values: ArrayView1<f64>, effects: &Array2<f64>) {

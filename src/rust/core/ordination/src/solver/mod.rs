@@ -18,7 +18,7 @@ pub use scores::ScoreSpace;
 
 /// Starts are compared once their steps are this small, and again at each smaller size.
 /// At each size, those more than its share below the best objective are dropped.
-const HEATS: [(f64, f64); 3] = [(0.1, 0.15), (0.03, 0.04), (0.005, 0.0)];
+const HEATS: [(f64, f64); 4] = [(0.3, 0.35), (0.1, 0.15), (0.03, 0.04), (0.005, 0.0)];
 /// A start whose scores come this close to those of a better one is heading for the same root.
 const SAME_ROOT: f64 = 0.99;
 /// A step understates the distance to the root, most of all along a ridge.
@@ -60,7 +60,7 @@ impl Climb {
         let (a, b) = (&self.point.scores, &other.point.scores);
         self.point.objective <= other.point.objective
             && a.dot(b).powi(2) > SAME_ROOT.powi(2) * a.dot(a) * b.dot(b)
-            && self.distance() < 1.5 * HEATS[0].0
+            && self.distance() < HEATS[0].0 / 2.0
     }
 }
 

@@ -1,0 +1,66 @@
+quasi_gaussian <- c("quasi", "gaussian")
+
+ordinate <- function(views, ..., distributions = quasi_gaussian[seq_along(views)]) {
+  suppressMessages(combi(views, ..., distributions = distributions))
+}
+
+# Views `a` (counts) and `b` (Gaussian), with uncorrelated gradients. `effect` has a row for each.
+planted <- function(seed = 1, effect = rbind(c(5, 2), c(3, 1.5)), n = 40,
+                    features = c(a = 80, b = 40), responding = 0.25, ...) {
+  effect <- rbind(effect)
+  draws <- withr::with_seed(seed, matrix(stats::rnorm(n * nrow(effect)), n))
+  gradients <- 0.6 * sqrt(n) * qr.Q(qr(scale(draws)))
+  study <- simulate_views(
+    features = features, gradients = gradients, effect = effect, responding = responding,
+    seed = seed, ...
+  )
+  sheet <- data.frame(
+    first = gradients[, 1], site = factor(rep_len(c("x", "y", "z"), n)),
+    noise = withr::with_seed(seed + 1000, stats::rnorm(n)), row.names = rownames(study$data[[1]])
+  )
+  list(views = study$data, gradients = gradients, loadings = study$truth$loadings, sheet = sheet)
+}
+
+with_gaps <- function(views, share, seed = 1) {
+  withr::with_seed(seed, lapply(views, \(x) replace(x, stats::runif(length(x)) < share, NA)))
+}
+
+recovery <- function(fit, study) abs(stats::cor(fit$latentVars[, 1], study$gradients[, 1]))
+
+# The estimating equations of dimension `m` in plain R, from the documented fields alone: for each
+# view, every cell's term in its sample's equation, and each feature's equation.
+plain_equations <- function(fit, m, scores = fit$latentVars[, m], data = fit$data) {
+  upto <- seq_len(m)
+  all_scores <- cbind(fit$latentVars[, seq_len(m - 1), drop = FALSE], scores)
+  lapply(stats::setNames(nm = names(data)), \(view) {
+    x <- data[[view]]
+    baseline <- fit$indepModels[[view]]
+    theta <- fit$paramEsts[[view]][m, ]
+    link <- all_scores %*% fit$paramEsts[[view]][upto, , drop = FALSE]
+    if (!fit$compositional[[view]]) {
+      residuals <- replace(x - baseline$libSizes - baseline$colMat - link, is.na(x), 0)
+      terms <- sweep(residuals, 2, theta / fit$varPosts[[view]], "*")
+      return(list(terms = terms, features = residuals * scores, residuals = residuals))
+    }
+    shares <- proportions(baseline$colMat * exp(link), 1)
+    e <- (x - baseline$libSizes * shares) * shares / fit$meanVarTrends[[m]][[view]](shares, 1)
+    e[is.na(e)] <- 0
+    terms <- e * outer(-drop(shares %*% theta), theta, "+")
+    list(terms = terms, features = (e - shares * rowSums(e)) * scores)
+  })
+}
+
+score_slopes <- function(equations) Reduce(`+`, lapply(equations, \(view) rowSums(view$terms)))
+
+# What is left of the sums `values` outside the span of `normals`, relative to the size of `terms`.
+unbalanced <- function(values, normals, terms) {
+  sqrt(sum(qr.resid(qr(normals), values)^2) / sum(terms^2))
+}
+
+expect_drawn <- function(plot) {
+  expect_s3_class(plot, "ggplot")
+  withr::local_pdf(NULL)
+  expect_no_warning(ggplot2::ggplotGrob(plot))
+}
+
+layer_geoms <- function(plot) unname(vapply(plot$layers, \(layer) class(layer$geom)[1], ""))
