@@ -1,7 +1,11 @@
-# Runs the cells of a simulation study, and summarises them. See validation/README.md.
+# Runs the cells of a simulation study, and summarises them.
 #
 # A cell is a list of `runs`, the number of data sets, and `run(seed)`, which draws one data set and
-# returns a matrix of outcomes: methods by measures.
+# returns a matrix of outcomes: methods by measures. The scripts that use this take:
+#   PATTERN    regular expressions that choose cells by name; by default, all
+#   --runs=N   at most N data sets a cell
+#   --fresh    start again, and do not resume from validation/cache
+#   --saved    run nothing, and report on what is saved
 
 package <- asNamespace("combiseq")
 
