@@ -39,7 +39,8 @@ steady_reference <- function(plan, settings) {
 # Kish's effective number of the samples or clusters that carry the trait's variance, after the
 # confounders. It is n for two equal groups, and about the smaller one's size for very unequal ones.
 effective_units <- function(study, design) {
-  residuals <- qr.resid(qr(cbind(1, standardise(design$confounders))), standardise(design$trait))
+  confounders <- design$confounders[!duplicated(stacked_rows(study)), , drop = FALSE]
+  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(design$trait))
   leverage <- rowSums(qr.Q(qr(residuals))^2)
   shares <- if (is.null(study$cluster)) leverage else rowsum(leverage, study$cluster)
   sum(shares)^2 / sum(shares^2)

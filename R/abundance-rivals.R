@@ -131,6 +131,12 @@ run_com_count <- function(study, settings) {
       i = "Use {.fn com_seq}, which is valid when samples overlap only in part."
     ))
   }
+  if (!is.null(study$table.confounders)) {
+    abort_combiseq(c(
+      "Com-count adds the tables up, so a confounder cannot differ between them.",
+      i = "Use {.fn com_seq}, which keeps each table's own values."
+    ))
+  }
   # Each table has its own bias, so the guard must come before the sum: totals that look alike can
   # hide cases that are mostly one table and controls that are mostly the other.
   depth <- numeric()

@@ -1,18 +1,18 @@
 # From a study's variables to the columns of its model, and the checks that it can be fitted.
 
-# Returns `trait` and `confounders`, matrices along `study$samples` without an intercept, and
-# `terms`, which describes each trait column.
+# Returns `trait`, a matrix along `study$samples`; `confounders`, a matrix along the rows of one
+# table after another; and `terms`, which describes each trait column. There is no intercept.
 build_design <- function(study, verbose = TRUE) {
   check_trait_varies(study$trait)
-  confounders <- as.list(study$confounders)
-  strata <- if (adjusts_for_strata(study)) list(strata = study$strata)
+  rows <- stacked_rows(study)
+  confounders <- stacked_confounders(study, rows)
+  strata <- if (adjusts_for_strata(study)) list(strata = study$strata[rows])
   check_design_width(c(as.list(study$trait), confounders, strata), length(study$tables))
-  n <- length(study$samples)
-  trait <- expand_variables(study$trait, n)
-  own <- expand_variables(confounders, n)
-  adjusted <- cbind(own$columns, expand_variables(strata, n)$columns)
+  trait <- expand_variables(study$trait, length(study$samples))
+  own <- expand_variables(confounders, length(rows))
+  adjusted <- cbind(own$columns, expand_variables(strata, length(rows))$columns)
 
-  kept <- independent_columns(study, adjusted, trait$columns)
+  kept <- independent_columns(study, adjusted, trait$columns[rows, , drop = FALSE])
   single_levels <- names(confounders)[vapply(confounders, nlevels, 0L) == 1]
   redundant <- c(single_levels, own$terms$term[!kept[seq_len(ncol(own$columns))]])
   if (verbose && length(redundant) > 0) {
@@ -22,6 +22,20 @@ build_design <- function(study, verbose = TRUE) {
     )
   }
   list(trait = trait$columns, confounders = adjusted[, kept, drop = FALSE], terms = trait$terms)
+}
+
+# The sample of each row of one table after another.
+stacked_rows <- function(study) {
+  match(unlist(lapply(study$tables, rownames), use.names = FALSE), study$samples)
+}
+
+stacked_confounders <- function(study, rows) {
+  if (is.null(study$table.confounders)) {
+    return(lapply(study$confounders, `[`, rows))
+  }
+  own <- \(x, frame) frame[match(rownames(x), rownames(frame)), , drop = FALSE]
+  frames <- Map(own, study$tables, study$table.confounders[names(study$tables)])
+  as.list(droplevels(do.call(rbind, unname(frames))))
 }
 
 # A trait that varies within clusters is centred within them, which takes out any strata that are
@@ -92,26 +106,25 @@ expand_variables <- function(variables, n) {
 # Which confounder columns add something to the tables' intercepts and the columns before them.
 # Stops if the trait adds nothing, or nothing is left over to permute.
 independent_columns <- function(study, confounders, trait) {
-  rows <- lapply(study$tables, \(x) match(rownames(x), study$samples))
-  intercepts <- diag(length(rows))[rep(seq_along(rows), lengths(rows)), , drop = FALSE]
-  stacked <- function(x) standardise(x)[unlist(rows), , drop = FALSE]
+  sizes <- vapply(study$tables, nrow, 0L)
+  intercepts <- diag(length(sizes))[rep(seq_along(sizes), sizes), , drop = FALSE]
   # qr() moves a column that depends on earlier ones to the end, and leaves the rest in order.
   adds <- function(before, x) {
     decomposition <- qr(cbind(before, x))
     (ncol(before) + seq_len(ncol(x))) %in% decomposition$pivot[seq_len(decomposition$rank)]
   }
-  confounders <- stacked(confounders)
+  confounders <- standardise(confounders)
   kept <- adds(intercepts, confounders)
   n <- length(study$samples)
   width <- sum(kept) + ncol(trait)
-  if (width + 1 >= n || width + length(rows) >= nrow(intercepts)) {
+  if (width + 1 >= n || width + length(sizes) >= nrow(intercepts)) {
     abort_combiseq(c(
       "The trait and the confounders have {width} column{?s} for {n} sample{?s}, which leaves no
        residual to test against.",
       i = cluster_advice
     ))
   }
-  trait <- stacked(trait)
+  trait <- standardise(trait)
   free <- adds(cbind(intercepts, confounders[, kept, drop = FALSE]), trait)
   if (!all(free)) {
     cause <- if (!all(adds(matrix(1, nrow(trait)), trait))) {

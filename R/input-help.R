@@ -33,6 +33,9 @@
 #' a missing value are dropped with a warning. A sample has one value of each variable, whichever
 #' table it is in.
 #'
+#' A sample has one trait, but a confounder, such as its batch, may differ between tables: that
+#' gives a warning, and each table's own values are used.
+#'
 #' A constant or redundant confounder is dropped. A trait that is constant, or that the confounders
 #' or the tables determine, is an error.
 #'

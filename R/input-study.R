@@ -3,6 +3,7 @@
 #   relative             for each table, whether it holds shares and not counts
 #   samples              the union of the tables' samples, in order of first appearance
 #   trait, confounders   data frames along `samples`, or NULL
+#   table.confounders    only if confounders differ between tables: each one's own, named by sample
 #   cluster, strata      factors along `samples`, or NULL
 #   dropped              a data frame of the `table`, `sample` and `reason` of each row left out
 
@@ -40,9 +41,10 @@ prepare_study <- function(
 
   context <- new_context(sources, tables, data, named)
   gathered <- Map(
-    \(input, is_group) gather_variables(input, context, is_group, is_group),
+    \(input, is_group, may_differ) gather_variables(input, context, is_group, is_group, may_differ),
     inputs,
-    names(inputs) %in% c("cluster", "strata")
+    names(inputs) %in% c("cluster", "strata"),
+    names(inputs) == "confounders"
   )
   study <- add_variables(study, gathered)
   for (table in names(tables)) {
@@ -62,6 +64,7 @@ add_variables <- function(study, gathered) {
     }
     study[role] <- list(if (role %in% c("cluster", "strata")) as_groups(frame) else frame)
   }
+  study$table.confounders <- gathered$confounders$by_table
   Reduce(drop_unmatched, gathered, study)
 }
 

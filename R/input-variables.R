@@ -65,7 +65,13 @@ as_input <- function(x, arg, stem = arg) {
 # The variables of `inputs` along the union of the samples, and for each table the samples that
 # they do not name (`absent`) or give no value (`incomplete`). With `any_order`, an input without
 # names may follow the union even where that is not the order of the first table.
-gather_variables <- function(inputs, context, labels = FALSE, any_order = FALSE) {
+gather_variables <- function(
+  inputs,
+  context,
+  labels = FALSE,
+  any_order = FALSE,
+  may_differ = FALSE
+) {
   samples <- unique(unlist(context$samples, use.names = FALSE))
   rows <- lapply(context$samples, match, samples)
   arg <- inputs[[1]]$arg
@@ -89,15 +95,28 @@ gather_variables <- function(inputs, context, labels = FALSE, any_order = FALSE)
       part$columns <- flatten_columns(part$columns, inputs[[k]]$arg)
       c(part, list(gaps = has_missing(part$columns)))
     })
-    columns <- merge_parts(parts, rows, samples, vapply(inputs, `[[`, "", "arg"))
+    args <- vapply(inputs, `[[`, "", "arg")
+    columns <- merge_parts(parts, rows, samples, args)
+    differing <- attr(columns, "differing")
+    if (!is.null(differing)) {
+      report_differing(differing, may_differ)
+      # Each table's rows then count as samples of their own.
+      samples <- unlist(context$samples, use.names = FALSE)
+      rows[] <- split(seq_along(samples), rep(seq_along(rows), lengths(rows)))
+      columns <- merge_parts(parts, rows, samples, args)
+    }
     # Evaluated once for all tables, so that scale() or cut() mean the same in each.
     columns <- if (one_formula) evaluate_formula(formula, columns, arg) else columns
     columns <- clean_variables(columns, arg, labels)
   }
   check_finite_variables(columns, samples, arg)
   gaps <- rep_len(has_missing(columns), length(samples))
+  as_frame <- function(i) {
+    structure(take_rows(columns, i), class = "data.frame", row.names = samples[i])
+  }
   list(
-    frame = if (length(columns) > 0) structure(columns, class = "data.frame", row.names = samples),
+    frame = if (length(columns) > 0) as_frame(which(!duplicated(samples))),
+    by_table = if (anyDuplicated(samples)) lapply(rows, as_frame),
     args = rep_len(vapply(inputs, `[[`, "", "arg"), length(rows)),
     absent = Map(\(part, i) samples[i[!part$found]], parts, rows),
     incomplete = Map(\(part, i) samples[i[part$found & (part$gaps | gaps[i])]], parts, rows)
@@ -134,7 +153,8 @@ has_missing <- function(columns) {
   Reduce(`|`, gaps, FALSE)
 }
 
-# Joins the tables' variables into one set along `samples`. A sample has one value of each.
+# Joins the tables' variables into one set along `samples`. If the tables disagree on some sample,
+# the attribute `differing` says where.
 merge_parts <- function(parts, rows, samples, args) {
   if (length(parts) == 1) {
     return(parts[[1]]$columns)
@@ -144,9 +164,25 @@ merge_parts <- function(parts, rows, samples, args) {
     pair <- unique(args[c(1, k)])
     columns <- pair_columns(merged, parts[[k]]$columns, pair)
     columns <- take_rows(columns, match(seq_along(samples), rows[[k]]))
-    merged[] <- Map(merge_column, merged, columns, names(merged), list(samples), list(pair))
+    joined <- Map(merge_column, merged, columns, names(merged), list(pair))
+    merged[] <- lapply(joined, `[[`, "values")
+    if (!is.null(first <- Position(\(column) any(column$differs), joined, nomatch = NULL))) {
+      where <- samples[joined[[first]]$differs]
+      attr(merged, "differing") <- list(args = pair, name = names(merged)[first], samples = where)
+    }
   }
   merged
+}
+
+# A sample has one trait, but its batch or depth may well differ between tables.
+report_differing <- function(differing, is_allowed) {
+  report <- if (is_allowed) warn_combiseq else abort_combiseq
+  report(c(
+    "In {.arg {differing$args}}, {.val {differing$name}} differs between the tables for
+     {length(differing$samples)} sample{?s}: {first_few(differing$samples)}.",
+    i = if (is_allowed) "Each table's own values are used." else "A sample has one value.",
+    i = "Check that each is in the order of its own table, and coded in the same way."
+  ))
 }
 
 pair_columns <- function(first, second, args) {
@@ -164,7 +200,7 @@ pair_columns <- function(first, second, args) {
   second
 }
 
-merge_column <- function(a, b, name, samples, args) {
+merge_column <- function(a, b, name, args) {
   is_text <- c(is.character(a) || is.factor(a), is.character(b) || is.factor(b))
   if (is_text[1] != is_text[2]) {
     check_not_numbers(if (is_text[1]) a else b, name, args)
@@ -184,16 +220,9 @@ merge_column <- function(a, b, name, samples, args) {
     spread <- if (all(is.na(a))) 0 else diff(range(as.double(a), finite = TRUE))
     differs <- abs(as.double(a) - as.double(b)) > 1e-8 * spread
   }
-  if (any(differs, na.rm = TRUE)) {
-    abort_combiseq(c(
-      "In {.arg {args}}, {.val {name}} differs between the tables for {sum(differs, na.rm = TRUE)}
-       sample{?s}: {first_few(samples[which(rep_len(differs, length(samples)))])}.",
-      i = "A sample has one value. Check that each is in the order of its own table, and coded in
-           the same way."
-    ))
-  }
   a[is.na(a)] <- b[is.na(a)]
-  if (is_text[1] && !is.null(levels)) factor(a, levels) else a
+  values <- if (is_text[1] && !is.null(levels)) factor(a, levels) else a
+  list(values = values, differs = differs %in% TRUE)
 }
 
 # A table that lacks the first level must not change which level is the baseline.

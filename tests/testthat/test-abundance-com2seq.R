@@ -90,3 +90,20 @@ test_that("a table of relative abundances leaves only equal weights", {
   percent <- do.call(Com2seq, com2seq_args(table2 = 100 * shares))
   expect_equal(original_fields(percent), original_fields(result))
 })
+
+test_that("a confounder may differ between the tables, with a warning", {
+  tables <- lapply(example_study[c("amplicon", "shotgun")], \(x) x[1:50, 1:20] + 1)
+  age <- lapply(tables, \(x) example_study$samples[rownames(x), "age"])
+  run <- list(factor(rep(c("a", "b"), 25)), factor(rep(c("c", "d"), each = 25)))
+  expect_warning(
+    result <- Com2seq(tables[[1]], tables[[2]], age[[1]], age[[2]], run[[1]], run[[2]],
+      n.perm.max = 1, verbose = FALSE
+    ),
+    "differs between the tables.*own values"
+  )
+  reference <- names(result$ref.taxon)
+  taxon <- setdiff(Reduce(intersect, lapply(tables, colnames)), reference)[1]
+  counts <- do.call(rbind, lapply(tables, \(x) x[, c(taxon, reference)]))
+  expected <- coef(glm(counts ~ unlist(age) + unlist(run), binomial))[[2]]
+  expect_equal(diff(result$effect.size.wc[1, c(reference, taxon)])[[1]], expected, tolerance = 1e-6)
+})

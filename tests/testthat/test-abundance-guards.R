@@ -32,7 +32,9 @@ test_that("the usual reference stays if it is steady, or the study is large, or 
 test_that("effective units count clusters, and follow the smaller group", {
   units <- function(trait, cluster = NULL) {
     design <- list(trait = cbind(trait), confounders = matrix(0, length(trait), 0))
-    effective_units(list(cluster = cluster), design)
+    samples <- as.character(seq_along(trait))
+    table <- matrix(1, length(trait), dimnames = list(samples))
+    effective_units(list(tables = list(table), samples = samples, cluster = cluster), design)
   }
   expect_equal(units(rep(0:1, 30)), 60)
   expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)

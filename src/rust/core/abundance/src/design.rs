@@ -16,6 +16,8 @@ pub struct Row {
     /// Its row in that table.
     pub index: usize,
     pub sample: usize,
+    /// Its place among the rows of all tables.
+    stacked: usize,
 }
 
 /// The design of the taxa that one set of tables lists.
@@ -37,16 +39,17 @@ impl Design {
     pub fn new(study: &Study, tables: TableSet, within: Option<&[usize]>) -> Option<Self> {
         let rows = sorted_rows(study, tables);
         let groups = within.map(|of| Groups::new(rows.iter().map(|r| (r.table, of[r.sample]))));
-        let on_rows = |column: ArrayView1<f64>| {
+        let on_rows = |column: ArrayView1<f64>, place: fn(&Row) -> usize| {
             let standard = standardise(column);
             rows.iter()
-                .map(|row| standard[row.sample])
+                .map(|row| standard[place(row)])
                 .collect::<Vec<_>>()
         };
         let intercept = |table| rows.iter().map(|r| f64::from(r.table == table)).collect();
         let mut discrete: Vec<Vec<f64>> = tables.iter().map(intercept).collect();
         let mut continuous = Vec::new();
-        for column in study.confounders.columns().into_iter().map(on_rows) {
+        for column in study.confounders.columns() {
+            let column = on_rows(column, |row| row.stacked);
             // A confounder may act otherwise within clusters than between them.
             continuous.extend(groups.as_ref().map(|groups| groups.deviations(&column)));
             match as_indicator(&column) {
@@ -68,7 +71,8 @@ impl Design {
 
         let mut residuals = Vec::new();
         let mut with_traits = basis.clone();
-        for column in study.traits.columns().into_iter().map(on_rows) {
+        for column in study.traits.columns() {
+            let column = on_rows(column, |row| row.sample);
             let column = groups
                 .as_ref()
                 .map_or(column.clone(), |g| g.deviations(&column));
@@ -115,17 +119,19 @@ pub fn standardise(column: ArrayView1<f64>) -> Vec<f64> {
 fn sorted_rows(study: &Study, tables: TableSet) -> Vec<Row> {
     let mut rows = Vec::new();
     for table in tables.iter() {
+        let before: usize = study.tables[..table].iter().map(|t| t.samples.len()).sum();
         let samples = study.tables[table].samples.iter().enumerate();
         rows.extend(samples.map(|(index, &sample)| Row {
             table,
             index,
             sample,
+            stacked: before + index,
         }));
     }
     let columns = study.confounders.columns().into_iter();
     let indicators: Vec<_> = columns.filter_map(|c| as_indicator(&c.to_vec())).collect();
     rows.sort_by_cached_key(|row| {
-        let pattern: Vec<bool> = indicators.iter().map(|c| c[row.sample] > 0.0).collect();
+        let pattern: Vec<bool> = indicators.iter().map(|c| c[row.stacked] > 0.0).collect();
         (row.table, pattern)
     });
     rows

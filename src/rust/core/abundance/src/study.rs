@@ -106,12 +106,13 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The tables, and a row of everything else for each sample.
+/// The tables, and what is known of their samples.
 #[derive(Debug, Clone)]
 pub struct Study<'a> {
     pub tables: Vec<Table<'a>>,
     pub traits: ArrayView2<'a, f64>,
-    /// Includes the indicators of the strata, where they are wanted in the model.
+    /// A row for each row of each table in turn, since a sample's batch, say, may differ between
+    /// tables. Includes the indicators of the strata, where they are wanted in the model.
     pub confounders: ArrayView2<'a, f64>,
     pub clusters: Option<Vec<usize>>,
     pub strata: Option<Vec<usize>>,

@@ -42,7 +42,7 @@ pub fn exp_single<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         9.671_513e-3,
         5.550_733_6e-2,
         0.240_222_42,
-        0.693_147,
+        std::f32::consts::LN_2 - 2e-7,
         1.0,
     ];
     let power = (x * std::f32::consts::LOG2_E).max(-80.0).min(80.0);

@@ -65,10 +65,12 @@ impl Example {
             });
             (counts, samples, taxa)
         };
+        let tables: Vec<_> = (0..tables).map(table).collect();
+        let rows: Vec<usize> = tables.iter().flat_map(|table| table.1.clone()).collect();
         Self {
-            tables: (0..tables).map(table).collect(),
+            tables,
             traits,
-            confounders,
+            confounders: confounders.select(ndarray::Axis(0), &rows),
             clusters: None,
             strata: None,
         }

@@ -33,7 +33,7 @@ fn clustered(trait_of: impl Fn(usize, usize) -> f64) -> Example {
         .collect();
     Example {
         traits: Array2::from_shape_fn((24, 1), |(i, _)| trait_of(i, clusters[i])),
-        confounders: Array2::zeros((24, 0)),
+        confounders: Array2::zeros((44, 0)),
         clusters: Some(clusters),
         ..Example::random(1, 24, 2)
     }

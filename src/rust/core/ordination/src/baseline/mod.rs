@@ -79,7 +79,8 @@ impl Baseline {
     }
 
     fn counts(counts: &Cells, shape: TrendShape, monitor: &Monitor) -> Result<Self, Interrupted> {
-        let depths_for = |shares: &Array1<f64>, weights: &Array1<f64>| depths(counts, weights, |_, j| shares[j]);
+        let depths_for =
+            |shares: &Array1<f64>, weights: &Array1<f64>| depths(counts, weights, |_, j| shares[j]);
         // Without missing cells, the first round gives the margins and the second confirms them.
         let equal = Array1::ones(counts.columns);
         let mut shares = &equal / counts.columns as f64;
