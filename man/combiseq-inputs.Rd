@@ -38,8 +38,10 @@ error, since a word for a missing value would otherwise turn a measurement into 
 
 Values are matched to samples by their names, or by a column that holds the sample names, in any
 order. Without names they are paired by position, which \code{data} never is. Samples with no entry or
-a missing value are dropped with a warning. A sample has one value of each variable, whichever
-table it is in.
+a missing value are dropped with a warning.
+
+A sample has one trait, but a confounder, such as its batch, may differ between tables: that
+gives a warning, and each table's own values are used.
 
 A constant or redundant confounder is dropped. A trait that is constant, or that the confounders
 or the tables determine, is an error.
