@@ -40,7 +40,7 @@ measure_case <- function(case, with_rival) {
     package <- case$rival$package
     if (nzchar(system.file(package = package))) {
       result$other <- in_process("time_rival", case, file)
-      result$against <- paste(package, utils::packageVersion(package))
+      result$against <- c(case$rival$label, paste(package, utils::packageVersion(package)))[1]
     } else {
       result$note <- paste(package, "is not installed")
     }

@@ -38,6 +38,9 @@ time_ours <- function(case, file) {
 time_rival <- function(case, file) {
   input <- readRDS(file)
   loadNamespace(case$rival$package)
+  if (!is.null(case$rival$seconds)) {
+    return(c(cpu = case$rival$seconds(input)))
+  }
   time_call(function() case$rival$run(input))
 }
 

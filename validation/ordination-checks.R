@@ -104,7 +104,8 @@ level <- list(runs = 400, run = \(seed) {
   small <- \(effect, seed) draw(seed, effect, features = c(60, 30))
   study <- small(c(4, 1.5), seed)
   real <- study$truth$gradients[, 1]
-  sheet <- data.frame(real, number = real + rnorm(40, sd = 0.8), factor = sample(gl(4, 10, 40, c(1, 1, 2, 3))))
+  unbalanced <- sample(rep(c("a", "b", "c"), c(20, 14, 6)))
+  sheet <- data.frame(real, number = real + rnorm(40, sd = 0.8), unbalanced)
   subject <- rep(1:10, each = 4)
   effects <- rnorm(10, sd = 0.6)[subject]
   nested <- simulate_views(features = c(60, 30), gradients = effects, seed = seed, n.cores = 1)

@@ -22,14 +22,17 @@ original <- function(fits = 1) {
   list(package = "combi", run = run)
 }
 
-# MOFA runs in Python, on centred log ratios and with as many factors. PYTHON names an interpreter
-# that has mofapy2. It reports the CPU time of its fit, without starting up or reading files.
-mofa <- list(package = "processx", label = "MOFA", seconds = function(x) {
+# MOFA runs in Python, on centred log ratios and with as many factors, if PYTHON names an
+# interpreter that has mofapy2. It reports the CPU time of its fit, without starting up or reading files.
+time_mofa <- function(x) {
   methods <- new.env()
   sys.source(file.path("validation", "ordination-methods.R"), methods)
   fit <- suppressMessages(do.call(combiseq::combi, x))
   methods$on_clr(methods$by_mofa)(fit$data, fit$distributions)$seconds
-})
+}
+mofa <- if (nzchar(Sys.getenv("PYTHON"))) {
+  list(package = "processx", label = "MOFA", seconds = time_mofa)
+}
 
 # Inputs ------------------------------------------------------------------------------------------
 

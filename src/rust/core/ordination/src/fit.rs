@@ -302,9 +302,7 @@ impl<'a> Model<'a> {
             if distance < self.settings.tolerance / 2.0 && climb.converged(self.settings) {
                 return Ok(true);
             }
-            if distance > previous {
-                pace = (pace * 0.7).max(0.1);
-            }
+            pace = (pace * if distance > previous { 0.6 } else { 1.1 }).clamp(0.1, 1.0);
         }
         Ok(false)
     }

@@ -69,24 +69,20 @@ fn best_first(climbs: &mut [Climb]) {
     climbs.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
 }
 
-/// The best root from the usual starts, and from any `further` ones, which are all followed to the
-/// end.
-pub fn solve(
+/// Follows the `climbs` until one is clearly the best. Those that head
+/// for the same scores as a better one stop early, if `merge`.
+fn race(
+    mut climbs: Vec<Climb>,
+    merge: bool,
     problem: &Problem,
-    further: &[Array1<f64>],
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Climb, Interrupted> {
-    let start = |guess: &Array1<f64>| Climb::new(problem.start(guess.view()), settings.record);
-    let mut climbs: Vec<_> = starts::guesses(problem, monitor)?
-        .iter()
-        .map(start)
-        .collect();
     for (size, margin) in HEATS {
         best_first(&mut climbs);
         let mut ahead: Vec<Climb> = Vec::new();
         for mut climb in climbs {
-            let follows = |climb: &Climb| ahead.iter().any(|other| climb.trails(other));
+            let follows = |climb: &Climb| merge && ahead.iter().any(|other| climb.trails(other));
             let arrived = |climb: &Climb| climb.distance() <= size || follows(climb);
             climb.advance(problem, settings, monitor, arrived)?;
             if !follows(&climb) {
@@ -99,7 +95,34 @@ pub fn solve(
         ahead.truncate(ahead.iter().filter(close).count().max(1));
         climbs = ahead;
     }
-    climbs.extend(further.iter().map(start));
+    Ok(climbs.swap_remove(0))
+}
+
+/// The best root from the usual starts, and from any `further` ones, which are all followed to the
+/// end.
+pub fn solve(
+    problem: &Problem,
+    further: &[Array1<f64>],
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Climb, Interrupted> {
+    let start = |guess: &Array1<f64>| Climb::new(problem.start(guess.view()), settings.record);
+    let starts = starts::guesses(problem, monitor)?
+        .iter()
+        .map(start)
+        .collect();
+    let mut best = race(starts, true, problem, settings, monitor)?;
+    // Constrained scores on a shared scale cannot grow, so the features compete for the norm.
+    if !problem.scale_views && problem.space.restrictions.squared_norm.is_some() {
+        let resume = |unknowns| Climb::new(problem.evaluate(unknowns), settings.record);
+        let releases = starts::releases(problem, &best.point);
+        let climbs = releases.iter().map(resume).chain([best]).collect();
+        best = race(climbs, false, problem, settings, monitor)?;
+    }
+    let mut climbs: Vec<_> = [best]
+        .into_iter()
+        .chain(further.iter().map(start))
+        .collect();
     for climb in &mut climbs {
         climb.finish(problem, settings, monitor)?;
     }

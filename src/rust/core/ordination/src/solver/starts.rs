@@ -7,7 +7,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::member::Member;
-use super::problem::Problem;
+use super::problem::{Point, Problem};
 use super::scores::ScoreSpace;
 use crate::cells::Cells;
 use crate::linear::{positive_eigen, span};
@@ -17,6 +17,8 @@ use crate::view::View;
 const BLOCK: usize = 8;
 const ROUNDS: usize = 4;
 const LEADING: usize = 3;
+const LARGE_SHARE: f64 = 0.18;
+const CUT: f64 = 0.2;
 
 pub fn guesses(problem: &Problem, monitor: &Monitor) -> Result<Vec<Array1<f64>>, Interrupted> {
     let space = problem.space;
@@ -52,6 +54,31 @@ pub fn guesses(problem: &Problem, monitor: &Monitor) -> Result<Vec<Array1<f64>>,
         guesses.extend(leading.map(|vector| vector.to_owned()));
     }
     Ok(if guesses.is_empty() { any() } else { guesses })
+}
+
+/// The unknowns of `root`, once for each count feature that holds much of its view's norm, with
+/// that loading cut down.
+///
+/// Such a feature can swamp the composition at one end of the scores, and the others then settle
+/// around it. The root without that has nearly the same scores, so no guess at those leads to it.
+pub fn releases(problem: &Problem, root: &Point) -> Vec<Array1<f64>> {
+    let mut released = Vec::new();
+    let mut offset = problem.parameters(root).len();
+    for (member, loadings) in problem.members.iter().zip(&root.loadings) {
+        if matches!(member.view, View::Counts(_)) {
+            let shares = loadings.pow2() * &member.restrictions.weights;
+            for (j, _) in shares
+                .indexed_iter()
+                .filter(|&(_, &share)| share > LARGE_SHARE)
+            {
+                let mut unknowns = root.unknowns.clone();
+                unknowns[offset + j] *= CUT;
+                released.push(unknowns);
+            }
+            offset += loadings.len();
+        }
+    }
+    released
 }
 
 /// What a view leaves, on a scale where a dimension is additive. Missing cells are 0.
