@@ -63,10 +63,7 @@ estimate_tables_alone <- function(analysis, n.cores) {
   listings <- Reduce(`+`, lapply(study$tables, \(x) analysis$taxa %in% colnames(x)))
   # A taxon that one table lists has count weights under either name.
   equal <- headline_estimates(analysis)$source == "equal" & listings > 1
-  settings <- retest_settings(
-    analysis, n.cores, FALSE,
-    permute = FALSE, jackknife = TRUE, balance.depth = FALSE
-  )
+  settings <- retest_settings(analysis, n.cores, FALSE, permute = FALSE, jackknife = TRUE)
   estimate <- function(table) {
     own <- keep_tables(study, table)
     # Com-count's reference need not be in every table.

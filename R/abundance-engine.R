@@ -32,34 +32,37 @@ test_settings <- function(model, fdr.nominal, seed, n.perm.max, n.rej.stop, n.co
 max_permutations <- 1e9
 
 # Returns the `study` as it will be tested, its `design`, the kept `taxa`, the `reference` among
-# them, all possible `references` (the best first), and the `depth` ratio of each thinned table.
+# them, all possible `references` (the best first), and what balance_depth() adds.
 plan_test <- function(study, settings) {
   design <- build_design(study, settings$verbose)
-  depth <- numeric()
-  if (settings$balance.depth) {
-    balanced <- balance_depth(study, design, settings)
-    study <- balanced$study
-    depth <- balanced$ratio
-  }
-  selection <- select_taxa(study, settings)
+  plan <- balance_depth(study, design, settings)
+  selection <- select_taxa(plan$study, settings)
   if (any(lengths(selection$empty) > 0)) {
+    reason <- "no reads in the taxa that pass the filter"
     for (k in seq_along(study$tables)) {
       empty <- rownames(study$tables[[k]])[selection$empty[[k]]]
-      study <- drop_samples(study, empty, "no reads in the taxa that pass the filter", k)
+      plan$study <- drop_samples(plan$study, empty, reason, k)
+      if (!is.null(plan$measured)) {
+        plan$measured <- drop_samples(plan$measured, empty, reason, k, warn = FALSE)
+      }
     }
-    design <- build_design(study, verbose = FALSE)
-    selection <- select_taxa(study, settings)
+    design <- build_design(plan$study, verbose = FALSE)
+    selection <- select_taxa(plan$study, settings)
   }
-  plan <- list(
-    study = study, design = design, taxa = selection$taxa,
-    reference = choose_reference(settings$ref.taxon, selection),
-    references = selection$references, depth = depth
-  )
+  plan <- c(plan, list(
+    design = design, taxa = selection$taxa, references = selection$references,
+    reference = choose_reference(settings$ref.taxon, selection$references)
+  ))
   if (is.null(settings$ref.taxon)) {
+    usual <- plan$reference
     plan$reference <- steady_reference(plan, settings)
+    plan$passed.over <- if (plan$reference != usual) usual
   }
   plan
 }
+
+# The tables as they were measured: the test may have seen them thinned, or added up.
+measured_study <- function(analysis) analysis$measured %||% analysis$study
 
 all_taxa <- function(tables) unique(unlist(lapply(tables, colnames), use.names = FALSE))
 
@@ -80,46 +83,18 @@ select_taxa <- function(study, settings) {
   list(taxa = taxa[selection$taxa], references = taxa[selection$references], empty = selection$empty)
 }
 
-choose_reference <- function(wanted, selection) {
+choose_reference <- function(wanted, possible) {
   if (is.null(wanted)) {
-    return(selection$references[1])
+    return(possible[1])
   }
   if (!rlang::is_string(wanted)) {
     abort_combiseq("{.arg ref.taxon} must be the name of one taxon.")
   }
-  if (!wanted %in% selection$references) {
-    abort_combiseq(c(
-      "{.arg ref.taxon} must pass the filter and be listed by every table: {.val {wanted}} is not.",
-      i = "Good choices are {first_few(selection$references)}."
-    ))
-  }
-  wanted
+  find_references(wanted, possible, "ref.taxon")
 }
 
-# Thins the tables whose depth goes with the trait. Shares carry no depth, so they stay as they are.
-balance_depth <- function(study, design, settings) {
-  counted <- which(!study$relative)
-  thinned <- from_core(.Call(
-    wrap__balance_depth, study_request(study, design), unname(counted), as.integer(settings$seed),
-    job_control(settings$n.cores)
-  ))
-  names(thinned) <- names(study$tables)[counted]
-  thinned <- Filter(Negate(is.null), thinned)
-  for (name in names(thinned)) {
-    if (is.matrix(study$tables[[name]])) {
-      study$tables[[name]][] <- thinned[[name]]$values
-    } else {
-      study$tables[[name]]@x <- thinned[[name]]$values
-    }
-    if (settings$verbose) {
-      inform_combiseq(c(
-        "In {.arg {name}}, depth differs {signif(thinned[[name]]$ratio, 2)}-fold with the trait,
-         which would give false discoveries. The deeper samples were thinned to match.",
-        i = "{.code balance.depth = FALSE} tests the counts as they are."
-      ))
-    }
-  }
-  list(study = study, ratio = vapply(thinned, `[[`, 0, "ratio"))
+find_references <- function(wanted, possible, arg) {
+  find_taxa(wanted, possible, "pass the filter and are listed by every table", arg)
 }
 
 # Returns the plan, with `settings` and:
@@ -145,7 +120,9 @@ fit_and_permute <- function(plan, settings) {
   options <- list(
     taxa = match(plan$taxa, taxa), reference = match(plan$reference, taxa),
     weightings = weightings, penalise_below = settings$Firth.thresh,
-    jackknife = settings$jackknife, seed = as.integer(settings$seed),
+    seed = as.integer(settings$seed),
+    # A small group's variance is uncertain, even when its few samples happen to look alike.
+    jackknife_df = if (settings$jackknife) max(effective_units(study, plan$design) - 1, 1),
     stopping = if (settings$permute) stopping_rule(plan, settings)
   )
   control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
@@ -160,7 +137,7 @@ fit_and_permute <- function(plan, settings) {
   )
   plan$untestable <- setdiff(plan$taxa, taxa[answer$taxa])
   plan$taxa <- taxa[answer$taxa]
-  warn_of_limits(plan$untestable, answer)
+  warn_of_limits(plan, answer)
   terms <- plan$design$terms$term
   c(plan, list(settings = settings), name_answer(answer, terms, weightings, plan$taxa))
 }
@@ -177,18 +154,34 @@ stopping_rule <- function(plan, settings) {
   )
 }
 
-warn_of_limits <- function(untestable, answer) {
-  if (length(untestable) > 0) {
-    warn_combiseq("Left out {length(untestable)} tax{?on/a} whose own samples cannot show the
-                   trait's effect apart from the confounders: {first_few(untestable)}.")
+warn_of_limits <- function(plan, answer) {
+  if (length(plan$untestable) > 0) {
+    warn_combiseq(c(
+      "Left out {length(plan$untestable)} tax{?on/a} whose own tables cannot show the trait's
+       effect: {first_few(plan$untestable)}.",
+      i = "Those tables lack a level of the trait, or the confounders determine it there."
+    ))
   }
   if (answer$permutations > 0 && answer$arrangements < 1000) {
-    # The observed arrangement comes up once in so many, and counts on both sides.
-    smallest <- max(min(2 / answer$arrangements, 1), 1 / (answer$permutations + 1))
-    warn_combiseq("This design has only {answer$arrangements} distinct permutations, so the smallest
-                   p-value that a taxon can reach is about {signif(smallest, 2)}.")
+    smallest <- max(smallest_p(answer$arrangements), 1 / (answer$permutations + 1))
+    cluster <- plan$study$cluster
+    varying <- if (answer$within_clusters) {
+      trait <- plan$design$trait
+      unique(as.character(cluster[rowSums(trait != trait[match(cluster, cluster), ]) > 0]))
+    }
+    warn_combiseq(c(
+      "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
+       that a taxon can reach is about {signif(smallest, 2)}.",
+      i = if (answer$within_clusters) {
+        "The trait is permuted within clusters, since it varies in {length(varying)} of
+         {nlevels(cluster)}: {first_few(varying)}."
+      }
+    ))
   }
 }
+
+# The observed arrangement comes up once in so many, and counts on both sides.
+smallest_p <- function(arrangements) min(2 / arrangements, 1)
 
 name_answer <- function(answer, terms, weightings, taxa) {
   shaped <- function(values, ...) {
@@ -199,7 +192,10 @@ name_answer <- function(answer, terms, weightings, taxa) {
   names(tests) <- c(weightings, "omnibus")[seq_along(tests)]
   wald <- answer$wald
   if (length(wald$p) > 0) {
-    tests$wald <- list(p = wald$p, q = stats::p.adjust(wald$p, "BH"), global = tests$share$global)
+    # The normal curve claims no more than the design allows, or than a handful of replicates show.
+    handful <- if (answer$permutations < 100) 1 / (answer$permutations + 1)
+    p <- pmax(wald$p, max(smallest_p(answer$arrangements), handful))
+    tests$wald <- list(p = p, q = stats::p.adjust(p, "BH"), global = tests$share$global)
   }
   list(
     effect = shaped(answer$effects, terms, weightings, taxa),

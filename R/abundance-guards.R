@@ -1,5 +1,34 @@
-# Guards for two kinds of data on which the published tests give too many false discoveries. The
-# third, against a depth that goes with the trait, is in the core.
+# Guards for three kinds of data on which the published tests give too many false discoveries.
+
+# A depth that goes with the trait -----------------------------------------------------------------
+
+# Returns the `study` to test, and the `depth` ratio of each table that the core thinned. If there
+# are any, `measured` is the study as it was. Shares carry no depth, so they stay as they are.
+balance_depth <- function(study, design, settings) {
+  counted <- which(!study$relative & settings$balance.depth)
+  thinned <- from_core(.Call(
+    wrap__balance_depth, study_request(study, design), unname(counted), as.integer(settings$seed),
+    job_control(settings$n.cores)
+  ))
+  thinned <- Filter(Negate(is.null), stats::setNames(thinned, names(study$tables)[counted]))
+  plan <- list(study = study, depth = vapply(thinned, `[[`, 0, "ratio"))
+  for (name in names(thinned)) {
+    plan$measured <- study
+    if (is.matrix(study$tables[[name]])) {
+      plan$study$tables[[name]][] <- thinned[[name]]$values
+    } else {
+      plan$study$tables[[name]]@x <- thinned[[name]]$values
+    }
+    if (settings$verbose) {
+      inform_combiseq(c(
+        "In {.arg {name}}, depth differs {signif(plan$depth[[name]], 2)}-fold with the trait, which
+         would give false discoveries. The deeper samples were thinned to match.",
+        i = "{.code balance.depth = FALSE} tests the counts as they are."
+      ))
+    }
+  }
+  plan
+}
 
 # A reference that goes with the trait -------------------------------------------------------------
 #
@@ -17,7 +46,8 @@ steady_reference <- function(plan, settings) {
   if (!has_equal_weights || effective_units(plan$study, plan$design) >= enough_units) {
     return(plan$reference)
   }
-  quick <- utils::modifyList(settings, list(model = "equal", n.perm.max = 200))
+  # The seed is fixed, so that estimates do not depend on the caller's.
+  quick <- utils::modifyList(settings, list(model = "equal", n.perm.max = 200, seed = 1))
   trial <- run_aside(plan, quick)
   candidates <- utils::head(intersect(plan$references, trial$taxa), 6)
   p <- trial$tests$equal$p[match(candidates, trial$taxa)]

@@ -63,8 +63,10 @@ replace_taxa <- function(estimates, others, chosen) {
 # `source` names, and whether another component has the opposite sign (`discordant`).
 headline_estimates <- function(analysis) {
   p <- component_p(analysis)
-  best <- max.col(-t(replace(p, is.na(p), Inf)), ties.method = "first")
   components <- component_estimates(analysis)
+  # A table that lacks a level cannot estimate every term, so it is the last resort.
+  gaps <- do.call(rbind, lapply(components, \(own) colSums(is.na(own$estimate))))
+  best <- max.col(-t(replace(p, is.na(p), Inf) + gaps), ties.method = "first")
   chosen <- components[[1]]
   for (k in seq_along(components)[-1]) {
     chosen <- replace_taxa(chosen, components[[k]], best == k)

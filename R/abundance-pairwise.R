@@ -34,10 +34,14 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
     ))
   }
   pairs <- utils::combn(levels(trait[[1]]), 2, simplify = FALSE)
-  settings <- pairwise_settings(analysis, length(pairs), n.perm.max, n.cores, verbose)
+  filtered <- refilter(analysis)
+  settings <- pairwise_settings(filtered, length(pairs), n.perm.max, n.cores, verbose)
   contrasts <- lapply(pairs, \(pair) {
     label <- first_few(paste(pair[2], "vs", pair[1]))
-    unless_untestable(test_pair(analysis, pair, settings), paste0("Left out the pair ", label, "."))
+    unless_untestable(
+      retest(filtered, settings, pair_study(measured_study(analysis), pair)),
+      paste0("Left out the pair ", label, ".")
+    )
   })
   contrasts <- contrasts[lengths(contrasts) > 0]
   if (length(contrasts) == 0) {
@@ -72,12 +76,15 @@ pairwise_settings <- function(analysis, pairs, n.perm.max, n.cores, verbose) {
   replace(settings, c("n.perm.min", "n.perm.max"), list(needed, at_most))
 }
 
-test_pair <- function(analysis, pair, settings) {
-  contrast <- retest(analysis, settings, pair_study(analysis$study, pair))
-  if (!is.null(analysis$unpooled)) {
-    contrast$unpooled <- pair_study(analysis$unpooled, pair)
+# The taxa that pass the filter before any thinning: one shallow level, such as the blanks, must not
+# take taxa away from the other pairs.
+refilter <- function(analysis) {
+  if (!is.null(analysis$parts)) {
+    return(replace(analysis, "parts", list(lapply(analysis$parts, refilter))))
   }
-  contrast
+  study <- measured_study(analysis)
+  study <- if (identical(analysis$method, "com_count")) pool_tables(study) else study
+  replace(analysis, "taxa", list(select_taxa(study, analysis$settings)$taxa))
 }
 
 pair_study <- function(study, pair) {

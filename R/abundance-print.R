@@ -3,9 +3,7 @@
 #' @rdname tidy.combiseq_abundance
 #' @export
 print.combiseq_abundance <- function(x, n = 20, ...) {
-  if (!identical(n, Inf)) {
-    check_number(n, "n", 0, whole = TRUE)
-  }
+  check_row_limit(n)
   writeLines(c(describe_result(x), "", detection_lines(x, detected_rows(x), n)))
   invisible(x)
 }
@@ -35,6 +33,8 @@ print.combiseq_abundance_summary <- function(x, ...) {
   invisible(x)
 }
 
+check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, whole = TRUE)
+
 method_names <- c(
   locom = "LOCOM", locom2 = "LOCOM2", Com2seq = "Com-2seq", com_seq = "Com-2seq", com_p = "Com-p",
   com_count = "Com-count"
@@ -57,6 +57,7 @@ describe_result <- function(x) {
     `Left out` = describe_dropped(measured_study(analysis)$dropped),
     Thinned = describe_thinning(unlist(lapply(unname(analyses_of(x)), `[[`, "depth"))),
     Taxa = describe_taxa(analysis),
+    Guarded = describe_guards(analyses_of(x)),
     Test = describe_test(analyses_of(x)),
     `Global p` = if (!is.na(global)) paste0(format_p(global), if (pairwise) ", over all levels")
   )
@@ -72,7 +73,7 @@ describe_trait <- function(analysis) {
     own <- terms[terms$variable == variable, ]
     values <- analysis$study$trait[[variable]]
     if (is.na(own$level[1])) {
-      limits <- signif(range(values), 3)
+      limits <- format(range(values), digits = 3, trim = TRUE)
       return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
     }
     groups <- c(own$level, own$baseline[1])
@@ -122,6 +123,18 @@ describe_thinning <- function(depth) {
   sprintf("%s, whose depth differed %s-fold with the trait", names(depth), ratio)
 }
 
+describe_guards <- function(analyses) {
+  passed_over <- analyses[[1]]$passed.over
+  c(
+    if (!is.null(passed_over)) {
+      sprintf("the usual reference, %s, may go with the trait", short_names(passed_over))
+    },
+    if (length(unlist(lapply(analyses, `[[`, "lopsided"))) > 0) {
+      "many taxa change one way, so the others were also tested without them"
+    }
+  )
+}
+
 describe_taxa <- function(analysis) {
   untestable <- length(analysis$untestable)
   rare <- length(all_taxa(analysis$study$tables)) - length(analysis$taxa) - untestable
@@ -137,7 +150,8 @@ describe_test <- function(analyses) {
   names <- test_names[unique(vapply(analyses, \(analysis) headline(analysis)$name, ""))]
   settings <- analyses[[1]]$settings
   if (!settings$permute) {
-    return(names)
+    is_thinned <- length(unlist(lapply(analyses, `[[`, "depth"))) > 0
+    return(paste0(names, if (is_thinned) paste("; thinned with seed", as.integer(settings$seed))))
   }
   counts <- big_number(unique(range(unlist(lapply(analyses, `[[`, "permutations")))))
   sprintf(

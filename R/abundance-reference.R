@@ -33,10 +33,7 @@
 check_reference <- function(x, references = 5, n.cores = NULL, verbose = TRUE) {
   check_result(x, pairwise = FALSE)
   analysis <- x$analysis
-  settings <- retest_settings(
-    analysis, n.cores, verbose,
-    jackknife = !analysis$settings$permute, balance.depth = FALSE
-  )
+  settings <- retest_settings(analysis, n.cores, verbose, jackknife = !analysis$settings$permute)
   references <- other_references(analysis, references)
   others <- lapply(references, \(reference) {
     # The limits of the design were told with the first test, and are the same in each.
@@ -73,14 +70,7 @@ other_references <- function(analysis, wanted) {
   possible <- intersect(analysis$references, analysis$taxa)
   used <- if (length(unique(analysis$reference)) == 1) analysis$reference
   if (is.character(wanted) && length(wanted) > 0) {
-    unfit <- setdiff(wanted, possible)
-    if (length(unfit) > 0) {
-      abort_combiseq(c(
-        "{.arg references} must be tested taxa that every table lists, unlike {first_few(unfit)}.",
-        i = "Good choices are {first_few(setdiff(possible, used))}."
-      ))
-    }
-    possible <- wanted
+    possible <- find_references(wanted, possible, "references")
   } else {
     check_number(wanted, "references", 1, whole = TRUE)
     is_rare <- lapply(analysis$study$tables, \(x) {
@@ -98,6 +88,7 @@ other_references <- function(analysis, wanted) {
 #' @rdname check_reference
 #' @export
 print.combiseq_reference_check <- function(x, n = 20, ...) {
+  check_row_limit(n)
   references <- x$references
   own <- x$taxa[x$taxa$detected, ]
   # Those that fail are the news, so they come first.

@@ -1,8 +1,8 @@
 # Tests an analysis again, on part of its data or under another reference, with its own filter.
 
-# `study` is a part of the analysis's own. `reference` and `settings` replace those it had. With
-# `settings$balance.depth`, the depths of that part are balanced anew.
-retest <- function(analysis, settings, study = analysis$study, reference = NULL) {
+# `study` is a part of the measured one, whose depths are balanced anew. `reference` and `settings`
+# replace those that the analysis had.
+retest <- function(analysis, settings, study = measured_study(analysis), reference = NULL) {
   again <- if (is.null(analysis$parts)) {
     retest_plan(analysis, settings, study, reference %||% analysis$reference)
   } else {
@@ -16,19 +16,17 @@ retest <- function(analysis, settings, study = analysis$study, reference = NULL)
 }
 
 retest_plan <- function(analysis, settings, study, reference) {
-  design <- build_design(study, verbose = FALSE)
-  depth <- analysis$depth
-  if (settings$balance.depth) {
-    balanced <- balance_depth(study, design, settings)
-    study <- balanced$study
-    depth <- c(depth, balanced$ratio)
+  quietly <- replace(settings, "verbose", FALSE)
+  plan <- balance_depth(study, build_design(study, verbose = FALSE), quietly)
+  if (identical(analysis$method, "com_count") && length(study$tables) > 1) {
+    plan[c("study", "measured")] <- list(pool_tables(plan$study), study)
   }
   # A taxon with no reads here would only mirror the reference.
-  seen <- unlist(lapply(study$tables, \(x) colnames(x)[column_totals(x) > 0]), use.names = FALSE)
-  plan <- list(
-    study = study, design = design, taxa = intersect(analysis$taxa, c(seen, reference)),
-    reference = reference, references = analysis$references, depth = depth
-  )
+  seen <- unlist(lapply(plan$study$tables, \(x) colnames(x)[column_totals(x) > 0]))
+  plan <- c(plan, list(
+    design = build_design(plan$study, verbose = FALSE), reference = reference,
+    taxa = intersect(analysis$taxa, c(seen, reference)), references = analysis$references
+  ))
   run_test(plan, settings)
 }
 

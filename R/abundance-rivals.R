@@ -94,7 +94,7 @@ combine_parts <- function(study, parts, settings) {
   study <- keep_tables(study, names(parts))
   each <- function(field) unlist(lapply(parts, `[[`, field))
   taxa <- intersect(all_taxa(study$tables), each("taxa"))
-  study$tables <- lapply(parts, \(part) part$study$tables[[1]])
+  study$tables <- lapply(parts, \(part) measured_study(part)$tables[[1]])
   study$dropped <- unique(do.call(rbind, unname(lapply(parts, \(part) part$study$dropped))))
   study <- align_samples(study)
   analysis <- list(
@@ -119,7 +119,7 @@ cauchy_combination <- function(p) {
   unname(stats::pcauchy(colMeans(quantiles, na.rm = TRUE), lower.tail = FALSE))
 }
 
-# The analysis of the tables' sum, with the study that was summed as `unpooled`.
+# The analysis of the tables' sum, with the study that was summed as `measured`.
 run_com_count <- function(study, settings) {
   study <- drop_samples(study, study$dropped$sample, "no usable data in another table")
   everywhere <- Reduce(intersect, lapply(study$tables, rownames))
@@ -139,15 +139,9 @@ run_com_count <- function(study, settings) {
   }
   # Each table has its own bias, so the guard must come before the sum: totals that look alike can
   # hide cases that are mostly one table and controls that are mostly the other.
-  depth <- numeric()
-  if (settings$balance.depth) {
-    balanced <- balance_depth(study, build_design(study, verbose = FALSE), settings)
-    study <- balanced$study
-    depth <- balanced$ratio
-  }
-  plan <- plan_test(pool_tables(study), replace(settings, "balance.depth", FALSE))
-  plan$depth <- depth
-  plan$unpooled <- study
+  balanced <- balance_depth(study, build_design(study, verbose = FALSE), settings)
+  plan <- plan_test(pool_tables(balanced$study), replace(settings, "balance.depth", FALSE))
+  plan[c("depth", "measured")] <- list(balanced$depth, study)
   run_test(plan, settings)
 }
 

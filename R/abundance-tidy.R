@@ -121,9 +121,6 @@ glance_analysis <- function(analysis) {
   ))
 }
 
-# The tables as they were measured, which Com-count does not test as such.
-measured_study <- function(analysis) analysis$unpooled %||% analysis$study
-
 # The design's terms, with a `label` for each variable, and the `step` from baseline to level: the
 # effects are for one unit, but doses of 10 and 30 lie 20 units apart.
 trait_terms <- function(analysis) {

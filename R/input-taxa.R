@@ -85,3 +85,23 @@ report_overlap <- function(tables, samples = TRUE, taxa = TRUE) {
   # Every joint analysis says this, and cli would take longer than a small analysis does.
   rlang::inform(paste(lines, collapse = "\n"), class = "combiseq_message")
 }
+
+# The names among `known` that the user's `taxa` spell. `known` completes "the taxa that ...".
+find_taxa <- function(taxa, known, which, arg = "taxa") {
+  if (!is.character(taxa) && !is.factor(taxa) || length(taxa) == 0) {
+    abort_combiseq("{.arg {arg}} must be the names of one or more taxa.")
+  }
+  taxa <- as.character(taxa)
+  index <- match(taxa, known)
+  open <- is.na(index)
+  if (any(open)) {
+    index[open] <- match(taxon_keys(taxa[open])$key, taxon_keys(known)$key, incomparables = NA)
+  }
+  if (anyNA(index)) {
+    abort_combiseq(c(
+      "{.arg {arg}} must be among those that {which}, unlike {first_few(taxa[is.na(index)])}.",
+      i = "They are {first_few(known)}."
+    ))
+  }
+  known[unique(index)]
+}

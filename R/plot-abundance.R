@@ -69,26 +69,6 @@ choose_taxa <- function(rows, taxa, n) {
   list(taxa = taxa, caption = caption)
 }
 
-# The names among `known` that the user's `taxa` spell. `known` completes "the taxa that ...".
-find_taxa <- function(taxa, known, which) {
-  if (!is.character(taxa) && !is.factor(taxa) || length(taxa) == 0) {
-    abort_combiseq("{.arg taxa} must be the names of one or more taxa.")
-  }
-  taxa <- as.character(taxa)
-  index <- match(taxa, known)
-  open <- is.na(index)
-  if (any(open)) {
-    index[open] <- match(taxon_keys(taxa[open])$key, taxon_keys(known)$key, incomparables = NA)
-  }
-  if (anyNA(index)) {
-    abort_combiseq(c(
-      "{.arg taxa} must be among those that {which}, unlike {first_few(taxa[is.na(index)])}.",
-      i = "They are {first_few(known)}."
-    ))
-  }
-  known[unique(index)]
-}
-
 # `names` as a factor in the order of `levels`, labelled for a figure: without the genus prefix,
 # unless that would give two taxa one label.
 taxon_factor <- function(names, levels) {

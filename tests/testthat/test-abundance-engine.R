@@ -114,6 +114,10 @@ test_that("designs that cannot be permuted are refused with the reason", {
   subject <- rep(1:20, each = 2)
   expect_error(run(Y = subject %% 2, cluster = subject, strata = rep(1:2, 20)), "Clusters at fault")
   expect_error(run(Y = cbind(subject %% 2, 1:40), cluster = subject), "Part of the trait varies")
+  visit <- ifelse(subject <= 10, "healthy", c("pre", "post"))
+  expect_error(run(Y = visit, cluster = subject), "Part of the trait varies")
+  slip <- replace(subject %% 2, 5, 0)
+  expect_warning(run(Y = slip, cluster = subject), "varies in 1 of 20: \"3\"")
 
   both <- intersect(rownames(example_study$amplicon), rownames(example_study$shotgun))
   sheet <- data.frame(shared = rownames(example_study$samples) %in% both)

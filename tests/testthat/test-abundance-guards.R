@@ -86,3 +86,49 @@ test_that("a small difference in depth is balanced only if the shallow group is 
   expect_false(thinned(c(100, 100), 1.5))
   expect_true(thinned(c(150, 50), 2.5))
 })
+
+# Samples of one community, at the given depths.
+at_depths <- function(depths, taxa = 20) {
+  withr::local_seed(1)
+  shares <- exp(-seq_len(taxa) / 3)
+  counts <- t(sapply(depths, \(depth) rmultinom(1, depth, shares * rgamma(taxa, 2))))
+  structure(counts, dimnames = list(paste0("s", seq_along(depths)), paste0("t", seq_len(taxa))))
+}
+
+test_that("depths are balanced in a table that lacks a level, and within pairs", {
+  group <- setNames(gl(3, 1, 60), paste0("s", 1:60))
+  deep <- at_depths(ifelse(group == 2, 1e5, 1000))[group != 3, ]
+  tables <- list(a = at_depths(rep(1000, 60)), b = deep)
+  result <- example_result(tables = tables, Y = group, data = NULL)
+  expect_equal(result$analysis$depth, c(b = 100))
+
+  subject <- rep(1:12, each = 2)
+  paired <- at_depths(round(exp(6 + subject / 2)) * c(1, 3))
+  result <- amplicon_result(table = paired, Y = rep(0:1, 12), cluster = subject, data = NULL)
+  expect_equal(unname(result$analysis$depth), 3)
+})
+
+test_that("a shallow level costs the other pairs nothing, and prevalences are as measured", {
+  group <- factor(rep(c("a", "b", "blank"), c(20, 20, 12)))
+  counts <- at_depths(ifelse(group == "blank", 100, 50000))
+  result <- amplicon_result(table = counts, Y = group, data = NULL)
+  rows <- tidy(result)
+  expect_lt(length(unique(rows$taxon)), 20)
+  expect_equal(rows$prevalence, unname(colMeans(counts > 0)[rows$taxon]))
+
+  pair <- pairwise_contrasts(result, n.cores = 1, verbose = FALSE)$contrasts[[1]]
+  alone <- amplicon_result(
+    table = counts[1:40, ], Y = group[1:40], ref.taxon = pair$reference, data = NULL
+  )
+  expect_equal(pair$effect, alone$analysis$effect)
+})
+
+test_that("the choice of reference does not depend on the seed", {
+  tables <- lapply(on_shared_samples(), \(x) x[c(1:10, 51:60), ])
+  effects <- function(seed) {
+    sheet <- example_study$samples
+    com_seq(tables, ~group, data = sheet, seed = seed, n.perm.max = 1, verbose = FALSE)
+  }
+  effects <- lapply(1:6, \(seed) effects(seed)$effect.size.we)
+  expect_length(unique(effects), 1)
+})

@@ -70,7 +70,8 @@ test_that("the large-sample test is the jackknife of the centred effect", {
   without <- sapply(1:24, \(i) plain_effects(counts[-i, ], 1, args$Y[-i], args$C[-i]))
   d <- without - rowMeans(without)
   t <- result$effect.size[1, ] / sqrt(23 / 24 * rowSums(d^2))
-  df <- pmin(24 - 3, 3 * rowSums(d^2)^2 / rowSums(d^4))
+  leverage <- residuals(lm(args$Y ~ args$C))^2
+  df <- pmin(24 - 3, sum(leverage)^2 / sum(leverage^2) - 1, 3 * rowSums(d^2)^2 / rowSums(d^4))
   expect_equal(result$p.otu.asymptotic[1, ], 2 * pt(-abs(t), df), tolerance = 1e-3)
   expect_null(result$p.otu)
 })
@@ -117,4 +118,11 @@ test_that("locom2() has the stated shapes for several columns, and without permu
   expect_named(plain$beta, colnames(args$otu.table)[colSums(args$otu.table) > 0])
   expect_equal(plain$beta, plain$effect.size[1, ])
   expect_null(plain$p.otu.Wald)
+})
+
+test_that("the Wald test claims no more than the design or the replicates allow", {
+  args <- locom_args(n = 6, C = NULL, balance.depth = FALSE)
+  expect_warning(tiny <- do.call(locom2, args), "only 20 distinct")
+  expect_equal(min(tiny$p.otu.Wald), 0.1)
+  expect_equal(min(do.call(locom2, locom_args(n.perm.max = 3))$p.otu.Wald), 1 / 4)
 })

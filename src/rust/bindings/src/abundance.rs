@@ -5,7 +5,9 @@ use combiseq_abundance::{
 };
 use extendr_api::prelude::*;
 
-use crate::convert::{Failure, Reply, array_to_r, field, matrix, positions, positions_to_r, reply};
+use crate::convert::{
+    Failure, Reply, array_to_r, field, malformed, matrix, positions, positions_to_r, reply,
+};
 use crate::job;
 
 impl From<Error> for Failure {
@@ -142,9 +144,10 @@ fn analyse_abundance(study: List, options: List, control: List) -> List {
 
 fn options_from_r(options: &List) -> Reply<Options> {
     let weighting = |name: &String| match name.as_str() {
-        "count" => Weighting::Count,
-        "equal" => Weighting::Equal,
-        _ => Weighting::Share,
+        "count" => Ok(Weighting::Count),
+        "equal" => Ok(Weighting::Equal),
+        "share" => Ok(Weighting::Share),
+        _ => Err(malformed("weightings")),
     };
     let stopping = |rule: List| -> Reply<_> {
         Ok(Stopping {
@@ -160,9 +163,9 @@ fn options_from_r(options: &List) -> Reply<Options> {
         weightings: field::<Vec<String>>(options, "weightings")?
             .iter()
             .map(weighting)
-            .collect(),
+            .collect::<Reply<_>>()?,
         penalise_below: field(options, "penalise_below")?,
-        jackknife: field(options, "jackknife")?,
+        jackknife: field::<Robj>(options, "jackknife_df")?.as_real(),
         stopping: field::<Robj>(options, "stopping")?
             .as_list()
             .filter(|rule| !rule.is_empty())

@@ -26,7 +26,8 @@ pub struct Options {
     pub weightings: Vec<Weighting>,
     /// A taxon that is present in less than this share of its rows has a penalised equation.
     pub penalise_below: f64,
-    pub jackknife: bool,
+    /// The most degrees of freedom that a variance may have. `None` for no jackknife.
+    pub jackknife: Option<f64>,
     /// `None` for no permutations.
     pub stopping: Option<Stopping>,
     pub seed: i32,
@@ -63,11 +64,7 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     if options.stopping.is_some() && !scheme.can_change_trait(study) {
         return Err(Error::NothingToPermute);
     }
-    let refits = if options.jackknife {
-        scheme.units.len()
-    } else {
-        0
-    };
+    let refits = options.jackknife.map_or(0, |_| scheme.units.len());
     monitor.expect((refits + options.stopping.map_or(0, |s| s.at_most)) as u64);
 
     let arrangements = scheme.arrangements(&model.layouts[0].values);
@@ -88,10 +85,9 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     let observed = effects.centre(&coefficients.copied().collect::<Vec<_>>());
     let deviations: Vec<f64> = study.traits.columns().into_iter().map(deviation).collect();
 
-    let mut jackknife = if options.jackknife {
-        jackknife(&model, &effects, &observed)?
-    } else {
-        Vec::new()
+    let mut jackknife = match options.jackknife {
+        Some(most_df) => jackknife(&model, &effects, &observed, most_df)?,
+        None => Vec::new(),
     };
     for Jackknife { covariance, .. } in &mut jackknife {
         *covariance = covariance.map_with_location(|a, b, x| x / deviations[a] / deviations[b]);

@@ -7,6 +7,8 @@
 //! that, since the noise is in the counts. Thinning the deeper samples does, and costs little,
 //! because the shallow ones limit the precision of the comparison anyway.
 
+use nalgebra::{DMatrix, DVector};
+use ndarray::{ArrayView1, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_distr::Binomial;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -14,9 +16,9 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use crate::Study;
-use crate::basis::{Basis, add_scaled, dot};
-use crate::design::Design;
-use crate::study::TableSet;
+use crate::basis::{Basis, dot};
+use crate::design::{Groups, standardise};
+use crate::scheme::Scheme;
 
 /// Depths are balanced when they differ with the trait by at least this factor...
 const RATIO: f64 = 2.0;
@@ -35,7 +37,7 @@ pub struct Thinned {
 
 /// Thins the table, if its depth goes with the trait enough to matter.
 pub fn balance_depth(study: &Study, table: usize, seed: i32) -> Option<Thinned> {
-    let (ratio, keep) = shares_to_keep(study, table)?;
+    let (ratio, keep) = shares_to_keep(&depth_trend(study, table)?)?;
     let (table, keep) = (&study.tables[table], &keep);
     let thin_column = |column: usize| {
         // Each taxon's stream comes from its own counts, so the order of taxa does not matter.
@@ -69,54 +71,57 @@ fn thin(count: f64, keep: f64, rng: &mut impl Rng) -> f64 {
     reads as f64 + count.fract() * f64::from(count.fract() > 0.0 && rng.random_bool(keep))
 }
 
-/// Regresses log depth on the trait, given the confounders. Gives the ratio of depths, and the
-/// share of each row's reads that takes the trait's part out of its depth.
-fn shares_to_keep(study: &Study, table: usize) -> Option<(f64, Vec<f64>)> {
-    let design = Design::new(study, TableSet::default().with(table), None)?;
+/// The trait's part in each row's log depth, given the confounders, unless chance explains it.
+fn depth_trend(study: &Study, table: usize) -> Option<Vec<f64>> {
+    let confounders = study.confounders.slice(s![study.stacked_rows(table), ..]);
     let table = &study.tables[table];
-    let totals = table.totals(&table.taxa);
-    let depth: Vec<f64> = design
-        .rows
-        .iter()
-        .map(|row| totals[row.index].max(1.0).ln())
-        .collect();
-    let (n, traits) = design.residuals.dim();
+    // Samples are compared with all others, or with their cluster if the trait varies there.
+    let scheme = Scheme::new(study).ok()?;
+    let group = |&sample: &usize| scheme.within.then_some(scheme.units.of[sample]);
+    let groups = Groups::new(table.samples.iter().map(group));
+    let centred = |column: ArrayView1<f64>| groups.deviations(&standardise(column));
 
-    let mut basis = Basis::default();
-    design
-        .nuisance
-        .columns()
-        .into_iter()
-        .for_each(|column| _ = basis.add(column.to_vec()));
-    let adjusted = basis.residual(depth);
-    design
-        .residuals
-        .columns()
-        .into_iter()
-        .for_each(|column| _ = basis.add(column.to_vec()));
-    let unexplained = basis.residual(adjusted.clone());
-    let mut explained = adjusted;
-    add_scaled(&mut explained, -1.0, &unexplained);
-    let df = (n - basis.rank()) as f64;
-    let f = dot(&explained, &explained) / traits as f64 / (dot(&unexplained, &unexplained) / df);
-    let is_chance =
-        f.is_nan() || FisherSnedecor::new(traits as f64, df).ok()?.sf(f) >= SIGNIFICANCE;
-    if is_chance {
+    let mut nuisance = Basis::default();
+    for column in confounders.columns() {
+        nuisance.add(centred(column));
+    }
+    let traits = study.traits.select(Axis(0), &table.samples);
+    let mut traits: Vec<_> = traits.columns().into_iter().map(centred).collect();
+    // A table may lack a level of the trait.
+    let mut full = nuisance.clone();
+    traits.retain(|column| full.add(column.clone()).is_some());
+
+    let totals = table.totals(&table.taxa).into_iter();
+    let depth = groups.deviations(&totals.map(|x| x.max(1.0).ln()).collect::<Vec<_>>());
+    let [adjusted, left] = [&nuisance, &full].map(|basis| basis.residual(depth.clone()));
+    let [before, after] = [&adjusted, &left].map(|residuals| dot(residuals, residuals));
+    let (columns, df) = (
+        traits.len() as f64,
+        (depth.len() - groups.len() - full.rank()) as f64,
+    );
+    let f = (before - after).max(0.0) / columns / (after / df);
+    if f.is_nan() || FisherSnedecor::new(columns, df).ok()?.sf(f) >= SIGNIFICANCE {
         return None;
     }
 
-    // The same slopes, on the trait itself: two groups then get two values, whatever the confounders.
-    let residuals = nalgebra::DMatrix::from_fn(n, traits, |i, k| design.residuals[(i, k)]);
-    let moments = residuals.tr_mul(&nalgebra::DVector::from_vec(explained));
-    let slopes = residuals.tr_mul(&residuals).cholesky()?.solve(&moments);
-    let mut trend = vec![0.0; n];
-    for (column, slope) in study.traits.columns().into_iter().zip(&slopes) {
-        let standard = crate::design::standardise(column);
-        trend
-            .iter_mut()
-            .zip(&table.samples)
-            .for_each(|(t, &sample)| *t += slope * standard[sample]);
-    }
+    // The slopes go on the trait itself, so two groups get two values whatever the confounders.
+    let matrix =
+        |columns: Vec<Vec<f64>>| DMatrix::from_vec(depth.len(), columns.len(), columns.concat());
+    let x = matrix(
+        traits
+            .iter()
+            .map(|column| nuisance.residual(column.clone()))
+            .collect(),
+    );
+    let slopes = x
+        .tr_mul(&x)
+        .cholesky()?
+        .solve(&x.tr_mul(&DVector::from_vec(adjusted)));
+    Some((matrix(traits) * slopes).data.into())
+}
+
+/// The ratio of depths, and the share of each row's reads that takes the trend out of its depth.
+fn shares_to_keep(trend: &[f64]) -> Option<(f64, Vec<f64>)> {
     let mean = |keep: &dyn Fn(f64) -> bool| {
         let values: Vec<f64> = trend.iter().copied().filter(|&t| keep(t)).collect();
         values.iter().sum::<f64>() / values.len() as f64
@@ -130,7 +135,7 @@ fn shares_to_keep(study: &Study, table: usize) -> Option<(f64, Vec<f64>)> {
         .copied()
         .fold(f64::INFINITY, f64::min)
         .max(low - (high - low));
-    let matters = ratio >= RATIO || inflation(&trend, centre) >= INFLATION;
+    let matters = ratio >= RATIO || inflation(trend, centre) >= INFLATION;
     matters.then(|| (ratio, trend.iter().map(|t| (target - t).exp()).collect()))
 }
 

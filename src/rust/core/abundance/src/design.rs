@@ -119,7 +119,7 @@ pub fn standardise(column: ArrayView1<f64>) -> Vec<f64> {
 fn sorted_rows(study: &Study, tables: TableSet) -> Vec<Row> {
     let mut rows = Vec::new();
     for table in tables.iter() {
-        let before: usize = study.tables[..table].iter().map(|t| t.samples.len()).sum();
+        let before = study.stacked_rows(table).start;
         let samples = study.tables[table].samples.iter().enumerate();
         rows.extend(samples.map(|(index, &sample)| Row {
             table,

@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayView1};
 use statrs::function::factorial::ln_factorial;
 
 use crate::Error;
-use crate::design::{Design, Groups, rounded};
+use crate::basis::Basis;
+use crate::design::{Design, Groups, rounded, standardise};
 use crate::shuffle::Shuffler;
 use crate::study::{Study, TableSet};
 
@@ -134,17 +135,12 @@ impl Scheme {
 }
 
 fn varies_within(study: &Study, clusters: &Groups) -> Result<bool, Error> {
-    let varies = |column: ArrayView1<f64>| {
-        let mut samples = clusters.of.iter().zip(column);
-        samples.any(|(&cluster, &value)| value != column[clusters.first[cluster]])
-    };
-    match study
-        .traits
-        .columns()
-        .into_iter()
-        .filter(|&c| varies(c))
-        .count()
-    {
+    // The rank counts, and not the columns: levels may vary within clusters while their sum does not.
+    let mut within = Basis::default();
+    for column in study.traits.columns() {
+        within.add(clusters.deviations(&standardise(column)));
+    }
+    match within.rank() {
         0 => Ok(false),
         all if all == study.traits.ncols() => Ok(true),
         _ => Err(Error::TraitPartlyWithinClusters),

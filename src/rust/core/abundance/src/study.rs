@@ -118,6 +118,14 @@ pub struct Study<'a> {
     pub strata: Option<Vec<usize>>,
 }
 
+impl Study<'_> {
+    /// The places of a table's rows among those of all tables.
+    pub(crate) fn stacked_rows(&self, table: usize) -> std::ops::Range<usize> {
+        let start = self.tables[..table].iter().map(|t| t.samples.len()).sum();
+        start..start + self.tables[table].samples.len()
+    }
+}
+
 /// The tables that have a sample, or that list a taxon.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct TableSet(u64);

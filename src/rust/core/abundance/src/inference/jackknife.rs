@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
-use super::BLOCK;
+use super::ROUND;
 use super::pvalues::mahalanobis;
 use crate::effects::Effects;
 use crate::model::Model;
@@ -27,11 +27,12 @@ pub fn jackknife(
     model: &Model,
     effects: &Effects,
     observed: &[f64],
+    most_df: f64,
 ) -> Result<Vec<Jackknife>, Interrupted> {
     let (n, traits) = (model.scheme.units.len(), effects.traits);
     let mut moments = vec![Moments::new(traits); observed.len() / traits];
-    for start in (0..n).step_by(BLOCK) {
-        let replicates: Vec<_> = (start..n.min(start + BLOCK))
+    for start in (0..n).step_by(ROUND) {
+        let replicates: Vec<_> = (start..n.min(start + ROUND))
             .map(Replicate::Without)
             .collect();
         let block = effects.block(&replicates, |i, effect| (effect - observed[i]) as f32)?;
@@ -54,7 +55,7 @@ pub fn jackknife(
         moments.summarise(
             &observed[i * traits..][..traits],
             n as f64,
-            residual_df as f64,
+            most_df.min(residual_df as f64),
         )
     };
     Ok(moments.par_iter().enumerate().map(summarise).collect())

@@ -13,4 +13,4 @@ pub use pvalues::Stopping;
 pub use wald::Wald;
 
 /// Replicates are drawn and fitted this many at a time.
-const BLOCK: usize = 1000;
+const ROUND: usize = 1000;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use combiseq_compute::{Interrupted, Monitor};
 use rayon::prelude::*;
 
-use super::BLOCK;
+use super::ROUND;
 use super::pvalues::{Stopping, p_values, q_values};
 use super::ranks::Ranker;
 use super::tally::{TAIL_REACH, Tally, joint_count};
@@ -55,12 +55,12 @@ pub fn permute(
         (if differs { settle(effect) } else { observed[i] }) as f32
     };
     let room = (room / effects.len())
-        .clamp(BLOCK, MOST_STORED)
+        .clamp(ROUND, MOST_STORED)
         .min(stopping.at_most);
     let mut run = Run::new(effects, &observed, room);
 
     let mut shuffler = Shuffler::new(seed);
-    let mut draw = |done: usize| scheme.draw(&mut shuffler, BLOCK.min(stopping.at_most - done));
+    let mut draw = |done: usize| scheme.draw(&mut shuffler, ROUND.min(stopping.at_most - done));
     let mut drawn = draw(0);
     let tests = loop {
         let replicates: Vec<_> = drawn
@@ -91,7 +91,7 @@ pub fn permute(
             }
         }
     };
-    let first = |tally: Tally| tally.stored[..BLOCK.min(tally.stored.len())].to_vec();
+    let first = |tally: Tally| tally.stored[..ROUND.min(tally.stored.len())].to_vec();
     let replicates = run.tallies.into_par_iter().map(first).collect();
     Ok((
         Permutations {

@@ -101,7 +101,7 @@ fn options(weightings: &[Weighting]) -> Options {
         reference: 0,
         weightings: weightings.to_vec(),
         penalise_below: 0.4,
-        jackknife: false,
+        jackknife: None,
         stopping: None,
         seed: 1,
         room: Options::ROOM,
