@@ -13,7 +13,7 @@ inform_combiseq <- function(message, envir = parent.frame()) {
   cli::cli_inform(message, class = "combiseq_message", .envir = envir)
 }
 
-# For finished text that most calls print: formatting it with cli would take longer than a small fit.
+# For finished text that most calls print: cli would take longer to format it than a small fit.
 inform_plain <- function(text) {
   message(structure(
     list(message = paste0(text, "\n"), call = NULL),

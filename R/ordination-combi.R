@@ -49,7 +49,7 @@
 #' * `latentVars`: the scores, samples by dimensions. In each dimension, the sample furthest from
 #'   the origin is on the positive side.
 #' * `paramEsts`: for each view, the loadings, dimensions by features.
-#' * `alphas`, `covMat`, `covariates`: the gradients of a constrained fit, their design and its data.
+#' * `alphas`, `covMat`, `covariates`: a constrained fit's gradients, their design and its data.
 #' * `contributions`: for each view and dimension, its share of the `information` in the scores, and
 #'   the share of its quasi-`deviance` that is explained. See [contribPlot()].
 #' * `iter`, `converged`, `objective`: one for each dimension.
@@ -156,13 +156,12 @@ check_dimensions <- function(model, dimensions) {
   # Covariates with fewer dimensions than were asked for are no error: those are fitted.
   widths <- coding_widths(model$codings$covariates)
   if (min(dimensions, if (length(widths) > 0) sum(pmax(widths - 1, 1))) > limits[k]) {
-    cause <- if (k == 1) {
-      counted(nrow(model$data[[1]]), "sample")
+    lead <- "{.arg M} is {dimensions}, but there is room for only {limits[k]} dimension{?s} with"
+    abort_combiseq(paste(lead, if (k == 1) {
+      "the {nrow(model$data[[1]])} sample{?s}."
     } else {
-      sprintf("%s of `%s`", counted(limits[k] + 1, "usable feature"), names(limits)[k])
-    }
-    abort_combiseq("{.arg M} is {dimensions}, but there is room for only {limits[k]}
-                    dimension{?s} with the {cause}.")
+      "the {limits[k] + 1} usable features of {.arg {names(limits)[k]}}."
+    }))
   }
 }
 

@@ -9,7 +9,7 @@ count_views <- function(views, distributions, compositional) {
   if (is.null(distributions)) {
     return(compositional %||% guess_count_views(views))
   }
-  counts <- choose_by_view(distributions, "distributions", c("quasi", "gaussian"), labels) == "quasi"
+  counts <- are_counts(distributions, labels)
   if (any(counts != compositional)) {
     abort_combiseq(c(
       "{.arg compositional} does not go with the distribution of
@@ -19,6 +19,10 @@ count_views <- function(views, distributions, compositional) {
     ))
   }
   counts
+}
+
+are_counts <- function(distributions, views) {
+  choose_by_view(distributions, "distributions", c("quasi", "gaussian"), views) == "quasi"
 }
 
 guess_count_views <- function(views) {
@@ -83,9 +87,6 @@ unusable_features <- function(x, counts, cutoffs, groups) {
 
 # Only a column that ends as it starts needs a closer look.
 constant_columns <- function(x) {
-  if (nrow(x) == 0) {
-    return(rep(TRUE, ncol(x)))
-  }
   differs <- abs(x[1, ] - x[nrow(x), ]) > 1e-12 * abs(x[1, ])
   constant <- is.na(differs) | !differs
   x <- x[, constant, drop = FALSE]
@@ -99,6 +100,9 @@ filter_views <- function(views, counts, confounders, settings) {
   filtered <- stats::setNames(vector("list", length(views)), names(views))
   for (k in seq_along(views)) {
     rows <- has_values(views[[k]], counts[k])
+    if (!any(rows)) {
+      abort_combiseq("Every sample of {.arg {names(views)[k]}} is empty.")
+    }
     x <- take_cells(views[[k]], rows, TRUE)
     groups <- if (!settings$biasReduction) lapply(Filter(is.factor, confounders[[k]]), `[`, rows)
     reasons <- stats::setNames(unusable_features(x, counts[k], settings, groups), colnames(x))

@@ -21,7 +21,8 @@
 #' inflPlot(fit, plotType = "boxplot", samples = 1:10)
 #' influence(fit)$amplicon[1:3, 1:3]
 #' @export
-inflPlot <- function(modelObj, plotType = if (length(modelObj$data) <= 2) "pointplot" else "boxplot",
+inflPlot <- function(modelObj,
+                     plotType = if (length(modelObj$data) <= 2) "pointplot" else "boxplot",
                      pointFun = "sum", lineSize = 0.07, Dim = 1, samples = TRUE, ...) {
   check_ordination(modelObj, "modelObj")
   kinds <- c("pointplot", "boxplot", "boxplotSingle", "lineplot")

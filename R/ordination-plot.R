@@ -9,7 +9,7 @@
 #' @param x A result of [combi()].
 #' @param ... Ignored.
 #' @param Dim The two dimensions to draw.
-#' @param samDf A data frame of sample variables, matched by sample name. By default, the covariates.
+#' @param samDf A data frame of sample variables, matched by name. By default, the covariates.
 #' @param samShape,samCol The columns of `samDf` that give the samples' shapes and colours.
 #' @param featurePlot `"threshold"` labels the `featNum` features furthest from the origin.
 #'   `"points"` and `"density"` show all features, without labels.
@@ -61,7 +61,8 @@ plot.combiseq_ordination <- function(
     label_rows(coords$varData, coords$varData$varNames, "black", varSize, "bold")
   )
   axes <- names(coords$latentData)
-  plot <- ggplot2::ggplot(cbind(coords$latentData, samples), aes_columns(x = axes[1], y = axes[2])) +
+  points <- cbind(coords$latentData, samples)
+  plot <- ggplot2::ggplot(points, aes_columns(x = axes[1], y = axes[2])) +
     ggplot2::annotate("point", x = 0, y = 0, shape = 3, size = crossSize, colour = "grey30") +
     feature_layers(features, featurePlot, colours, featSize, featAlpha, featShape) +
     gradient_layer(coords$varData) +
@@ -112,7 +113,8 @@ stretch_coords <- function(coords, features, variables, feature_reach, variable_
   stretch <- function(frame, count, reach, row) {
     points <- as.matrix(frame[axes])
     shown <- order(-rowSums(points^2))[seq_len(min(count, nrow(frame)))]
-    room <- limits / apply(rbind(0, points[if (count > 0) shown else TRUE, , drop = FALSE]), 2, range)
+    reached <- rbind(0, points[if (count > 0) shown else TRUE, , drop = FALSE])
+    room <- limits / apply(reached, 2, range)
     room <- room[is.finite(room) & room > 0]
     frame[axes] <- frame[axes] * reach * if (length(room) > 0) min(room) else 1
     if (length(axes) == 1) {
@@ -172,8 +174,8 @@ sample_layers <- function(samples, colour, shape, colours, shapes, size, stroke)
     mapping$shape <- call("factor", as.name(shape))
     groups <- nlevels(factor(samples[[shape]]))
     if (groups > length(shapes %||% 21:25)) {
-      abort_combiseq("{.val {shape}} has {groups} values, which is more than there are shapes. Use it
-                      as {.arg samCol}, or give {.arg shapeValues}.")
+      abort_combiseq("{.val {shape}} has {groups} values, which is more than there are shapes. Use
+                      it as {.arg samCol}, or give {.arg shapeValues}.")
     }
     key <- ggplot2::guide_legend(order = 2, override.aes = list(fill = "grey55", size = 2.5))
     scales$shape <-

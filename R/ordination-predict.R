@@ -17,9 +17,10 @@
 #'   `"response"`.
 #' @param n.cores The number of threads, by default all.
 #' @param ... Ignored.
-#' @return Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of samples
-#'   by features for each view. Expected values are on the scale of `object$data`, and have no gaps:
-#'   a sample that a view lacks gets the median depth or level. Residuals are `NA` where the data are.
+#' @return Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of
+#'   samples by features for each view. Expected values are on the scale of `object$data`, and have
+#'   no gaps: a sample that a view lacks gets the median depth or level. Residuals are `NA` where
+#'   the data are.
 #' @examples
 #' views <- example_study[c("amplicon", "metabolome")]
 #' fit <- combi(lapply(views, \(x) x[-(1:5), ]), scaleViews = TRUE)

@@ -104,7 +104,7 @@ view_contributions <- function(views) {
     view = rep(names(views), each = dimensions),
     dimension = rep(seq_len(dimensions), length(views)),
     information = c(information / pmax(rowSums(information), .Machine$double.xmin)),
-    deviance = c(field("explained")) / pmax(deviances, .Machine$double.xmin)
+    deviance = ifelse(deviances > 0, c(field("explained")) / deviances, 0)
   ))
 }
 

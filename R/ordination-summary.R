@@ -78,21 +78,23 @@ describe_ordination <- function(fit) {
 
 contribution_lines <- function(fit, measure, title) {
   shares <- contribution_matrix(fit, measure)
-  cells <- rbind(colnames(shares), matrix(sprintf("%.1f%%", round(100 * shares, 1) + 0), nrow(shares)))
+  percentages <- sprintf("%.1f%%", round(100 * shares, 1) + 0)
+  cells <- rbind(colnames(shares), matrix(percentages, nrow(shares)))
   rows <- apply(format(cells, justify = "right"), 1, paste, collapse = "  ")
   c(paste0("\n", title, ":"), paste(" ", format(c("", rownames(shares))), rows))
 }
 
 #' An ordination as tables
 #'
+#' `vegan::scores(x, choices, display)` works too. `choices` are the dimensions, by default all.
+#' `display` is `"sites"` (the samples), `"species"` (the features of all views), `"bp"` (the
+#' gradients), or the name of a view. It gives a matrix, or a list of them for several.
+#'
 #' @param x A result of [combi()].
 #' @param matrix Which estimates: `"scores"`, `"loadings"`, `"gradients"` or `"contributions"`.
-#' @param display `"sites"` (the samples), `"species"` (the features of all views), `"bp"` (the
-#'   gradients), or the name of a view. Several give a list.
-#' @param choices The dimensions, by default all.
 #' @param ... Ignored.
 #' @return `tidy()` gives a data frame with a row for each estimate and `dimension`, and `glance()`
-#'   one with a single row. `vegan::scores()` gives a matrix with a column for each dimension.
+#'   one with a single row.
 #' @examples
 #' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
 #' head(tidy(fit, "loadings"))
@@ -129,9 +131,8 @@ glance.combiseq_ordination <- function(x, ...) {
   )
 }
 
-#' @rdname tidy.combiseq_ordination
-#' @exportS3Method vegan::scores
-scores.combiseq_ordination <- function(x, choices = NULL, display = "sites", ...) {
+#' @rawNamespace S3method(vegan::scores, combiseq_ordination, vegan_scores)
+vegan_scores <- function(x, choices = NULL, display = "sites", ...) {
   fitted <- seq_len(ncol(x$latentVars))
   choices <- check_dims(x, intersect(choices %||% fitted, fitted))
   found <- lapply(stats::setNames(nm = display), \(kind) {

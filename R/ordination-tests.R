@@ -46,8 +46,8 @@ anova.combiseq_ordination <- function(object, ..., permutations = 999, strata = 
   }
   heading <- sprintf(
     "Permutation test of each covariate, given the others\n%s%s (seed %d)\n",
-    counted(as.integer(permutations), "permutation"), if (!is.null(strata)) " within strata" else "",
-    shuffles$seed
+    counted(as.integer(permutations), "permutation"),
+    if (!is.null(strata)) " within strata" else "", shuffles$seed
   )
   structure(table, heading = heading, format.version = 1L, class = c("anova", "data.frame"))
 }
@@ -105,7 +105,7 @@ single_view_scores <- function(label, fit, dimensions, control) {
   dimensions <- min(check_number(dimensions, "M", min = 1, whole = TRUE), max(room, 1))
   request <- ordination_request(fit, views = list(view), design = NULL, M = dimensions)
   scores <- from_core(.Call(wrap__ordinate, request, control))$scores
-  `rownames<-`(scores, rownames(view$values))
+  if (!is.null(scores)) `rownames<-`(scores, rownames(view$values))
 }
 
 shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
@@ -114,7 +114,8 @@ shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
   if (!is.null(strata)) {
     sheet <- as_data_sheet(sampleData %||% fit$covariates, "sampleData")
     context <- new_context(list(list()), list(fit = fit$latentVars), sheet)
-    groups <- as_groups(gather_variables(list(as_input(strata, "strata")), context, TRUE, TRUE)$frame)
+    variables <- gather_variables(list(as_input(strata, "strata")), context, TRUE, TRUE)
+    groups <- as_groups(variables$frame)
     if (length(groups) == 0 || anyNA(groups)) {
       abort_combiseq("{.arg strata} has no value for {first_few(samples[is.na(groups %||% NA)])}.")
     }

@@ -3,10 +3,10 @@
 #' The cells of every view are dealt into folds. Each fold in turn is held out, the whole model is
 #' fitted to the rest, and the held-out cells are predicted with 0, 1, 2 and more dimensions.
 #'
-#' A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each
-#' cell's term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that no few cells decide. The overall
-#' error is the mean over views. The choice is the fewest dimensions that no larger number beats by
-#' more than one standard error of the folds' differences.
+#' A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each cell's
+#' term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that a few cells cannot decide. The
+#' overall error is the mean over views. The choice is the fewest dimensions that the best number
+#' does not beat by more than one standard error of the folds' differences.
 #'
 #' @param modelObj A result of [combi()], whose data and settings are used.
 #' @param M The most dimensions to try. Fewer are tried if there is no room for so many.
@@ -33,7 +33,11 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
   )
   control <- job_control(n.cores, "Cross-validating")
   deviances <- from_core(.Call(wrap__cross_validate, request, control))
-  deviances <- deviances[, , !is.na(deviances[1, 1, ]), drop = FALSE]
+  tried <- cumprod(apply(is.finite(deviances), 3, all)) == 1
+  if (sum(tried) < 2) {
+    abort_combiseq("The views have too few cells to hold out one in {folds}.")
+  }
+  deviances <- deviances[, , tried, drop = FALSE]
   # Folds by numbers of dimensions. Taking out each fold's own level pairs the comparisons.
   errors <- lapply(stats::setNames(seq_along(modelObj$data), names(modelObj$data)), \(k) {
     own <- deviances[, k, ]
@@ -69,7 +73,8 @@ print.combiseq_cross_validation <- function(x, ...) {
 #' @rdname crossValidate
 #' @export
 plot.combiseq_cross_validation <- function(x, ...) {
-  overall <- cbind(x$errors, low = x$errors$error - x$errors$se, high = x$errors$error + x$errors$se)
+  overall <- x$errors
+  overall[c("low", "high")] <- overall$error + outer(overall$se, c(-1, 1))
   ggplot2::ggplot(overall, aes_columns(x = "dimensions", y = "error")) +
     ggplot2::geom_vline(xintercept = x$best, linetype = "dashed", colour = "grey50") +
     ggplot2::geom_line(aes_columns(colour = "view"), x$byView) +

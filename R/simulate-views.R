@@ -41,7 +41,7 @@ simulate_views <- function(n = 40, features = c(microbiome = 1000, metabolome = 
                            templates = NULL, seed = NULL, n.cores = NULL) {
   views <- names(features) %||% paste0("View", seq_along(features))
   features <- check_numbers(features, "features", max(1, length(features)), 2, 1e7, whole = TRUE)
-  counts <- choose_by_view(distributions, "distributions", c("quasi", "gaussian"), views) == "quasi"
+  counts <- are_counts(distributions, views)
   if (is.null(gradients)) {
     check_dense_size(check_number(n, "n", min = 2, whole = TRUE), max(features), "A view")
   }

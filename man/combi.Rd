@@ -101,7 +101,7 @@ A list of class \code{combiseq_ordination}. Its main fields are:
 \item \code{latentVars}: the scores, samples by dimensions. In each dimension, the sample furthest from
 the origin is on the positive side.
 \item \code{paramEsts}: for each view, the loadings, dimensions by features.
-\item \code{alphas}, \code{covMat}, \code{covariates}: the gradients of a constrained fit, their design and its data.
+\item \code{alphas}, \code{covMat}, \code{covariates}: a constrained fit's gradients, their design and its data.
 \item \code{contributions}: for each view and dimension, its share of the \code{information} in the scores, and
 the share of its quasi-\code{deviance} that is explained. See \code{\link[=contribPlot]{contribPlot()}}.
 \item \code{iter}, \code{converged}, \code{objective}: one for each dimension.

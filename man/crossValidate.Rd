@@ -34,10 +34,10 @@ The cells of every view are dealt into folds. Each fold in turn is held out, the
 fitted to the rest, and the held-out cells are predicted with 0, 1, 2 and more dimensions.
 }
 \details{
-A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each
-cell's term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that no few cells decide. The overall
-error is the mean over views. The choice is the fewest dimensions that no larger number beats by
-more than one standard error of the folds' differences.
+A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each cell's
+term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that a few cells cannot decide. The
+overall error is the mean over views. The choice is the fewest dimensions that the best number
+does not beat by more than one standard error of the folds' differences.
 }
 \examples{
 fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)

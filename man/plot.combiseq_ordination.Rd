@@ -41,7 +41,7 @@
 
 \item{Dim}{The two dimensions to draw.}
 
-\item{samDf}{A data frame of sample variables, matched by sample name. By default, the covariates.}
+\item{samDf}{A data frame of sample variables, matched by name. By default, the covariates.}
 
 \item{samShape, samCol}{The columns of \code{samDf} that give the samples' shapes and colours.}
 

@@ -40,9 +40,10 @@ view. For \code{fitted()}, \code{"response"} or \code{"shares"}. For \code{resid
 \item{...}{Ignored.}
 }
 \value{
-Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of samples
-by features for each view. Expected values are on the scale of \code{object$data}, and have no gaps:
-a sample that a view lacks gets the median depth or level. Residuals are \code{NA} where the data are.
+Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of
+samples by features for each view. Expected values are on the scale of \code{object$data}, and have
+no gaps: a sample that a view lacks gets the median depth or level. Residuals are \code{NA} where
+the data are.
 }
 \description{
 \code{predict()} finds the scores of new samples, with the fit's loadings held. A sample may have any

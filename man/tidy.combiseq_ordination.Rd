@@ -3,14 +3,11 @@
 \name{tidy.combiseq_ordination}
 \alias{tidy.combiseq_ordination}
 \alias{glance.combiseq_ordination}
-\alias{scores.combiseq_ordination}
 \title{An ordination as tables}
 \usage{
 \method{tidy}{combiseq_ordination}(x, matrix = "scores", ...)
 
 \method{glance}{combiseq_ordination}(x, ...)
-
-scores.combiseq_ordination(x, choices = NULL, display = "sites", ...)
 }
 \arguments{
 \item{x}{A result of \code{\link[=combi]{combi()}}.}
@@ -18,18 +15,15 @@ scores.combiseq_ordination(x, choices = NULL, display = "sites", ...)
 \item{matrix}{Which estimates: \code{"scores"}, \code{"loadings"}, \code{"gradients"} or \code{"contributions"}.}
 
 \item{...}{Ignored.}
-
-\item{choices}{The dimensions, by default all.}
-
-\item{display}{\code{"sites"} (the samples), \code{"species"} (the features of all views), \code{"bp"} (the
-gradients), or the name of a view. Several give a list.}
 }
 \value{
 \code{tidy()} gives a data frame with a row for each estimate and \code{dimension}, and \code{glance()}
-one with a single row. \code{vegan::scores()} gives a matrix with a column for each dimension.
+one with a single row.
 }
 \description{
-An ordination as tables
+\code{vegan::scores(x, choices, display)} works too. \code{choices} are the dimensions, by default all.
+\code{display} is \code{"sites"} (the samples), \code{"species"} (the features of all views), \code{"bp"} (the
+gradients), or the name of a view. It gives a matrix, or a list of them for several.
 }
 \examples{
 fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)

@@ -5,9 +5,8 @@ library(combiseq)
 source(file.path("validation", "harness.R"))
 source(file.path("validation", "ordination-methods.R"))
 
-read_table <- function(...) {
-  read.delim(shared_path("data", ...), row.names = 1, check.names = FALSE)
-}
+folder <- shared_path("data")
+read_table <- function(...) read.delim(file.path(folder, ...), row.names = 1, check.names = FALSE)
 
 most_abundant <- function(x) x[, head(order(-colSums(x / rowSums(x))), 1000)]
 
@@ -50,7 +49,9 @@ parametric <- function(real, compensation) {
 # then get a tenth of their features, which differ most, from samples of the other group.
 resampled <- function(real) {
   larger <- real$group == (mean(real$group) >= 0.5)
-  shares <- Map(\(x, kind) if (kind == "quasi") x / rowSums(x) else x, real$views, real$distributions)
+  shares <- Map(\(x, kind) if (kind == "quasi") x / rowSums(x) else x,
+    real$views, real$distributions
+  )
   evidence <- lapply(shares, \(x) colMeans(apply(x, 2, rank)[!larger, ]) - (nrow(x) + 1) / 2)
   function(seed) {
     set.seed(seed)
@@ -98,7 +99,8 @@ pseudo_f <- function(fit, study) {
 feature_ranking <- function(fit, study) {
   direction <- unlist(Map(\(own, x) own[colnames(x)], study$direction, study$views))
   unchanged <- which(direction == 0)
-  kept <- c(which(direction != 0), unchanged[unique(round(seq(1, length(unchanged), length = 300)))])
+  thinned <- unchanged[unique(round(seq(1, length(unchanged), length.out = 300)))]
+  kept <- c(which(direction != 0), thinned)
   pairs <- upper.tri(diag(length(kept)))
   ranks <- data.table::frank(tcrossprod(fit$loadings[kept, ])[pairs])
   together <- tcrossprod(direction[kept])[pairs] > 0
@@ -106,11 +108,11 @@ feature_ranking <- function(fit, study) {
   (sum(ranks[together]) - sizes[1] * (sum(sizes) + 1) / 2) / sqrt(prod(sizes, sum(sizes) + 1) / 12)
 }
 
-run_methods <- function(scenario, seed) {
+run_methods <- function(methods, scenario, seed) {
   study <- scenario(seed)
   study$views <- usable(study$views, study$distributions)
   grouped <- !is.null(study$group)
-  t(vapply(benchmark_methods, \(method) {
+  t(vapply(methods, \(method) {
     fit <- method(study$views, study$distributions)
     c(
       depth = depth_correlation(fit, study), pseudo_f = if (grouped) pseudo_f(fit, study) else NA,
@@ -133,7 +135,9 @@ scenarios <- list(
   "diet-parametric" = parametric(diet, FALSE), "diet-compensated" = parametric(diet, TRUE),
   "diet-resampled" = resampled(diet), "diet-shuffled" = shuffled(diet)
 )
-cells <- lapply(scenarios, \(scenario) list(runs = 100, run = \(seed) run_methods(scenario, seed)))
+cells <- lapply(scenarios, \(scenario) {
+  list(runs = 100, run = \(seed) run_methods(benchmark_methods, scenario, seed))
+})
 results <- run_cells("ordination-benchmark", cells)
 
 for (measure in c("depth", "pseudo_f", "ranking")) {

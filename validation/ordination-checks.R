@@ -3,6 +3,9 @@
 library(combiseq)
 source(file.path("validation", "harness.R"))
 
+folder <- shared_path("data")
+read_table <- function(...) read.delim(file.path(folder, ...), row.names = 1, check.names = FALSE)
+
 kinds <- c("quasi", "gaussian")
 models <- c(published = FALSE, scaleViews = TRUE)
 
@@ -49,7 +52,7 @@ steady <- function(views) {
 }
 gaps <- function(views) lapply(views, \(x) replace(x, runif(length(x)) < 0.2, NA))
 lacking <- function(k) \(views) replace(views, k, list(views[[k]][-(1:8), ]))
-sparse <- function() list(as.matrix(read.delim(shared_path("data", "zhang", "microbiome.tsv"))[-1]), NULL)
+sparse <- list(read_table("zhang", "microbiome.tsv"), NULL)
 
 recoveries <- list(
   "counts" = recovery(c(4, 0)),
@@ -59,8 +62,8 @@ recoveries <- list(
   "gaussian-weak" = recovery(c(1, 1)),
   "counts-2000-noise" = recovery(c(4, 0), features = c(200, 2000)),
   "gaussian-2000-noise" = recovery(c(1, 1.5), features = c(2000, 100)),
-  "gaussian-200-sparse-noise" = recovery(c(1, 1.5), templates = sparse()),
-  "gaussian-2000-sparse-noise" = recovery(c(1, 1.5), features = c(2000, 100), templates = sparse()),
+  "gaussian-200-sparse-noise" = recovery(c(1, 1.5), templates = sparse),
+  "gaussian-2000-sparse-noise" = recovery(c(1, 1.5), features = c(2000, 100), templates = sparse),
   "counts-steady" = recovery(c(4, 0), change = steady),
   "gaussian-steady" = recovery(c(1, 1.5), change = steady),
   "own-factors" = recovery(rbind(c(4, 0), c(1, 1.5))),
@@ -121,10 +124,9 @@ level <- list(runs = 400, run = \(seed) {
 
 # By how many percent 20 random starts beat the default, in the first dimension where they differ.
 real_problems <- function() {
-  table <- \(...) read.delim(shared_path("data", ...), row.names = 1, check.names = FALSE)
-  zhang <- list(table("zhang", "microbiome.tsv"), table("zhang", "metabolome.tsv"))
-  samples <- table("zhang", "samples.tsv")
-  counts <- \(study, ...) list(lapply(c(...), \(file) table(study, file)), distributions = "quasi")
+  zhang <- list(read_table("zhang", "microbiome.tsv"), read_table("zhang", "metabolome.tsv"))
+  samples <- read_table("zhang", "samples.tsv")
+  counts <- \(study, ...) list(Map(read_table, study, c(...)) |> unname(), distributions = "quasi")
   list(
     list(zhang), list(zhang, meanVarFit = "cubic"), list(zhang, covariates = samples),
     list(zhang, logTransformGaussian = TRUE), list(zhang, confounders = samples["Time"]),
@@ -164,8 +166,10 @@ results <- run_cells("ordination-checks", c(
 
 for (name in names(results)) {
   shown <- apply(results[[name]], 1:2, \(x) {
-    rate <- all(x %in% 0:1)
-    if (rate) sprintf("%d of %d", sum(x), length(x)) else sprintf("%.2f (%.2f to %.2f)", median(x), min(x), max(x))
+    if (all(x %in% 0:1)) {
+      return(sprintf("%d of %d", sum(x), length(x)))
+    }
+    sprintf("%.2f (%.2f to %.2f)", median(x), min(x), max(x))
   })
   cat("\n", name, "\n", sep = "")
   print(noquote(shown))

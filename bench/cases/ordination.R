@@ -23,7 +23,7 @@ original <- function(fits = 1) {
 }
 
 # MOFA runs in Python, on centred log ratios and with as many factors, if PYTHON names an
-# interpreter that has mofapy2. It reports the CPU time of its fit, without starting up or reading files.
+# interpreter that has mofapy2. It reports the CPU time of its fit alone.
 time_mofa <- function(x) {
   methods <- new.env()
   sys.source(file.path("validation", "ordination-methods.R"), methods)

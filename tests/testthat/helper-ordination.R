@@ -57,10 +57,61 @@ unbalanced <- function(values, normals, terms) {
   sqrt(sum(qr.resid(qr(normals), values)^2) / sum(terms^2))
 }
 
+expect_solved <- function(fit) {
+  m <- ncol(fit$latentVars)
+  equations <- plain_equations(fit, m)
+  terms <- do.call(cbind, lapply(equations, `[[`, "terms"))
+  if (is.null(fit$alphas)) {
+    z <- fit$latentVars
+    testthat::expect_lt(unbalanced(score_slopes(equations), cbind(1, z[, -m]), terms), 2e-3)
+    products <- unname(crossprod(cbind(1, z)))
+    testthat::expect_equal(products, diag(diag(products)))
+  } else {
+    levels <- startsWith(rownames(fit$alphas), "site")
+    slopes <- crossprod(fit$covMat, score_slopes(equations))
+    testthat::expect_lt(unbalanced(slopes, cbind(levels, fit$alphas), terms), 2e-3)
+    testthat::expect_equal(crossprod(fit$alphas), diag(m), ignore_attr = TRUE)
+    testthat::expect_lt(max(abs(levels %*% fit$alphas)), 1e-10)
+    testthat::expect_equal(fit$latentVars, fit$covMat %*% fit$alphas)
+  }
+  for (view in names(fit$data)) {
+    w <- fit$weights[[view]]
+    theta <- t(fit$paramEsts[[view]])
+    features <- equations[[view]]$features
+    testthat::expect_lt(unbalanced(colSums(features), w * cbind(1, theta), features), 2e-3)
+    testthat::expect_equal(crossprod(theta, w * theta), diag(m), ignore_attr = TRUE)
+    testthat::expect_lt(max(abs(w %*% theta)), 1e-10)
+  }
+}
+
+# Solves the scores' equations again for other `data`, in plain R, with the rest of the fit held.
+rescore <- function(fit, data) {
+  constrained <- !is.null(fit$alphas)
+  estimate <- (fit$alphas %||% fit$latentVars)[, 2]
+  held <- if (constrained) cbind(c(0, 1, 1, 1, 0), fit$alphas) else cbind(1, fit$latentVars[, 1])
+  free <- qr.Q(qr(held), complete = TRUE)[, -seq_len(ncol(held)), drop = FALSE]
+  moved <- function(step) {
+    value <- estimate + drop(free %*% step)
+    if (constrained) value / sqrt(sum(value^2)) else value
+  }
+  slopes <- function(step) {
+    value <- moved(step)
+    if (!constrained) {
+      return(crossprod(free, score_slopes(plain_equations(fit, 2, value, data))))
+    }
+    equations <- plain_equations(fit, 2, c(fit$covMat %*% value), data)
+    pull <- crossprod(fit$covMat, score_slopes(equations))
+    crossprod(free, pull - value * sum(value * pull))
+  }
+  none <- numeric(ncol(free))
+  jacobian <- apply(diag(1e-6, ncol(free)), 2, \(step) slopes(step) - slopes(none)) / 1e-6
+  moved(-solve(jacobian, slopes(none)))
+}
+
 expect_drawn <- function(plot) {
-  expect_s3_class(plot, "ggplot")
+  testthat::expect_s3_class(plot, "ggplot")
   withr::local_pdf(NULL)
-  expect_no_warning(ggplot2::ggplotGrob(plot))
+  testthat::expect_no_warning(ggplot2::ggplotGrob(plot))
 }
 
 layer_geoms <- function(plot) unname(vapply(plot$layers, \(layer) class(layer$geom)[1], ""))

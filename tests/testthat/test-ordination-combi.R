@@ -1,29 +1,3 @@
-expect_solved <- function(fit) {
-  m <- ncol(fit$latentVars)
-  equations <- plain_equations(fit, m)
-  terms <- do.call(cbind, lapply(equations, `[[`, "terms"))
-  if (is.null(fit$alphas)) {
-    z <- fit$latentVars
-    expect_lt(unbalanced(score_slopes(equations), cbind(1, z[, -m]), terms), 2e-3)
-    expect_equal(crossprod(cbind(1, z)), diag(colSums(cbind(1, z)^2)), ignore_attr = TRUE)
-  } else {
-    levels <- startsWith(rownames(fit$alphas), "site")
-    slopes <- crossprod(fit$covMat, score_slopes(equations))
-    expect_lt(unbalanced(slopes, cbind(levels, fit$alphas), terms), 2e-3)
-    expect_equal(crossprod(fit$alphas), diag(m), ignore_attr = TRUE)
-    expect_lt(max(abs(levels %*% fit$alphas)), 1e-10)
-    expect_equal(fit$latentVars, fit$covMat %*% fit$alphas)
-  }
-  for (view in names(fit$data)) {
-    w <- fit$weights[[view]]
-    theta <- t(fit$paramEsts[[view]])
-    features <- equations[[view]]$features
-    expect_lt(unbalanced(colSums(features), w * cbind(1, theta), features), 2e-3)
-    expect_equal(crossprod(theta, w * theta), diag(m), ignore_attr = TRUE)
-    expect_lt(max(abs(w %*% theta)), 1e-10)
-  }
-}
-
 test_that("the result solves the estimating equations within each restriction", {
   study <- planted()
   variants <- list(
@@ -45,7 +19,8 @@ test_that("one Gaussian view with equal variances gives the PCA", {
   # Orthogonal waves leave every feature the same variance around each dimension.
   n <- 24
   wave <- function(k, f) f(2 * pi * k * seq_len(n) / n)
-  x <- 3 * outer(wave(1, sin), rep(c(1, -1), 6)) + 2 * outer(wave(2, sin), rep(c(1, 1, -1, -1), 3)) +
+  x <- 3 * outer(wave(1, sin), rep(c(1, -1), 6)) +
+    2 * outer(wave(2, sin), rep(c(1, 1, -1, -1), 3)) +
     0.3 * sapply(3:8, wave, f = cos)[, rep(1:6, 2)] * rep(c(1, -1), each = 6 * n)
   fit <- ordinate(list(x), distributions = "gaussian", tol = 1e-6)
   pca <- prcomp(x - rowMeans(x))

@@ -62,6 +62,7 @@ test_that("gaps need allowMissingness, and the error names them", {
 
 test_that("negative counts and views with nothing in common are refused", {
   expect_error(ordinate(list(a = replace(views$a, 3, -1))), "1 negative value.*sample03")
+  expect_error(ordinate(list(a = 0 * views$a)), "Every sample of `a` is empty")
   apart <- list(a = views$a[1:20, ], b = views$b[21:40, ])
   expect_error(ordinate(apart, allowMissingness = TRUE), "`b` has no sample in common with `a`")
 })

@@ -1,29 +1,6 @@
 study <- planted()
 fit <- ordinate(study$views, tol = 1e-7)
 
-# Solves the scores' equations again for other `data`, in plain R, with the rest of the fit held.
-rescore <- function(fit, data) {
-  constrained <- !is.null(fit$alphas)
-  estimate <- (fit$alphas %||% fit$latentVars)[, 2]
-  held <- if (constrained) cbind(c(0, 1, 1, 1, 0), fit$alphas) else cbind(1, fit$latentVars[, 1])
-  free <- qr.Q(qr(held), complete = TRUE)[, -seq_len(ncol(held)), drop = FALSE]
-  moved <- function(step) {
-    value <- estimate + drop(free %*% step)
-    if (constrained) value / sqrt(sum(value^2)) else value
-  }
-  slopes <- function(step) {
-    value <- moved(step)
-    if (!constrained) {
-      return(crossprod(free, score_slopes(plain_equations(fit, 2, value, data))))
-    }
-    pull <- crossprod(fit$covMat, score_slopes(plain_equations(fit, 2, c(fit$covMat %*% value), data)))
-    crossprod(free, pull - value * sum(value * pull))
-  }
-  none <- numeric(ncol(free))
-  jacobian <- apply(diag(1e-6, ncol(free)), 2, \(step) slopes(step) - slopes(none)) / 1e-6
-  moved(-solve(jacobian, slopes(none)))
-}
-
 test_that("influence agrees with a refit after a small change to one observation", {
   for (own in list(fit, ordinate(study$views, covariates = study$sheet, tol = 1e-7))) {
     for (view in c("a", "b")) {
@@ -51,7 +28,8 @@ test_that("influence foretells what fitting everything again does", {
     changed <- large
     changed$b[3, j] <- large$b[3, j] + 0.01 * residuals(before, "response")$b[3, j]
     after <- ordinate(changed, M = 1, tol = 1e-7, scaleViews = scaleViews)
-    expect_equal((after$latentVars[3] - before$latentVars[3]) / 0.01 / found[3, j], 1, tolerance = 0.15)
+    moved <- (after$latentVars[3] - before$latentVars[3]) / 0.01
+    expect_equal(moved / found[3, j], 1, tolerance = 0.15)
   }
 })
 

@@ -9,7 +9,8 @@ test_that("the training samples get their scores back", {
       allowMissingness = TRUE, tol = 1e-5
     )
     reversed <- lapply(views, \(x) x[, rev(colnames(x))])
-    expect_equal(predict(fit, reversed, confounders = study$sheet), fit$latentVars, tolerance = 1e-3)
+    placed <- predict(fit, reversed, confounders = study$sheet)
+    expect_equal(placed, fit$latentVars, tolerance = 1e-3)
     expect_error(predict(fit, views), "`confounders` must have \"site\" and")
     expect_identical(predict(fit), fit$latentVars)
   }
@@ -58,7 +59,7 @@ test_that("fitted values fill missing cells, and residuals are on the scale of t
   gaps <- is.na(views$b)
   responding <- which(colSums(study$loadings$b != 0) > 0)
   error <- function(means) mean((means - study$views$b)[gaps & col(gaps) %in% responding]^2)
-  expect_lt(error(fitted(fit)$b), 0.7 * error(fit$indepModels$b$colMat + fit$indepModels$b$libSizes))
+  expect_lt(error(fitted(fit)$b), 0.7 * error(with(fit$indepModels$b, colMat + libSizes)))
   expect_false(anyNA(unlist(fitted(fit))))
   expect_equal(predict(fit, views, type = "response"), fitted(fit), tolerance = 1e-3)
   expect_identical(is.na(residuals(fit)$b), gaps)

@@ -12,7 +12,9 @@ test_that("the baseline of a count view follows its three steps", {
   }
   k <- shares / trend(rowSums(x))
   depths <- drop(x %*% k) / sum(k * shares)
-  expect_equal(fit$marginModels$a, list(rowOff = log(depths), colOff = log(shares)), tolerance = 1e-6)
+  expect_equal(lapply(fit$marginModels$a, exp), list(rowOff = depths, colOff = shares),
+    tolerance = 1e-6
+  )
   expect_equal(fit$meanVarTrends$Dim2$a(shares, 3), 3 * trend(depths), tolerance = 1e-6)
   expect_equal(fit$meanVarTrends$Dim1$a(1e-60, 1) / 1e-60, 1, tolerance = 1e-3)
 })

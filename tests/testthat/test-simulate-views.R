@@ -6,8 +6,9 @@ test_that("the views have the means and the effects that the truth states", {
     expect_identical(sapply(loadings, \(x) sum(x != 0)), c(a = 10L, b = 5L))
     shifted <- study$truth$means$a * exp(loadings$a)
     expect_identical(isTRUE(all.equal(sum(shifted), 1)), compensation)
-    expect_equal(proportions(colSums(study$data$a[second, ])), proportions(shifted), tolerance = 0.04)
-    expect_equal(colMeans(study$data$b[second, ]), study$truth$means$b + loadings$b, tolerance = 0.005)
+    means <- lapply(study$data, \(x) colMeans(x[second, ]))
+    expect_equal(proportions(means$a), proportions(shifted), tolerance = 0.04)
+    expect_equal(means$b, study$truth$means$b + loadings$b, tolerance = 0.005)
   }
 })
 

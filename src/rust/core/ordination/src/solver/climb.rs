@@ -117,7 +117,7 @@ impl Climb {
         self.point = next;
         if product > 1e-4 * step.dot(&self.point.slopes).abs() {
             let expected = problem.precondition(&self.point, &fall).dot(&fall);
-            self.scale = (product / expected).max(0.2).min(5.0);
+            self.scale = (product / expected).clamp(0.2, 5.0);
             if self.secants.len() == MEMORY {
                 self.secants.pop_front();
             }
@@ -151,7 +151,9 @@ impl Climb {
             if rise >= 1e-4 * promised {
                 return Some(next);
             }
-            length *= (promised / (promised - rise) / 2.0).max(0.1).min(0.5);
+            // The top of the parabola through both ends, if the far one could be evaluated.
+            let top = promised / (promised - rise) / 2.0;
+            length *= if top > 0.1 { top.min(0.5) } else { 0.1 };
         }
         None
     }
