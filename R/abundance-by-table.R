@@ -41,11 +41,15 @@ table_effects <- function(analysis, conf.level, n.cores) {
   } else {
     component_estimates(analysis)
   }
-  alone <- Map(\(estimates, table) {
-    prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
-    prevalence <- rep(prevalence, each = nrow(estimates$estimate))
-    c(estimate_columns(estimates, analysis, conf.level), list(prevalence = prevalence))
-  }, by_table, names(by_table))
+  alone <- Map(
+    \(estimates, table) {
+      prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
+      prevalence <- rep(prevalence, each = nrow(estimates$estimate))
+      c(estimate_columns(estimates, analysis, conf.level), list(prevalence = prevalence))
+    },
+    by_table,
+    names(by_table)
+  )
   columns <- c("taxon", "term", "estimate", "std.error", "conf.low", "conf.high", "prevalence")
   rows <- stack_frames(c(list(joint[columns]), alone))
   of_joint <- rep_len(seq_len(nrow(joint)), nrow(rows))

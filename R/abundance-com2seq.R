@@ -48,18 +48,48 @@
 #' result <- com_seq(study[c("amplicon", "shotgun")], ~group, data = study$samples, seed = 1)
 #' result$detected.taxa.omni
 #' @export
-Com2seq <- function(table1, table2, Y1, Y2, C1 = NULL, C2 = NULL, fdr.nominal = 0.2, seed = NULL,
-                    n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
-                    verbose = TRUE, ref.taxon = NULL, data = NULL, rank = NULL, cluster = NULL,
-                    strata = NULL, balance.depth = TRUE) {
+Com2seq <- function(
+  table1,
+  table2,
+  Y1,
+  Y2,
+  C1 = NULL,
+  C2 = NULL,
+  fdr.nominal = 0.2,
+  seed = NULL,
+  n.perm.max = NULL,
+  n.rej.stop = 100,
+  n.cores = NULL,
+  filter.thresh = 0.2,
+  verbose = TRUE,
+  ref.taxon = NULL,
+  data = NULL,
+  rank = NULL,
+  cluster = NULL,
+  strata = NULL,
+  balance.depth = TRUE
+) {
   settings <- test_settings(
-    "com2seq", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+    "com2seq",
+    fdr.nominal,
+    seed,
+    n.perm.max,
+    n.rej.stop,
+    n.cores,
+    verbose,
+    filter.thresh = filter.thresh,
+    ref.taxon = ref.taxon,
+    balance.depth = balance.depth
   )
   study <- prepare_study(
     list(table1 = table1, table2 = table2),
-    list(Y1 = if (!missing(Y1)) Y1, Y2 = if (!missing(Y2)) Y2), list(C1 = C1, C2 = C2),
-    data, rank, cluster, strata, settings$verbose
+    list(Y1 = if (!missing(Y1)) Y1, Y2 = if (!missing(Y2)) Y2),
+    list(C1 = C1, C2 = C2),
+    data,
+    rank,
+    cluster,
+    strata,
+    settings$verbose
   )
   analysis <- run_test(plan_test(study, settings), settings)
   new_abundance_result(com2seq_fields(analysis), analysis, "Com2seq")
@@ -69,16 +99,45 @@ Com2seq <- function(table1, table2, Y1, Y2, C1 = NULL, C2 = NULL, fdr.nominal = 
 #' @param tables A named list of tables, or a `MultiAssayExperiment`.
 #' @param Y,C The trait and the confounders for all tables: formulas, or values named by sample.
 #' @export
-com_seq <- function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL,
-                    n.perm.max = NULL, n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2,
-                    verbose = TRUE, ref.taxon = NULL, rank = NULL, cluster = NULL, strata = NULL,
-                    balance.depth = TRUE) {
+com_seq <- function(
+  tables,
+  Y,
+  C = NULL,
+  data = NULL,
+  fdr.nominal = 0.2,
+  seed = NULL,
+  n.perm.max = NULL,
+  n.rej.stop = 100,
+  n.cores = NULL,
+  filter.thresh = 0.2,
+  verbose = TRUE,
+  ref.taxon = NULL,
+  rank = NULL,
+  cluster = NULL,
+  strata = NULL,
+  balance.depth = TRUE
+) {
   settings <- test_settings(
-    "com2seq", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+    "com2seq",
+    fdr.nominal,
+    seed,
+    n.perm.max,
+    n.rej.stop,
+    n.cores,
+    verbose,
+    filter.thresh = filter.thresh,
+    ref.taxon = ref.taxon,
+    balance.depth = balance.depth
   )
   study <- prepare_study(
-    tables, list(Y = if (!missing(Y)) Y), list(C = C), data, rank, cluster, strata, settings$verbose
+    tables,
+    list(Y = if (!missing(Y)) Y),
+    list(C = C),
+    data,
+    rank,
+    cluster,
+    strata,
+    settings$verbose
   )
   analysis <- run_test(plan_test(study, settings), settings)
   new_abundance_result(com2seq_fields(analysis), analysis, "com_seq")

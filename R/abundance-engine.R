@@ -4,9 +4,21 @@
 #   run_test()       has the core estimate and test, and names what comes back
 
 # `model` is "locom" (count weights), "equal", "com2seq" (both of those) or "locom2" (shares).
-test_settings <- function(model, fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-                          filter.thresh = NULL, permute = TRUE, ref.taxon = NULL,
-                          balance.depth = TRUE, Firth.thresh = 0.4, jackknife = TRUE) {
+test_settings <- function(
+  model,
+  fdr.nominal,
+  seed,
+  n.perm.max,
+  n.rej.stop,
+  n.cores,
+  verbose,
+  filter.thresh = NULL,
+  permute = TRUE,
+  ref.taxon = NULL,
+  balance.depth = TRUE,
+  Firth.thresh = 0.4,
+  jackknife = TRUE
+) {
   optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
   largest <- .Machine$integer.max
   list(
@@ -49,10 +61,15 @@ plan_test <- function(study, settings) {
     design <- build_design(plan$study, verbose = FALSE)
     selection <- select_taxa(plan$study, settings)
   }
-  plan <- c(plan, list(
-    design = design, taxa = selection$taxa, references = selection$references,
-    reference = choose_reference(settings$ref.taxon, selection$references)
-  ))
+  plan <- c(
+    plan,
+    list(
+      design = design,
+      taxa = selection$taxa,
+      references = selection$references,
+      reference = choose_reference(settings$ref.taxon, selection$references)
+    )
+  )
   if (is.null(settings$ref.taxon)) {
     usual <- plan$reference
     plan$reference <- steady_reference(plan, settings)
@@ -80,7 +97,11 @@ select_taxa <- function(study, settings) {
       sprintf("It keeps taxa seen in %.3g%% of samples. Use a lower threshold.", 100 * prevalence)
     )
   }
-  list(taxa = taxa[selection$taxa], references = taxa[selection$references], empty = selection$empty)
+  list(
+    taxa = taxa[selection$taxa],
+    references = taxa[selection$references],
+    empty = selection$empty
+  )
 }
 
 choose_reference <- function(wanted, possible) {
@@ -111,15 +132,18 @@ run_test <- function(plan, settings) discount_lopsided(fit_and_permute(plan, set
 fit_and_permute <- function(plan, settings) {
   study <- plan$study
   taxa <- all_taxa(study$tables)
-  weightings <- switch(settings$model,
+  weightings <- switch(
+    settings$model,
     locom = "count",
     locom2 = "share",
     equal = "equal",
     com2seq = c(if (!any(study$relative)) "count", "equal")
   )
   options <- list(
-    taxa = match(plan$taxa, taxa), reference = match(plan$reference, taxa),
-    weightings = weightings, penalise_below = settings$Firth.thresh,
+    taxa = match(plan$taxa, taxa),
+    reference = match(plan$reference, taxa),
+    weightings = weightings,
+    penalise_below = settings$Firth.thresh,
     seed = as.integer(settings$seed),
     # A small group's variance is uncertain, even when its few samples happen to look alike.
     jackknife_df = if (settings$jackknife) max(effective_units(study, plan$design) - 1, 1),
@@ -148,7 +172,8 @@ stopping_rule <- function(plan, settings) {
     enough <- max(enough, 1000)
   }
   list(
-    fdr = settings$fdr.nominal, rejections = settings$n.rej.stop,
+    fdr = settings$fdr.nominal,
+    rejections = settings$n.rej.stop,
     at_least = max(if (length(plan$study$tables) > 1) 10000 else 0, settings$n.perm.min),
     at_most = settings$n.perm.max %||% min(enough, max_permutations)
   )
@@ -207,7 +232,8 @@ name_answer <- function(answer, terms, weightings, taxa) {
       effect = shaped(wald$effect, terms, taxa),
       covariance = shaped(wald$covariance, terms, terms, taxa)
     ),
-    permutations = answer$permutations, arrangements = answer$arrangements,
+    permutations = answer$permutations,
+    arrangements = answer$arrangements,
     within.clusters = answer$within_clusters
   )
 }
@@ -225,7 +251,10 @@ table_requests <- function(study) {
 study_request <- function(study, design) {
   codes <- function(groups) if (!is.null(groups)) as.integer(groups)
   list(
-    tables = table_requests(study), trait = design$trait, confounders = design$confounders,
-    cluster = codes(study$cluster), strata = codes(study$strata)
+    tables = table_requests(study),
+    trait = design$trait,
+    confounders = design$confounders,
+    cluster = codes(study$cluster),
+    strata = codes(study$strata)
   )
 }

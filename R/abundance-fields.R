@@ -59,11 +59,14 @@ com2seq_fields <- function(analysis) {
     test_fields(analysis, analysis$tests[[test]], names)
   }
   c(
-    list(effect.size.wc = effect_matrix(analysis, "count")), of_test("count", "wc"),
-    list(effect.size.we = effect_matrix(analysis, "equal")), of_test("equal", "we"),
+    list(effect.size.wc = effect_matrix(analysis, "count")),
+    of_test("count", "wc"),
+    list(effect.size.we = effect_matrix(analysis, "equal")),
+    of_test("equal", "we"),
     of_test("omnibus", "omni"),
     list(
-      n.perm.completed = completed(analysis), ref.taxon = reference_index(analysis),
+      n.perm.completed = completed(analysis),
+      ref.taxon = reference_index(analysis),
       seed = analysis$settings$seed
     )
   )
@@ -89,11 +92,17 @@ locom2_fields <- function(analysis) {
     dim(variance) <- dim(effect)[c(1, 1, 2)]
   }
   c(
-    of_test("wald", "Wald"), permuted, asymptotic_fields(analysis, as_matrix = FALSE),
+    of_test("wald", "Wald"),
+    permuted,
+    asymptotic_fields(analysis, as_matrix = FALSE),
     list(
-      beta = beta, beta.var = variance, ref.otu = reference_index(analysis),
-      p.global = analysis$tests$share$global, n.perm.completed = completed(analysis),
-      seed = analysis$settings$seed, effect.size = effect
+      beta = beta,
+      beta.var = variance,
+      ref.otu = reference_index(analysis),
+      p.global = analysis$tests$share$global,
+      n.perm.completed = completed(analysis),
+      seed = analysis$settings$seed,
+      effect.size = effect
     )
   )
 }

@@ -30,9 +30,14 @@ short_names <- function(names, width = 36) {
 
 # Lines of a table with a header. The first `left` columns are set to the left.
 table_lines <- function(columns, left = 1) {
-  cells <- Map(\(values, name, k) {
-    text <- if (is.numeric(values)) big_number(values) else as.character(values)
-    encodeString(c(name, text), width = NA, justify = if (k <= left) "left" else "right")
-  }, columns, names(columns), seq_along(columns))
+  cells <- Map(
+    \(values, name, k) {
+      text <- if (is.numeric(values)) big_number(values) else as.character(values)
+      encodeString(c(name, text), width = NA, justify = if (k <= left) "left" else "right")
+    },
+    columns,
+    names(columns),
+    seq_along(columns)
+  )
   trimws(do.call(paste, c("", unname(cells), sep = "  ")), "right")
 }

@@ -69,8 +69,10 @@ pairwise_settings <- function(analysis, pairs, n.perm.max, n.cores, verbose) {
   # Com-p's combination multiplies a p-value that only one table supports by the number of tables.
   needed <- ceiling(length(analysis$taxa) / fdr) * max(length(analysis$parts), 1)
   if (isTRUE(n.perm.max < needed)) {
-    warn_combiseq("With {.arg n.perm.max} under {big_number(needed)}, a taxon that alone differs
-                   between two levels cannot be detected.")
+    warn_combiseq(
+      "With {.arg n.perm.max} under {big_number(needed)}, a taxon that alone differs between two
+       levels cannot be detected."
+    )
   }
   at_most <- n.perm.max %||% min(ceiling(needed * settings$n.rej.stop), max_permutations)
   replace(settings, c("n.perm.min", "n.perm.max"), list(needed, at_most))
@@ -100,9 +102,13 @@ pair_study <- function(study, pair) {
 pool_q_values <- function(contrasts, fdr) {
   p <- lapply(contrasts, \(contrast) headline(contrast)$p)
   q <- split(stats::p.adjust(unlist(p, use.names = FALSE), "BH"), rep(seq_along(p), lengths(p)))
-  Map(\(contrast, q) {
-    contrast$pooled.q <- q
-    contrast$settings$fdr.nominal <- fdr
-    contrast
-  }, contrasts, q)
+  Map(
+    \(contrast, q) {
+      contrast$pooled.q <- q
+      contrast$settings$fdr.nominal <- fdr
+      contrast
+    },
+    contrasts,
+    q
+  )
 }

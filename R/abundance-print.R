@@ -19,8 +19,11 @@ summary.combiseq_abundance <- function(object, ...) {
   }
   structure(
     list(
-      description = describe_result(object), tables = table_summary(object$analysis),
-      tests = tests, detected = detected, findings = detection_lines(object, detected, Inf)
+      description = describe_result(object),
+      tables = table_summary(object$analysis),
+      tests = tests,
+      detected = detected,
+      findings = detection_lines(object, detected, Inf)
     ),
     class = "combiseq_abundance_summary"
   )
@@ -36,13 +39,21 @@ print.combiseq_abundance_summary <- function(x, ...) {
 check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, whole = TRUE)
 
 method_names <- c(
-  locom = "LOCOM", locom2 = "LOCOM2", Com2seq = "Com-2seq", com_seq = "Com-2seq", com_p = "Com-p",
+  locom = "LOCOM",
+  locom2 = "LOCOM2",
+  Com2seq = "Com-2seq",
+  com_seq = "Com-2seq",
+  com_p = "Com-p",
   com_count = "Com-count"
 )
 
 test_names <- c(
-  count = "count weights", equal = "equal weights", omnibus = "omnibus of count and equal weights",
-  share = "weights by share", wald = "Wald", jackknife = "large-sample (jackknife)",
+  count = "count weights",
+  equal = "equal weights",
+  omnibus = "omnibus of count and equal weights",
+  share = "weights by share",
+  wald = "Wald",
+  jackknife = "large-sample (jackknife)",
   cauchy = "Cauchy combination of the tables' p-values"
 )
 
@@ -69,17 +80,21 @@ describe_result <- function(x) {
 
 describe_trait <- function(analysis) {
   terms <- trait_terms(analysis)
-  lines <- vapply(unique(terms$variable), \(variable) {
-    own <- terms[terms$variable == variable, ]
-    values <- analysis$study$trait[[variable]]
-    if (is.na(own$level[1])) {
-      limits <- format(range(values), digits = 3, trim = TRUE)
-      return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
-    }
-    groups <- c(own$level, own$baseline[1])
-    sized <- sprintf("%s (n = %d)", groups, table(factor(values, groups)))
-    sprintf("%s, %s vs %s", own$label[1], toString(sized[-length(sized)]), sized[length(sized)])
-  }, "")
+  lines <- vapply(
+    unique(terms$variable),
+    \(variable) {
+      own <- terms[terms$variable == variable, ]
+      values <- analysis$study$trait[[variable]]
+      if (is.na(own$level[1])) {
+        limits <- format(range(values), digits = 3, trim = TRUE)
+        return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
+      }
+      groups <- c(own$level, own$baseline[1])
+      sized <- sprintf("%s (n = %d)", groups, table(factor(values, groups)))
+      sprintf("%s, %s vs %s", own$label[1], toString(sized[-length(sized)]), sized[length(sized)])
+    },
+    ""
+  )
   encodeString(unname(lines))
 }
 
@@ -107,8 +122,11 @@ describe_samples <- function(analysis) {
   sizes <- vapply(study$tables, nrow, 0L)
   shared <- length(Reduce(intersect, lapply(study$tables, rownames)))
   sprintf(
-    "%s: %s; %s in %s", n, toString(paste0(big_number(sizes), " in ", names(sizes), kind)),
-    big_number(shared), if (length(sizes) == 2) "both" else "all"
+    "%s: %s; %s in %s",
+    n,
+    toString(paste0(big_number(sizes), " in ", names(sizes), kind)),
+    big_number(shared),
+    if (length(sizes) == 2) "both" else "all"
   )
 }
 
@@ -155,7 +173,9 @@ describe_test <- function(analyses) {
   }
   counts <- big_number(unique(range(unlist(lapply(analyses, `[[`, "permutations")))))
   sprintf(
-    "%s; %s permutations, seed %d", toString(names), paste(counts, collapse = " to "),
+    "%s; %s permutations, seed %d",
+    toString(names),
+    paste(counts, collapse = " to "),
     as.integer(settings$seed)
   )
 }
@@ -199,7 +219,8 @@ detection_table <- function(rows, terms) {
     direction = trimws(paste(describe_direction(rows, terms), marks)),
     `log fold` = numbers[, 1],
     `95% interval` = ifelse(is.na(rows$conf.low), "", paste(numbers[, 2], "to", numbers[, 3])),
-    p = once(format_p(rows$p.value)), q = once(format_p(rows$q.value))
+    p = once(format_p(rows$p.value)),
+    q = once(format_p(rows$q.value))
   )
   if (any(rows$joint)) {
     names(columns)[5:6] <- c("joint p", "joint q")
@@ -215,7 +236,8 @@ describe_direction <- function(rows, terms) {
   group <- ifelse(is_code, paste("at", terms$label, "=", terms$level), paste("in", terms$level))
   group <- paste0(group, if (several) paste(" than", terms$baseline))
   up <- rows$estimate > 0
-  direction <- ifelse(is.na(terms$level),
+  direction <- ifelse(
+    is.na(terms$level),
     paste(ifelse(up, "rises with", "falls with"), terms$label),
     paste(ifelse(up, "higher", "lower"), group)
   )
@@ -244,9 +266,11 @@ table_summary <- function(analysis) {
   study <- measured_study(analysis)
   each <- function(f) vapply(study$tables, f, 0, USE.NAMES = FALSE)
   list2DF(list(
-    table = names(study$tables), samples = each(nrow),
+    table = names(study$tables),
+    samples = each(nrow),
     left.out = as.vector(table(factor(study$dropped$table, names(study$tables)))),
-    taxa = each(ncol), tested = each(\(x) sum(colnames(x) %in% analysis$taxa)),
+    taxa = each(ncol),
+    tested = each(\(x) sum(colnames(x) %in% analysis$taxa)),
     median.reads = replace(each(\(x) round(stats::median(row_totals(x)))), study$relative, NA)
   ))
 }
@@ -262,7 +286,8 @@ all_tests <- function(analysis) {
   }
   each <- function(f) vapply(tests, f, 0, USE.NAMES = FALSE)
   list2DF(list(
-    test = unname(labels), p.global = each(\(test) test$global),
+    test = unname(labels),
+    p.global = each(\(test) test$global),
     n.detected = each(\(test) sum(test$q < analysis$settings$fdr.nominal, na.rm = TRUE))
   ))
 }

@@ -46,7 +46,9 @@ check_reference <- function(x, references = 5, n.cores = NULL, verbose = TRUE) {
   dimnames(q) <- list(analysis$taxa, c(toString(unique(analysis$reference)), references))
   detected <- unname(!is.na(q) & q < settings$fdr.nominal)
   taxa <- list2DF(list(
-    taxon = analysis$taxa, detected = detected[, 1], q.value = unname(q[, 1]),
+    taxon = analysis$taxa,
+    detected = detected[, 1],
+    q.value = unname(q[, 1]),
     n.detected = rowSums(detected[, -1, drop = FALSE]),
     n.references = rep(length(references), nrow(q)),
     q.max = do.call(pmax, lapply(others, `[[`, "q"))
@@ -54,12 +56,16 @@ check_reference <- function(x, references = 5, n.cores = NULL, verbose = TRUE) {
   taxa <- taxa[order(!taxa$detected, -taxa$n.detected, taxa$q.max), ]
   rownames(taxa) <- NULL
   by_reference <- list2DF(list(
-    ref.taxon = colnames(q), p.global = vapply(tests, `[[`, 0, "global"),
+    ref.taxon = colnames(q),
+    p.global = vapply(tests, `[[`, 0, "global"),
     n.detected = colSums(detected)
   ))
   structure(
     list(
-      taxa = taxa, references = by_reference, q = q, fdr.nominal = settings$fdr.nominal,
+      taxa = taxa,
+      references = by_reference,
+      q = q,
+      fdr.nominal = settings$fdr.nominal,
       format.version = 1L
     ),
     class = "combiseq_reference_check"
@@ -97,20 +103,24 @@ print.combiseq_reference_check <- function(x, n = 20, ...) {
   writeLines(c(
     sprintf(
       "The test under %s, at a false discovery rate of %s",
-      number_of(nrow(references) - 1, "other reference"), percent(x$fdr.nominal)
+      number_of(nrow(references) - 1, "other reference"),
+      percent(x$fdr.nominal)
     ),
     table_lines(list(
       reference = paste0(short_names(references$ref.taxon), c(" (used)", character(ncol(x$q) - 1))),
-      `global p` = format_p(references$p.global), detected = references$n.detected
+      `global p` = format_p(references$p.global),
+      detected = references$n.detected
     )),
     "",
     sprintf(
       "Detections that survive every other reference: %d of %d",
-      sum(own$n.detected == own$n.references), nrow(own)
+      sum(own$n.detected == own$n.references),
+      nrow(own)
     ),
     if (nrow(shown) > 0) {
       table_lines(list(
-        taxon = short_names(shown$taxon), q = format_p(shown$q.value),
+        taxon = short_names(shown$taxon),
+        q = format_p(shown$q.value),
         survives = paste(shown$n.detected, "of", shown$n.references),
         `largest q` = format_p(shown$q.max)
       ))

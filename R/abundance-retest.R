@@ -23,10 +23,15 @@ retest_plan <- function(analysis, settings, study, reference) {
   }
   # A taxon with no reads here would only mirror the reference.
   seen <- unlist(lapply(plan$study$tables, \(x) colnames(x)[column_totals(x) > 0]))
-  plan <- c(plan, list(
-    design = build_design(plan$study, verbose = FALSE), reference = reference,
-    taxa = intersect(analysis$taxa, c(seen, reference)), references = analysis$references
-  ))
+  plan <- c(
+    plan,
+    list(
+      design = build_design(plan$study, verbose = FALSE),
+      reference = reference,
+      taxa = intersect(analysis$taxa, c(seen, reference)),
+      references = analysis$references
+    )
+  )
   run_test(plan, settings)
 }
 
@@ -34,7 +39,8 @@ retest_plan <- function(analysis, settings, study, reference) {
 retest_settings <- function(analysis, n.cores, verbose, ...) {
   changes <- list(
     n.cores = if (!is.null(n.cores)) check_number(n.cores, "n.cores", 1, whole = TRUE),
-    verbose = check_flag(verbose, "verbose"), ...
+    verbose = check_flag(verbose, "verbose"),
+    ...
   )
   replace(analysis$settings, names(changes), changes)
 }

@@ -2,16 +2,46 @@
 rival_test <- function(method, run) {
   force(method)
   force(run)
-  function(tables, Y, C = NULL, data = NULL, fdr.nominal = 0.2, seed = NULL, n.perm.max = NULL,
-           n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2, verbose = TRUE, ref.taxon = NULL,
-           rank = NULL, cluster = NULL, strata = NULL, balance.depth = TRUE) {
+  function(
+    tables,
+    Y,
+    C = NULL,
+    data = NULL,
+    fdr.nominal = 0.2,
+    seed = NULL,
+    n.perm.max = NULL,
+    n.rej.stop = 100,
+    n.cores = NULL,
+    filter.thresh = 0.2,
+    verbose = TRUE,
+    ref.taxon = NULL,
+    rank = NULL,
+    cluster = NULL,
+    strata = NULL,
+    balance.depth = TRUE
+  ) {
     settings <- test_settings(
-      "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-      filter.thresh = filter.thresh, ref.taxon = ref.taxon, balance.depth = balance.depth
+      "locom",
+      fdr.nominal,
+      seed,
+      n.perm.max,
+      n.rej.stop,
+      n.cores,
+      verbose,
+      filter.thresh = filter.thresh,
+      ref.taxon = ref.taxon,
+      balance.depth = balance.depth
     )
     trait <- list(Y = if (!missing(Y)) Y)
     study <- prepare_study(
-      tables, trait, list(C = C), data, rank, cluster, strata, settings$verbose
+      tables,
+      trait,
+      list(C = C),
+      data,
+      rank,
+      cluster,
+      strata,
+      settings$verbose
     )
     analysis <- run(study, settings)
     new_abundance_result(rival_fields(analysis), analysis, method)
@@ -70,7 +100,9 @@ rival_fields <- function(analysis) {
   c(
     test_fields(analysis, headline(analysis), c("p.taxa", "q.taxa", "detected.taxa", "p.global")),
     list(
-      effect.size = effect, n.perm.completed = completed(analysis), seed = analysis$settings$seed
+      effect.size = effect,
+      n.perm.completed = completed(analysis),
+      seed = analysis$settings$seed
     ),
     if (!is.null(analysis$parts)) list(p.by.table = component_p(analysis))
   )
@@ -98,11 +130,16 @@ combine_parts <- function(study, parts, settings) {
   study$dropped <- unique(do.call(rbind, unname(lapply(parts, \(part) part$study$dropped))))
   study <- align_samples(study)
   analysis <- list(
-    study = study, design = build_design(study, verbose = FALSE), taxa = taxa,
+    study = study,
+    design = build_design(study, verbose = FALSE),
+    taxa = taxa,
     reference = each("reference"),
     references = Reduce(intersect, lapply(parts, `[[`, "references")),
-    depth = unlist(unname(lapply(parts, `[[`, "depth"))), settings = settings, parts = parts,
-    permutations = each("permutations"), within.clusters = any(each("within.clusters"))
+    depth = unlist(unname(lapply(parts, `[[`, "depth"))),
+    settings = settings,
+    parts = parts,
+    permutations = each("permutations"),
+    within.clusters = any(each("within.clusters"))
   )
   by_table <- component_p(analysis)
   p <- cauchy_combination(by_table)

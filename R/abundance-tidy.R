@@ -67,8 +67,10 @@ analyses_of <- function(x) x$contrasts %||% list(x$analysis)
 
 check_result <- function(x, pairwise = TRUE) {
   if (!inherits(x, "combiseq_abundance")) {
-    abort_combiseq("{.arg x} must be the result of a test, such as {.fn com_seq} or {.fn locom},
-                    not {.obj_type_friendly {x}}.")
+    abort_combiseq(
+      "{.arg x} must be the result of a test, such as {.fn com_seq} or {.fn locom}, not
+       {.obj_type_friendly {x}}."
+    )
   }
   if (!pairwise && !is.null(x$contrasts)) {
     abort_combiseq("{.arg x} must be the result of the test itself, not its pairwise contrasts.")
@@ -88,8 +90,10 @@ tidy_analysis <- function(analysis, conf.level = 0.95) {
     lapply(list(p.value = test$p, q.value = test$q, detected = test$detected), by_taxon),
     list(
       joint = rep(nrow(terms) > 1, length(estimates$estimate)),
-      source = by_taxon(estimates$source), discordant = estimates$discordant,
-      tables = by_taxon(presence$tables), prevalence = by_taxon(presence$prevalence),
+      source = by_taxon(estimates$source),
+      discordant = estimates$discordant,
+      tables = by_taxon(presence$tables),
+      prevalence = by_taxon(presence$prevalence),
       one.group = in_one_group(presence$seen, terms, analysis$study$trait)
     )
   ))
@@ -104,20 +108,29 @@ estimate_columns <- function(estimates, analysis, conf.level) {
   # The median taxon may have no variance, and then it has no degrees of freedom.
   margin <- ifelse(error > 0, error * stats::qt((1 + conf.level) / 2, as.vector(estimates$df)), 0)
   list(
-    taxon = rep(analysis$taxa, each = nrow(terms)), term = rep(terms$term, length(analysis$taxa)),
-    estimate = estimate, std.error = error,
-    conf.low = estimate - margin, conf.high = estimate + margin
+    taxon = rep(analysis$taxa, each = nrow(terms)),
+    term = rep(terms$term, length(analysis$taxa)),
+    estimate = estimate,
+    std.error = error,
+    conf.low = estimate - margin,
+    conf.high = estimate + margin
   )
 }
 
 glance_analysis <- function(analysis) {
   test <- headline(analysis)
   list2DF(list(
-    method = analysis$method, test = test$name, n.tables = length(measured_study(analysis)$tables),
-    n.samples = length(analysis$study$samples), n.taxa = length(analysis$taxa),
-    n.detected = sum(test$detected), fdr.nominal = analysis$settings$fdr.nominal,
-    p.global = test$global, n.perm = max(analysis$permutations),
-    ref.taxon = toString(unique(analysis$reference)), seed = analysis$settings$seed
+    method = analysis$method,
+    test = test$name,
+    n.tables = length(measured_study(analysis)$tables),
+    n.samples = length(analysis$study$samples),
+    n.taxa = length(analysis$taxa),
+    n.detected = sum(test$detected),
+    fdr.nominal = analysis$settings$fdr.nominal,
+    p.global = test$global,
+    n.perm = max(analysis$permutations),
+    ref.taxon = toString(unique(analysis$reference)),
+    seed = analysis$settings$seed
   ))
 }
 
@@ -155,13 +168,20 @@ taxon_presence <- function(study, taxa) {
 }
 
 in_one_group <- function(seen, terms, trait) {
-  flags <- Map(\(variable, level, baseline) {
-    if (is.na(level)) {
-      return(rep(NA, ncol(seen)))
-    }
-    absent <- \(group) colSums(seen[as.character(trait[[variable]]) == group, , drop = FALSE]) == 0
-    absent(level) | absent(baseline)
-  }, terms$variable, terms$level, terms$baseline)
+  flags <- Map(
+    \(variable, level, baseline) {
+      if (is.na(level)) {
+        return(rep(NA, ncol(seen)))
+      }
+      absent <- \(group) {
+        colSums(seen[as.character(trait[[variable]]) == group, , drop = FALSE]) == 0
+      }
+      absent(level) | absent(baseline)
+    },
+    terms$variable,
+    terms$level,
+    terms$baseline
+  )
   as.vector(do.call(rbind, unname(flags)))
 }
 

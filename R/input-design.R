@@ -17,8 +17,8 @@ build_design <- function(study, verbose = TRUE) {
   redundant <- c(single_levels, own$terms$term[!kept[seq_len(ncol(own$columns))]])
   if (verbose && length(redundant) > 0) {
     inform_combiseq(
-      "Dropped {length(redundant)} confounder column{?s} that {?is/are} constant or
-                     follow{?s/} from the others: {first_few(redundant)}."
+      "Dropped {length(redundant)} confounder column{?s} that {?is/are} constant or follow{?s/} from
+       the others: {first_few(redundant)}."
     )
   }
   list(trait = trait$columns, confounders = adjusted[, kept, drop = FALSE], terms = trait$terms)

@@ -7,8 +7,8 @@ max_design_columns <- 200
 check_dense_size <- function(rows, columns, what) {
   if (as.double(rows) * columns > max_cells) {
     abort_combiseq(c(
-      "{.code {what}} would be a table of {big_number(rows)} x {big_number(columns)}, which is
-       over the limit of 2^31 cells.",
+      "{.code {what}} would be a table of {big_number(rows)} x {big_number(columns)}, which is over
+       the limit of 2^31 cells.",
       i = "Sum it to a higher rank, or leave out rare taxa first."
     ))
   }

@@ -233,8 +233,7 @@ abort_missing_rank <- function(what, rank, held) {
 report_unnamed <- function(share, rank, what) {
   if (isTRUE(share > 1e-6)) {
     inform_combiseq(
-      "Left out {percent(share)} of the reads of {.code {what}}, which have no
-                     {rank} name."
+      "Left out {percent(share)} of the reads of {.code {what}}, which have no {rank} name."
     )
   }
 }
@@ -257,8 +256,8 @@ find_homonyms <- function(lineages, taxa, rank) {
 report_homonyms <- function(homonyms, what) {
   if (length(homonyms) > 0) {
     inform_combiseq(
-      "Summed {length(homonyms)} name{?s} found under more than one lineage in
-                     {.code {what}}: {first_few(homonyms)}."
+      "Summed {length(homonyms)} name{?s} found under more than one lineage in {.code {what}}:
+       {first_few(homonyms)}."
     )
   }
 }

@@ -134,7 +134,6 @@ report_near_misses <- function(near) {
   inform_combiseq(c(
     "{nrow(near)} pair{?s} of names nearly match{?es/}, and {?was/were} kept apart:",
     stats::setNames(sprintf("{lines[%d]}", seq_along(lines)), rep("*", length(lines))),
-    i = "To join some, give them as {.arg synonyms}.
-         All are in the attribute {.val near.misses}."
+    i = "To join some, give them as {.arg synonyms}. All are in the attribute {.val near.misses}."
   ))
 }

@@ -16,8 +16,8 @@ as_sheet <- function(x, arg, own = FALSE) {
     names <- if (is.matrix(x)) rownames(x) else names(x)
   } else {
     abort_combiseq(
-      "{.arg {arg}} must be a vector, a matrix, a data frame or a one-sided formula,
-                    not {.obj_type_friendly {x}}."
+      "{.arg {arg}} must be a vector, a matrix, a data frame or a one-sided formula, not
+       {.obj_type_friendly {x}}."
     )
   }
   list(columns = columns, names = names, size = NROW(x), arg = arg, own = own)

@@ -193,7 +193,7 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
     if (length(gone[[name]]) == nrow(x)) {
       abort_combiseq(
         "No sample of {.arg {name}} is left after dropping those with {reason}:
-                      {first_few(rownames(x))}."
+         {first_few(rownames(x))}."
       )
     }
     study$tables[[name]] <- x[!rownames(x) %in% samples, , drop = FALSE]
@@ -201,8 +201,8 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
   sample <- unlist(gone, use.names = FALSE)
   if (warn) {
     warn_combiseq(
-      "Dropped {length(unique(sample))} sample{?s} with {reason} from
-                   {.arg {names(gone)}}: {first_few(unique(sample))}."
+      "Dropped {length(unique(sample))} sample{?s} with {reason} from {.arg {names(gone)}}:
+       {first_few(unique(sample))}."
     )
   }
   table <- rep(names(gone), lengths(gone))

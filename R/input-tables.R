@@ -39,8 +39,7 @@ orient_sources <- function(sources, known, sizes, verbose) {
     sources[[k]]$values <- transpose(sources[[k]]$values)
     if (verbose) {
       inform_combiseq(
-        "{.arg {names(sources)[k]}} has its samples in columns, so it was turned
-                       round."
+        "{.arg {names(sources)[k]}} has its samples in columns, so it was turned round."
       )
     }
   }
@@ -151,7 +150,7 @@ sum_repeated_taxa <- function(x, arg, verbose) {
   if (verbose) {
     inform_combiseq(
       "{.code {arg}} lists some taxa more than once, and their counts were summed:
-                     {first_few(unique(taxa[duplicated(taxa)]))}."
+       {first_few(unique(taxa[duplicated(taxa)]))}."
     )
   }
   sum_columns(x, taxa)

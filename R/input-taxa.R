@@ -57,8 +57,8 @@ check_shared_taxa <- function(tables) {
     abort_with_taxa(
       tables,
       "No taxon is in every table.",
-      "Bring the tables to one rank, with
-      {.arg rank}. {.fn match_taxa} shows names that nearly match, and takes synonyms."
+      "Bring the tables to one rank, with {.arg rank}. {.fn match_taxa} shows names that nearly
+       match, and takes synonyms."
     )
   }
 }

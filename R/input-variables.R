@@ -37,8 +37,8 @@ as_inputs <- function(given, tables) {
   if (length(given) == 1 && is.list(value) && !is.object(value)) {
     if (length(value) != length(tables)) {
       abort_combiseq(
-        "{.arg {names(given)}} is a list, so it needs one element for each table, or to
-                      be a data frame."
+        "{.arg {names(given)}} is a list, so it needs one element for each table, or to be a data
+         frame."
       )
     }
     if (any(names(value) %in% tables)) {
@@ -205,8 +205,8 @@ merge_column <- function(a, b, name, args) {
   if (is_text[1] != is_text[2]) {
     check_not_numbers(if (is_text[1]) a else b, name, args)
     abort_combiseq(
-      "In {.arg {args}}, {.val {name}} is numbers for one table and text or a factor
-                    for another. Code it in the same way for each."
+      "In {.arg {args}}, {.val {name}} is numbers for one table and text or a factor for another.
+       Code it in the same way for each."
     )
   }
   if (is_text[1]) {

@@ -21,13 +21,20 @@
 #' plot(result, type = "tables", n = 8)
 #' plot(result, type = "volcano")
 #' @export
-plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
-                                    n = if (type == "effects") 25 else 12, conf.level = 0.95, ...) {
+plot.combiseq_abundance <- function(
+  x,
+  type = "effects",
+  taxa = NULL,
+  n = if (type == "effects") 25 else 12,
+  conf.level = 0.95,
+  ...
+) {
   check_choice(type, "type", c("effects", "tables", "volcano"))
   rows <- tidy(x, conf.level)
   chosen <- choose_taxa(rows, taxa, n)
   level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
-  drawn <- switch(type,
+  drawn <- switch(
+    type,
     effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level),
     tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa),
     volcano = plot_volcano(rows, chosen$taxa, level, all_panels = !is.null(taxa))
@@ -47,7 +54,9 @@ plot.combiseq_abundance <- function(x, type = "effects", taxa = NULL,
     ggplot2::labs(x = axis, caption = if (length(caption) > 0) paste(caption, collapse = " ")) +
     plot_theme() +
     ggplot2::theme(
-      legend.position = "bottom", legend.box = "vertical", legend.margin = ggplot2::margin()
+      legend.position = "bottom",
+      legend.box = "vertical",
+      legend.margin = ggplot2::margin()
     ) +
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
 }
@@ -107,8 +116,11 @@ plot_effects <- function(rows, level) {
     zero_line() +
     ggplot2::geom_linerange(aes_columns(xmin = "conf.low", xmax = "conf.high"), na.rm = TRUE) +
     ggplot2::geom_point(aes_columns(shape = "caveat"), size = 2.2) +
-    ggplot2::scale_shape_manual(NULL,
-      values = shapes, breaks = caveats, guide = if (length(caveats) > 0) "legend" else "none"
+    ggplot2::scale_shape_manual(
+      NULL,
+      values = shapes,
+      breaks = caveats,
+      guide = if (length(caveats) > 0) "legend" else "none"
     ) +
     verdict_scale(level) +
     ggplot2::labs(y = NULL)
@@ -125,8 +137,11 @@ plot_table_effects <- function(rows, taxa) {
   dodge <- ggplot2::position_dodge(0.65)
   ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "taxon", colour = "table")) +
     zero_line() +
-    ggplot2::geom_linerange(aes_columns(xmin = "conf.low", xmax = "conf.high"),
-      position = dodge, na.rm = TRUE, orientation = "y"
+    ggplot2::geom_linerange(
+      aes_columns(xmin = "conf.low", xmax = "conf.high"),
+      position = dodge,
+      na.rm = TRUE,
+      orientation = "y"
     ) +
     ggplot2::geom_point(position = dodge, size = 1.8) +
     ggplot2::scale_colour_manual(NULL, values = colours, breaks = tables) +
@@ -142,7 +157,9 @@ plot_volcano <- function(rows, taxa, level, all_panels) {
   named$taxon <- taxon_factor(named$taxon, taxa)
   threshold <- if (any(rows$detected)) {
     ggplot2::geom_hline(
-      yintercept = min(rows$evidence[rows$detected]), linetype = "dashed", colour = "grey45",
+      yintercept = min(rows$evidence[rows$detected]),
+      linetype = "dashed",
+      colour = "grey45",
       linewidth = 0.3
     )
   }
@@ -153,9 +170,18 @@ plot_volcano <- function(rows, taxa, level, all_panels) {
     list(angle = 90, hjust = 0, direction = "x", nudge_y = 1.1 * top - named$evidence)
   }
   names <- rlang::exec(
-    ggrepel::geom_text_repel, aes_columns(label = "taxon"), named, !!!place,
-    size = 2.8, fontface = "italic", seed = 1, max.overlaps = Inf, min.segment.length = 0.3,
-    box.padding = if (crowded) 0.1 else 0.25, segment.colour = "grey60", segment.size = 0.25
+    ggrepel::geom_text_repel,
+    aes_columns(label = "taxon"),
+    named,
+    !!!place,
+    size = 2.8,
+    fontface = "italic",
+    seed = 1,
+    max.overlaps = Inf,
+    min.segment.length = 0.3,
+    box.padding = if (crowded) 0.1 else 0.25,
+    segment.colour = "grey60",
+    segment.size = 0.25
   )
   room <- if (crowded) 0.1 + 0.032 * max(nchar(levels(named$taxon))) else 0.1
   ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "evidence")) +
@@ -164,7 +190,8 @@ plot_volcano <- function(rows, taxa, level, all_panels) {
     ggplot2::geom_point(aes_columns(colour = "verdict"), size = 1.6, alpha = 0.75, shape = 16) +
     names +
     ggplot2::scale_y_continuous(
-      breaks = pretty(c(0, top)), expand = ggplot2::expansion(c(0.03, room))
+      breaks = pretty(c(0, top)),
+      expand = ggplot2::expansion(c(0.03, room))
     ) +
     ggplot2::scale_x_continuous(expand = ggplot2::expansion(0.08)) +
     verdict_scale(level) +

@@ -70,11 +70,15 @@ plot_sets <- function(panels, labels, n) {
   }
   start <- k + 0.7
   width <- max(k, 4) * 1.6
-  bars <- stack_frames(Map(\(rows, panel) {
-    rows <- utils::head(rows, n)
-    end <- start + width * rows$size / max(rows$size, 1)
-    c(rows, list(panel = rep(panel, nrow(rows)), end = end))
-  }, counts, names(counts)))
+  bars <- stack_frames(Map(
+    \(rows, panel) {
+      rows <- utils::head(rows, n)
+      end <- start + width * rows$size / max(rows$size, 1)
+      c(rows, list(panel = rep(panel, nrow(rows)), end = end))
+    },
+    counts,
+    names(counts)
+  ))
   bars$panel <- in_order(bars$panel)
   bars$row <- factor(seq_len(nrow(bars)), rev(seq_len(nrow(bars))))
   bars$label <- big_number(bars$size)
@@ -87,16 +91,24 @@ plot_sets <- function(panels, labels, n) {
     ggplot2::geom_point(aes_columns(x = "set"), dots, colour = "grey88", size = 3) +
     ggplot2::geom_line(aes_columns(x = "set", group = "row"), members[joined, ]) +
     ggplot2::geom_point(aes_columns(x = "set"), members, size = 3) +
-    ggplot2::geom_tile(aes_columns(x = "middle", width = "length"),
+    ggplot2::geom_tile(
+      aes_columns(x = "middle", width = "length"),
       cbind(bars, middle = (start + bars$end) / 2, length = bars$end - start),
-      height = 0.65, fill = plot_colours[["blue"]]
+      height = 0.65,
+      fill = plot_colours[["blue"]]
     ) +
-    ggplot2::geom_text(aes_columns(x = "end", label = "label"),
-      hjust = 0, nudge_x = 0.1, size = 3.2
+    ggplot2::geom_text(
+      aes_columns(x = "end", label = "label"),
+      hjust = 0,
+      nudge_x = 0.1,
+      size = 3.2
     ) +
     ggplot2::facet_grid(panel ~ ., scales = "free_y", space = "free_y") +
-    ggplot2::scale_x_continuous(NULL,
-      breaks = seq_len(k), labels = labels, limits = c(0.6, start + 1.1 * width),
+    ggplot2::scale_x_continuous(
+      NULL,
+      breaks = seq_len(k),
+      labels = labels,
+      limits = c(0.6, start + 1.1 * width),
       guide = ggplot2::guide_axis(angle = 40)
     ) +
     ggplot2::scale_y_discrete(NULL, breaks = NULL) +

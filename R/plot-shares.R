@@ -50,8 +50,11 @@ table_shares <- function(table, name, taxa) {
   taxa <- intersect(taxa, colnames(table))
   share <- as.vector(as.matrix(table[, taxa, drop = FALSE]) / row_totals(table))
   list(
-    table = rep(name, length(share)), sample = rep(rownames(table), length(taxa)),
-    taxon = rep(taxa, each = nrow(table)), share = share, root = sqrt(share)
+    table = rep(name, length(share)),
+    sample = rep(rownames(table), length(taxa)),
+    taxon = rep(taxa, each = nrow(table)),
+    share = share,
+    root = sqrt(share)
   )
 }
 
@@ -75,11 +78,18 @@ plot_shares_by_group <- function(shares, variable) {
   ggplot2::ggplot(shares, mapping) +
     ggplot2::geom_point(
       position = ggplot2::position_jitterdodge(if (several) 0.25 else 0.5, 0, dodge, seed = 1),
-      size = 0.9, alpha = 0.35, shape = 16, show.legend = FALSE
+      size = 0.9,
+      alpha = 0.35,
+      shape = 16,
+      show.legend = FALSE
     ) +
     ggplot2::geom_boxplot(
-      position = ggplot2::position_dodge(dodge), width = 0.65, fill = NA, outlier.shape = NA,
-      linewidth = 0.4, show.legend = several
+      position = ggplot2::position_dodge(dodge),
+      width = 0.65,
+      fill = NA,
+      outlier.shape = NA,
+      linewidth = 0.4,
+      show.legend = several
     ) +
     ggplot2::scale_colour_manual(variable, values = plot_palette(groups)) +
     ggplot2::scale_x_discrete(drop = FALSE, guide = ggplot2::guide_axis(angle = angle)) +
@@ -91,7 +101,8 @@ plot_shares_along <- function(shares, variable) {
   ggplot2::ggplot(shares, aes_columns(x = "trait", y = "root", colour = "table")) +
     ggplot2::geom_point(size = 1, alpha = 0.45, shape = 16) +
     ggplot2::geom_smooth(method = "lm", formula = y ~ x, se = FALSE, linewidth = 0.6) +
-    ggplot2::scale_colour_manual(NULL,
+    ggplot2::scale_colour_manual(
+      NULL,
       values = stats::setNames(plot_palette(length(tables)), tables),
       guide = if (length(tables) > 1) "legend" else "none"
     ) +
@@ -135,14 +146,22 @@ plot_agreement <- function(x, taxa = NULL, n = 12, tables = NULL) {
     ggplot2::expand_limits(x = 0, y = 0) +
     ggplot2::geom_abline(colour = plot_colours[["vermilion"]], linetype = "dashed") +
     ggplot2::geom_point(colour = plot_colours[["blue"]], size = 1, alpha = 0.5, shape = 16) +
-    ggplot2::geom_abline(aes_columns(slope = "slope", intercept = "intercept"), panels,
-      linewidth = 0.4, na.rm = TRUE
+    ggplot2::geom_abline(
+      aes_columns(slope = "slope", intercept = "intercept"),
+      panels,
+      linewidth = 0.4,
+      na.rm = TRUE
     ) +
-    ggplot2::facet_wrap("taxon", scales = "free", labeller = ggplot2::as_labeller(
-      stats::setNames(paste0(taxon, "\n", panels$label), taxon)
-    )) +
+    ggplot2::facet_wrap(
+      "taxon",
+      scales = "free",
+      labeller = ggplot2::as_labeller(
+        stats::setNames(paste0(taxon, "\n", panels$label), taxon)
+      )
+    ) +
     ggplot2::scale_x_continuous(
-      labels = percent_labels, breaks = few_breaks,
+      labels = percent_labels,
+      breaks = few_breaks,
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
     ggplot2::scale_y_continuous(labels = percent_labels, breaks = few_breaks) +
@@ -193,8 +212,13 @@ agreement_lines <- function(a, b) {
   db <- scale(b, scale = FALSE)
   slope <- colSums(da * db) / colSums(da^2)
   r <- slope * sqrt(colSums(da^2) / colSums(db^2))
-  list2DF(lapply(list(
-    slope = slope, intercept = colMeans(b) - slope * colMeans(a), top = apply(rbind(a, b), 2, max),
-    label = ifelse(is.finite(r), sprintf("r = %.2f", r), "r undefined")
-  ), unname))
+  list2DF(lapply(
+    list(
+      slope = slope,
+      intercept = colMeans(b) - slope * colMeans(a),
+      top = apply(rbind(a, b), 2, max),
+      label = ifelse(is.finite(r), sprintf("r = %.2f", r), "r undefined")
+    ),
+    unname
+  ))
 }

@@ -2,8 +2,14 @@
 
 # Okabe and Ito's colours, which stay apart under the common forms of colour blindness.
 plot_colours <- c(
-  blue = "#0072B2", vermilion = "#D55E00", green = "#009E73", purple = "#CC79A7",
-  orange = "#E69F00", sky = "#56B4E9", yellow = "#F0E442", grey = "#999999"
+  blue = "#0072B2",
+  vermilion = "#D55E00",
+  green = "#009E73",
+  purple = "#CC79A7",
+  orange = "#E69F00",
+  sky = "#56B4E9",
+  yellow = "#F0E442",
+  grey = "#999999"
 )
 
 # `n` colours for groups, starting from those named in `first`. Viridis takes over past eight.

@@ -90,7 +90,7 @@ check_sheet_names <- function(samples, headers, file) {
     abort_file(
       file,
       "has repeated sample names in the column {.val {headers[1]}}:
-                      {first_few(unique(samples[duplicated(samples)]))}",
+       {first_few(unique(samples[duplicated(samples)]))}",
       advice = "Keep one row for each sample, and head the column of sample names {.val sample-id}."
     )
   }
@@ -139,8 +139,8 @@ check_text_column <- function(x, values, name, file) {
     warn_separators(values, name, file)
   } else if (length(words_among_numbers(x)) > 0) {
     warn_combiseq(
-      "The column {.val {name}} of {.file {file$label}} stays text: it is numbers, but
-                   for {first_few(words_among_numbers(x))}."
+      "The column {.val {name}} of {.file {file$label}} stays text: it is numbers, but for
+       {first_few(words_among_numbers(x))}."
     )
   } else if (file$verbose && length(values) <= 20) {
     check_level_spelling(values, name, file$label, inform_combiseq)

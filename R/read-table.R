@@ -120,7 +120,7 @@ drop_text_columns <- function(columns, file) {
   if (file$verbose) {
     inform_combiseq(
       "Passed over the text in {.file {file$label}}, under
-                     {first_few(names(columns)[other[is_text]])}."
+       {first_few(names(columns)[other[is_text]])}."
     )
   }
   columns[-other[is_text]]

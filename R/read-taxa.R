@@ -234,8 +234,8 @@ rename_samples <- function(names, how) {
   renamed <- if (is.function(how)) how(names)
   if (!is.character(renamed) || length(renamed) != length(names)) {
     abort_combiseq(
-      "{.arg sample.names} must be a function that returns a name for each sample, or a
-                    vector of new names that is named by the old."
+      "{.arg sample.names} must be a function that returns a name for each sample, or a vector of
+       new names that is named by the old."
     )
   }
   unname(renamed)
@@ -244,8 +244,8 @@ rename_samples <- function(names, how) {
 report_excluded <- function(share, hosts, what) {
   if (isTRUE(share > 0)) {
     inform_combiseq(
-      "Left out {percent(share)} of the reads of {.code {what}}, which are of
-                     {first_few(hosts)}. {.code exclude = NULL} keeps them."
+      "Left out {percent(share)} of the reads of {.code {what}}, which are of {first_few(hosts)}.
+       {.code exclude = NULL} keeps them."
     )
   }
 }
@@ -277,14 +277,14 @@ drop_shallow_samples <- function(table, min_depth, verbose) {
 report_shallow <- function(dropped, few, min_depth) {
   if (length(dropped) > 0) {
     inform_combiseq(
-      "Dropped {length(dropped)} sample{?s} with fewer than {big_number(min_depth)}
-                     reads: {first_few(dropped)}."
+      "Dropped {length(dropped)} sample{?s} with fewer than {big_number(min_depth)} reads:
+       {first_few(dropped)}."
     )
   }
   if (length(few) > 0) {
     inform_combiseq(
       "{length(few)} sample{?s} {?has/have} fewer than 1,000 reads: {first_few(few)}.
-                     {.arg min.depth} drops shallow samples."
+       {.arg min.depth} drops shallow samples."
     )
   }
 }

@@ -74,8 +74,8 @@ apply_taxonomy <- function(profile, taxonomy, file) {
   }
   if (anyNA(rows)) {
     warn_combiseq(
-      "{.arg taxonomy} lacks {sum(is.na(rows))} feature{?s} of {.file {file$label}},
-                   and so cannot name {first_few(profile$features[is.na(rows)])}."
+      "{.arg taxonomy} lacks {sum(is.na(rows))} feature{?s} of {.file {file$label}}, and so cannot
+       name {first_few(profile$features[is.na(rows)])}."
     )
   }
   profile$lineages <- replace(taxonomy$lineages, "of", list(taxonomy$lineages$of[rows]))

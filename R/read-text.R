@@ -249,7 +249,7 @@ read_named_columns <- function(file, id = 1, text = id, after = file$start) {
     abort_file(
       file,
       "has no header for column {j}, in which row {first_few(columns[[id]][row])} has
-                      {first_few(columns[[j]][row])}"
+       {first_few(columns[[j]][row])}"
     )
   }
   columns <- c(columns[id], columns[-c(id, unnamed)])

@@ -45,7 +45,8 @@ causal_mechanism <- function(causal, n_causal, fold_change, abundance) {
 preset_mechanism <- function(name, n_causal, abundance) {
   n <- n_causal %||% c(M1 = 20, M2 = 5, M3 = 50)[[name]]
   check_number(n, "n.causal", min = 0, whole = TRUE)
-  candidates <- switch(name,
+  candidates <- switch(
+    name,
     M1 = which(abundance > 0.005),
     M2 = most_abundant(abundance, n),
     M3 = which(abundance >= 0.0005 & abundance <= 0.001)

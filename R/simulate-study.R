@@ -94,13 +94,30 @@
 #' )
 #' simulate_study(overlap = patterns, seed = 1)
 #' @export
-simulate_study <- function(n = NULL, overlap = "complete", trait = NULL, community = 856,
-                           causal = "M1", n.causal = NULL, fold.change = 2,
-                           depth = c(amplicon = 1e4, shotgun = 1e5), depth.ratio = 1,
-                           confounder = FALSE, confounder.fold = 1.5, subject = NULL, batch = NULL,
-                           theta = if (NCOL(community) > 1) 0 else 0.01,
-                           theta.within = 0.002, tau = 0.01, bias.sd = 0.5, batch.sd = 0.5,
-                           missing = NULL, relative = FALSE, seed = NULL, n.cores = NULL) {
+simulate_study <- function(
+  n = NULL,
+  overlap = "complete",
+  trait = NULL,
+  community = 856,
+  causal = "M1",
+  n.causal = NULL,
+  fold.change = 2,
+  depth = c(amplicon = 1e4, shotgun = 1e5),
+  depth.ratio = 1,
+  confounder = FALSE,
+  confounder.fold = 1.5,
+  subject = NULL,
+  batch = NULL,
+  theta = if (NCOL(community) > 1) 0 else 0.01,
+  theta.within = 0.002,
+  tau = 0.01,
+  bias.sd = 0.5,
+  batch.sd = 0.5,
+  missing = NULL,
+  relative = FALSE,
+  seed = NULL,
+  n.cores = NULL
+) {
   profiles <- community_profiles(community)
   abundance <- colMeans(profiles)
   tables <- simulated_table_names(depth)
@@ -141,7 +158,11 @@ simulate_study <- function(n = NULL, overlap = "complete", trait = NULL, communi
   }
   samples <- list(
     trait = design$trait,
-    confounder = if (isTRUE(confounder)) drawn$confounder else if (!isFALSE(confounder)) confounder,
+    confounder = if (isTRUE(confounder)) {
+      drawn$confounder
+    } else if (!isFALSE(confounder)) {
+      confounder
+    },
     subject = subject,
     batch = batch
   )
@@ -184,7 +205,10 @@ print.combiseq_study <- function(x, ...) {
   lines <- c(
     sprintf(
       "A simulated study of %d samples and %d taxa, %d of them causal (seed %d)",
-      nrow(x$samples), nrow(x$truth), sum(x$truth$causal), x$seed
+      nrow(x$samples),
+      nrow(x$truth),
+      sum(x$truth$causal),
+      x$seed
     ),
     sprintf("  $tables$%s: %d samples", names(x$tables), vapply(x$tables, nrow, 1L)),
     paste("  $samples:", toString(names(x$samples))),

@@ -35,10 +35,19 @@
 #' fit <- combi(study$data, distributions = study$distributions, scaleViews = TRUE)
 #' cor(fit$latentVars, study$truth$gradients)
 #' @export
-simulate_views <- function(n = 40, features = c(microbiome = 1000, metabolome = 1000),
-                           distributions = c("quasi", "gaussian"), gradients = NULL, effect = NULL,
-                           responding = 0.1, compensation = FALSE, depth = c(1e4, 1e5),
-                           templates = NULL, seed = NULL, n.cores = NULL) {
+simulate_views <- function(
+  n = 40,
+  features = c(microbiome = 1000, metabolome = 1000),
+  distributions = c("quasi", "gaussian"),
+  gradients = NULL,
+  effect = NULL,
+  responding = 0.1,
+  compensation = FALSE,
+  depth = c(1e4, 1e5),
+  templates = NULL,
+  seed = NULL,
+  n.cores = NULL
+) {
   views <- names(features) %||% paste0("View", seq_along(features))
   features <- check_numbers(features, "features", max(1, length(features)), 2, 1e7, whole = TRUE)
   counts <- are_counts(distributions, views)
@@ -54,14 +63,24 @@ simulate_views <- function(n = 40, features = c(microbiome = 1000, metabolome = 
     abort_combiseq("{.arg templates} must be a list with a table or NULL for each view.")
   }
   shared <- list(
-    scores = gradients, least_depth = depth[1], most_depth = depth[2],
-    compensation = check_flag(compensation, "compensation"), seed = simulation_seed(seed)
+    scores = gradients,
+    least_depth = depth[1],
+    most_depth = depth[2],
+    compensation = check_flag(compensation, "compensation"),
+    seed = simulation_seed(seed)
   )
   drawn <- lapply(stats::setNames(seq_along(views), views), \(k) {
-    request <- c(shared, template_features(templates[[k]], counts[k]), list(
-      index = k, counts = counts[k], features = features[k], effects = effects[, k],
-      responders = floor(responding[k] * features[k] + 1e-9)
-    ))
+    request <- c(
+      shared,
+      template_features(templates[[k]], counts[k]),
+      list(
+        index = k,
+        counts = counts[k],
+        features = features[k],
+        effects = effects[, k],
+        responders = floor(responding[k] * features[k] + 1e-9)
+      )
+    )
     view <- from_core(.Call(wrap__simulate_view, request, job_control(n.cores)))
     labels <- numbered(views[k], features[k])
     dimnames(view$values) <- list(rownames(gradients), labels)

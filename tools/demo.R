@@ -3,8 +3,12 @@
 library(combiseq)
 
 result <- Com2seq(
-  example_study$amplicon, example_study$shotgun, ~ group,
-  C1 = ~ sex + age, data = example_study$samples, seed = 1
+  example_study$amplicon,
+  example_study$shotgun,
+  ~group,
+  C1 = ~ sex + age,
+  data = example_study$samples,
+  seed = 1
 )
 print(result)
 
@@ -12,7 +16,8 @@ print(result)
 
 ordination <- combi(
   example_study[c("amplicon", "metabolome")],
-  distributions = c("quasi", "gaussian"), scaleViews = TRUE
+  distributions = c("quasi", "gaussian"),
+  scaleViews = TRUE
 )
 print(ordination)
 picture <- plot(ordination, samDf = example_study$samples, samCol = "group", featNum = 8)

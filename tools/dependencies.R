@@ -42,7 +42,8 @@ install_missing <- function(field) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-switch(arguments[1],
+switch(
+  arguments[1],
   list = writeLines(missing_packages(arguments[2])),
   install = install_missing(arguments[2])
 )

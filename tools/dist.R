@@ -29,8 +29,11 @@ crate_credits <- function() {
   authors <- vapply(crates$authors, function(names) toString(sub(" *<.*", "", names)), "")
   sprintf(
     "%s %s\n  Authors: %s\n  Licence: %s\n  Source: https://crates.io/crates/%s\n",
-    crates$name, crates$version, ifelse(nzchar(authors), authors, "its contributors"),
-    crates$license, crates$name
+    crates$name,
+    crates$version,
+    ifelse(nzchar(authors), authors, "its contributors"),
+    crates$license,
+    crates$name
   )
 }
 
@@ -44,7 +47,8 @@ credits <- c("The Rust crates in src/rust/vendor.tar.xz, with their licences:\n"
 writeLines(credits, file.path(copy, "inst", "AUTHORS"), useBytes = TRUE)
 cat(
   "Copyright: The bundled Rust crates belong to their authors; see inst/AUTHORS.\n",
-  file = file.path(copy, "DESCRIPTION"), append = TRUE
+  file = file.path(copy, "DESCRIPTION"),
+  append = TRUE
 )
 
 setwd(root)

@@ -1,11 +1,14 @@
 # One table with a binary trait and a confounder, as arguments of locom().
 locom_args <- function(..., n = 40) {
-  study <- simulate_study(n,
-    community = 60, depth = c(table = 3000), confounder = TRUE, seed = 1
-  )
+  study <- simulate_study(n, community = 60, depth = c(table = 3000), confounder = TRUE, seed = 1)
   args <- list(
-    otu.table = study$tables$table, Y = study$samples$trait, C = study$samples$confounder,
-    seed = 1, n.perm.max = 1000, n.cores = 1, verbose = FALSE
+    otu.table = study$tables$table,
+    Y = study$samples$trait,
+    C = study$samples$confounder,
+    seed = 1,
+    n.perm.max = 1000,
+    n.cores = 1,
+    verbose = FALSE
   )
   utils::modifyList(args, list(...))
 }
@@ -14,8 +17,15 @@ locom_args <- function(..., n = 40) {
 com2seq_args <- function(...) {
   study <- combiseq::example_study
   args <- list(
-    table1 = study$amplicon, table2 = study$shotgun, Y1 = ~group, C1 = ~ sex + age,
-    data = study$samples, seed = 1, n.perm.max = 1000, n.cores = 1, verbose = FALSE
+    table1 = study$amplicon,
+    table2 = study$shotgun,
+    Y1 = ~group,
+    C1 = ~ sex + age,
+    data = study$samples,
+    seed = 1,
+    n.perm.max = 1000,
+    n.cores = 1,
+    verbose = FALSE
   )
   args[names(list(...))] <- list(...)
   args

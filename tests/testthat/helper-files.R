@@ -46,7 +46,9 @@ zip_file <- function(members, name = "table.qza", envir = parent.frame()) {
   for (member in names(members)) {
     bytes <- readBin(members[[member]], "raw", file.size(members[[member]]))
     entry <- c(
-      number(c(10, 0, 0, 0, 33), 2), crc32(bytes), number(rep(length(bytes), 2), 4),
+      number(c(10, 0, 0, 0, 33), 2),
+      crc32(bytes),
+      number(rep(length(bytes), 2), 4),
       number(c(nchar(member), 0), 2)
     )
     place <- c(raw(10), number(length(body), 4), charToRaw(member))
@@ -69,7 +71,8 @@ hdf5_file <- function(x, metadata = list(), ..., envir = parent.frame()) {
   }
   filled <- which(t(x) != 0, arr.ind = TRUE)
   compressed <- list(
-    data = t(x)[filled], indices = unname(filled[, 1]) - 1L,
+    data = t(x)[filled],
+    indices = unname(filled[, 1]) - 1L,
     indptr = as.integer(c(0, cumsum(rowSums(x != 0))))
   )
   compressed <- utils::modifyList(compressed, list(...))

@@ -7,8 +7,10 @@ tiny_counts <- function(samples = paste0("S", 1:8), taxa = c("Blautia", "Dorea",
 
 tiny_sheet <- function() {
   data.frame(
-    group = rep(c("case", "control"), 5), age = c(31, 45, 52, 28, 60, 39, 47, 33, 58, 41),
-    site = rep(c("a", "a", "b", "b", "c"), 2), row.names = paste0("S", 1:10)
+    group = rep(c("case", "control"), 5),
+    age = c(31, 45, 52, 28, 60, 39, 47, 33, 58, 41),
+    site = rep(c("a", "a", "b", "b", "c"), 2),
+    row.names = paste0("S", 1:10)
   )
 }
 
@@ -16,10 +18,23 @@ one_table <- function(x = tiny_counts(), Y = rep(0:1, 4), C = NULL, ..., verbose
   prepare_study(list(x = x), list(Y = Y), list(C = C), ..., verbose = verbose)
 }
 
-two_tables <- function(a = tiny_counts(), b = tiny_counts(paste0("S", 5:10)), Y1 = ~group,
-                       Y2 = NULL, C1 = NULL, C2 = NULL, data = tiny_sheet(), ..., verbose = FALSE) {
+two_tables <- function(
+  a = tiny_counts(),
+  b = tiny_counts(paste0("S", 5:10)),
+  Y1 = ~group,
+  Y2 = NULL,
+  C1 = NULL,
+  C2 = NULL,
+  data = tiny_sheet(),
+  ...,
+  verbose = FALSE
+) {
   prepare_study(
-    list(a = a, b = b), list(Y1 = Y1, Y2 = Y2), list(C1 = C1, C2 = C2),
-    data = data, ..., verbose = verbose
+    list(a = a, b = b),
+    list(Y1 = Y1, Y2 = Y2),
+    list(C1 = C1, C2 = C2),
+    data = data,
+    ...,
+    verbose = verbose
   )
 }

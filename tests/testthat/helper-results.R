@@ -7,11 +7,15 @@ on_shared_samples <- function(tables = example_tables()) {
   lapply(tables, \(x) x[both, ])
 }
 
-example_result <- function(test = com_seq, tables = example_tables(), Y = ~group, ...,
-                           data = example_study$samples, n.perm.max = 1000) {
-  test(tables, Y, ...,
-    data = data, seed = 1, n.perm.max = n.perm.max, n.cores = 1, verbose = FALSE
-  )
+example_result <- function(
+  test = com_seq,
+  tables = example_tables(),
+  Y = ~group,
+  ...,
+  data = example_study$samples,
+  n.perm.max = 1000
+) {
+  test(tables, Y, ..., data = data, seed = 1, n.perm.max = n.perm.max, n.cores = 1, verbose = FALSE)
 }
 
 amplicon_result <- function(..., test = locom, table = example_study$amplicon) {

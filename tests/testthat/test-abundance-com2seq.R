@@ -1,6 +1,8 @@
 test_that("Com2seq() agrees with the reference results", {
   cases <- c("example", "example-small", "origins-1000", "diet-overlap-1000")
-  for (name in cases) expect_reference_case(paste0("com2seq-", name))
+  for (name in cases) {
+    expect_reference_case(paste0("com2seq-", name))
+  }
 })
 
 test_that("Com2seq() reproduces Table 1 of its paper", {
@@ -10,7 +12,12 @@ test_that("Com2seq() reproduces Table 1 of its paper", {
   }
   overlap <- run("origins", TRUE, ref.taxon = "g__Acidaminococcus")
   genera <- c(
-    "Pseudoalteromonas", "Actinomyces", "Capnocytophaga", "Lonepinella", "Campylobacter", "Gemella",
+    "Pseudoalteromonas",
+    "Actinomyces",
+    "Capnocytophaga",
+    "Lonepinella",
+    "Campylobacter",
+    "Gemella",
     "Kocuria"
   )
   expect_setequal(overlap$detected.taxa.omni, paste0("g__", genera))
@@ -37,14 +44,27 @@ test_that("both weightings agree with glm() and brglm2 on the stacked tables", {
   reference <- names(result$ref.taxon)
   plain <- function(taxon, equal) {
     listing <- Filter(\(x) taxon %in% colnames(x), args[c("table1", "table2")])
-    rows <- do.call(rbind, Map(\(x, table) {
-      total <- x[, taxon] + pmax(x[, reference], 1)
-      data.frame(args$data[rownames(x), ], table, y = x[, taxon] / total, w = total)
-    }, listing, seq_along(listing)))
-    if (equal && length(listing) > 1) rows$w <- mean(rows$w)
+    rows <- do.call(
+      rbind,
+      Map(
+        \(x, table) {
+          total <- x[, taxon] + pmax(x[, reference], 1)
+          data.frame(args$data[rownames(x), ], table, y = x[, taxon] / total, w = total)
+        },
+        listing,
+        seq_along(listing)
+      )
+    )
+    if (equal && length(listing) > 1) {
+      rows$w <- mean(rows$w)
+    }
     rare <- mean(rows$y > 0) < 0.4 || any(tapply(rows$y, rows$table, max) == 0)
-    fit <- suppressWarnings(glm(y ~ group + sex + age + table, binomial, rows,
-      weights = w, method = if (rare) brglm2::brglmFit else glm.fit,
+    fit <- suppressWarnings(glm(
+      y ~ group + sex + age + table,
+      binomial,
+      rows,
+      weights = w,
+      method = if (rare) brglm2::brglmFit else glm.fit,
       control = list(epsilon = 1e-12, maxit = 1000)
     ))
     coef(fit)[[2]]
@@ -96,8 +116,15 @@ test_that("a confounder may differ between the tables, with a warning", {
   age <- lapply(tables, \(x) example_study$samples[rownames(x), "age"])
   run <- list(factor(rep(c("a", "b"), 25)), factor(rep(c("c", "d"), each = 25)))
   expect_warning(
-    result <- Com2seq(tables[[1]], tables[[2]], age[[1]], age[[2]], run[[1]], run[[2]],
-      n.perm.max = 1, verbose = FALSE
+    result <- Com2seq(
+      tables[[1]],
+      tables[[2]],
+      age[[1]],
+      age[[2]],
+      run[[1]],
+      run[[2]],
+      n.perm.max = 1,
+      verbose = FALSE
     ),
     "differs between the tables.*own values"
   )

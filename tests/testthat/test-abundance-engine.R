@@ -86,8 +86,15 @@ test_that("taxa of a table in which the trait is constant are left out, with a w
 
 test_that("bad settings name their argument", {
   bad <- list(
-    fdr.nominal = 2, n.perm.max = 0, n.rej.stop = NA, n.cores = 0.5, filter.thresh = 20,
-    permute = "yes", seed = "a", ref.taxon = "nothing", ref.taxon = 3
+    fdr.nominal = 2,
+    n.perm.max = 0,
+    n.rej.stop = NA,
+    n.cores = 0.5,
+    filter.thresh = 20,
+    permute = "yes",
+    seed = "a",
+    ref.taxon = "nothing",
+    ref.taxon = 3
   )
   for (k in seq_along(bad)) {
     args <- do.call(locom_args, bad[k])

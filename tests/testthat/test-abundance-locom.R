@@ -3,8 +3,11 @@ plain_effects <- function(counts, reference, trait, confounder = 0 * trait) {
   against <- pmax(counts[, reference], 1)
   effect <- function(count) {
     method <- if (mean(count > 0) < 0.4) brglm2::brglmFit else stats::glm.fit
-    fit <- glm(cbind(count, against) ~ trait + confounder, binomial,
-      method = method, control = list(epsilon = 1e-12, maxit = 1000)
+    fit <- glm(
+      cbind(count, against) ~ trait + confounder,
+      binomial,
+      method = method,
+      control = list(epsilon = 1e-12, maxit = 1000)
     )
     coef(fit)[["trait"]]
   }
@@ -15,10 +18,15 @@ plain_effects <- function(counts, reference, trait, confounder = 0 * trait) {
 
 test_that("locom() and locom2() agree with the reference results", {
   cases <- c(
-    "locom-throat", "locom-throat-common", "locom-throat-continuous", "locom2-throat",
+    "locom-throat",
+    "locom-throat-common",
+    "locom-throat-continuous",
+    "locom2-throat",
     "locom2-origins-shotgun"
   )
-  for (name in cases) expect_reference_case(name)
+  for (name in cases) {
+    expect_reference_case(name)
+  }
 })
 
 test_that("effects are those of glm(), and of brglm2 for rare taxa", {
@@ -54,8 +62,14 @@ test_that("p-values count the permutations that sample.int() gives, ties in full
   gap <- replicates - effects(trait)
   count <- 2 * pmin(rowSums(gap <= 1e-8), rowSums(gap >= -1e-8)) + 1
   expect_warning(
-    result <- locom(counts, trait,
-      seed = 7, n.perm.max = 1500, n.rej.stop = 1e4, fdr.nominal = 0.01, balance.depth = FALSE
+    result <- locom(
+      counts,
+      trait,
+      seed = 7,
+      n.perm.max = 1500,
+      n.rej.stop = 1e4,
+      fdr.nominal = 0.01,
+      balance.depth = FALSE
     ),
     "only 70 distinct permutations.*0.029"
   )
@@ -110,7 +124,7 @@ test_that("locom2() has the stated shapes for several columns, and without permu
   taxa <- length(joint$p.otu.Wald)
   expect_equal(dim(joint$beta), c(2, taxa))
   expect_equal(dim(joint$beta.var), c(2, 2, taxa))
-  distance <- mahalanobis(joint$beta[, 2], 0, joint$beta.var[, , 2])
+  distance <- mahalanobis(joint$beta[, 2], 0, joint$beta.var[,, 2])
   expect_equal(joint$p.otu.Wald[[2]], pchisq(distance, 2, lower.tail = FALSE))
 
   args <- locom_args(permute = FALSE, filter = FALSE)

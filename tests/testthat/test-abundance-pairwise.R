@@ -14,8 +14,12 @@ test_that("a pair is the test of its own samples, and q-values are pooled", {
 
   term <- "diet: vegetarian vs pescatarian"
   direct <- example_result(
-    tables = lapply(example_tables(), without_diets, "omnivore"), Y = ~diet, C = ~age,
-    filter.thresh = 0, ref.taxon = names(x$ref.taxon), n.rej.stop = 1e6,
+    tables = lapply(example_tables(), without_diets, "omnivore"),
+    Y = ~diet,
+    C = ~age,
+    filter.thresh = 0,
+    ref.taxon = names(x$ref.taxon),
+    n.rej.stop = 1e6,
     n.perm.max = pairs$contrasts[[term]]$permutations
   )
   expect_equal(rows[rows$term == term, 1:7], tidy(direct)[1:7], ignore_attr = TRUE)
@@ -55,7 +59,8 @@ test_that("a taxon seen in neither level is not tested in that pair", {
 
 test_that("every method has contrasts", {
   results <- list(
-    amplicon_result(Y = ~diet, permute = FALSE), amplicon_result(Y = ~diet, test = locom2),
+    amplicon_result(Y = ~diet, permute = FALSE),
+    amplicon_result(Y = ~diet, test = locom2),
     example_result(com_count, on_shared_samples(), ~diet)
   )
   for (x in results) {

@@ -2,10 +2,14 @@ test_that("Com-p is the Cauchy combination of LOCOM on each table", {
   x <- example_result(com_p, C = ~age)
   alone <- lapply(example_tables(), \(table) amplicon_result(table = table, C = ~age))
   combine <- function(p) 0.5 - atan(mean(tan((0.5 - pmin(p, 0.99)) * pi))) / pi
-  expected <- vapply(colnames(x$p.taxa), \(taxon) {
-    p <- unlist(lapply(alone, \(result) result$p.otu[colnames(result$p.otu) == taxon]))
-    if (length(p) == 1) p else combine(p)
-  }, 0)
+  expected <- vapply(
+    colnames(x$p.taxa),
+    \(taxon) {
+      p <- unlist(lapply(alone, \(result) result$p.otu[colnames(result$p.otu) == taxon]))
+      if (length(p) == 1) p else combine(p)
+    },
+    0
+  )
   expect_equal(x$p.taxa[1, ], expected)
   expect_equal(x$q.taxa[1, ], p.adjust(expected, "BH"))
   expect_equal(x$p.global, combine(expected))
@@ -28,10 +32,15 @@ test_that("Com-p names a table that it cannot test", {
 test_that("Com-count is LOCOM on the sum, whatever the tables' order and storage", {
   tables <- on_shared_samples()
   taxa <- union(colnames(tables$amplicon), colnames(tables$shotgun))
-  total <- matrix(0, nrow(tables$amplicon), length(taxa),
+  total <- matrix(
+    0,
+    nrow(tables$amplicon),
+    length(taxa),
     dimnames = list(rownames(tables$amplicon), taxa)
   )
-  for (x in tables) total[, colnames(x)] <- total[, colnames(x)] + x
+  for (x in tables) {
+    total[, colnames(x)] <- total[, colnames(x)] + x
+  }
   expected <- amplicon_result(table = total)
   tables$shotgun <- tables$shotgun[rev(rownames(total)), ]
   x <- example_result(com_count, tables)

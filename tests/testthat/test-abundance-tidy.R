@@ -44,13 +44,25 @@ test_that("tidy() says where a taxon was found, and if in one group only", {
 
 test_that("glance() sums up each method in one row", {
   x <- example_result()
-  expect_equal(glance(x), data.frame(
-    method = "com_seq", test = "omnibus", n.tables = 2, n.samples = 100,
-    n.taxa = ncol(x$p.taxa.omni), n.detected = length(x$detected.taxa.omni), fdr.nominal = 0.2,
-    p.global = x$p.global.omni, n.perm = 1000, ref.taxon = names(x$ref.taxon), seed = 1
-  ))
+  expect_equal(
+    glance(x),
+    data.frame(
+      method = "com_seq",
+      test = "omnibus",
+      n.tables = 2,
+      n.samples = 100,
+      n.taxa = ncol(x$p.taxa.omni),
+      n.detected = length(x$detected.taxa.omni),
+      fdr.nominal = 0.2,
+      p.global = x$p.global.omni,
+      n.perm = 1000,
+      ref.taxon = names(x$ref.taxon),
+      seed = 1
+    )
+  )
   others <- list(
-    example_result(com_p), example_result(com_count, on_shared_samples()),
+    example_result(com_p),
+    example_result(com_count, on_shared_samples()),
     amplicon_result(test = locom2, permute = FALSE)
   )
   rows <- do.call(rbind, lapply(others, glance))

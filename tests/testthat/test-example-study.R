@@ -2,7 +2,10 @@ test_that("the example has the sizes that its help page gives", {
   expect_equal(
     sapply(example_study, dim),
     cbind(
-      amplicon = c(85, 62), shotgun = c(75, 62), metabolome = c(85, 30), samples = c(100, 4),
+      amplicon = c(85, 62),
+      shotgun = c(75, 62),
+      metabolome = c(85, 30),
+      samples = c(100, 4),
       truth = c(70, 7)
     )
   )

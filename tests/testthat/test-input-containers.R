@@ -41,8 +41,15 @@ test_that("one study gives one result, whatever holds it", {
   sheet <- example_study$samples
   shuffled <- sheet[withr::with_seed(1, sample(nrow(sheet))), ]
   run <- function(tables, data = NULL) {
-    result <- Com2seq(tables[[1]], tables[[2]], ~group,
-      C1 = ~ sex + age, data = data, seed = 1, n.perm.max = 200, verbose = FALSE
+    result <- Com2seq(
+      tables[[1]],
+      tables[[2]],
+      ~group,
+      C1 = ~ sex + age,
+      data = data,
+      seed = 1,
+      n.perm.max = 200,
+      verbose = FALSE
     )
     result$analysis$study$tables <- lapply(result$analysis$study$tables, as.matrix)
     result
@@ -73,7 +80,8 @@ test_that("one study gives one result, whatever holds it", {
   experiments <- Map(\(x, k) `colnames<-`(t(x), paste0(k, seq_len(nrow(x)))), tables, c("a", "b"))
   map <- MultiAssayExperiment::listToMap(Map(
     \(x, experiment) data.frame(primary = rownames(x), colname = colnames(experiment)),
-    tables, experiments
+    tables,
+    experiments
   ))
   multi <- MultiAssayExperiment::MultiAssayExperiment(experiments, shuffled, map)
   joint <- function(tables, Y = ~group, ...) {

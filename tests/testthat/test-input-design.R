@@ -1,7 +1,9 @@
 test_that("a factor is compared with its first level in use, and terms name both", {
   trait <- data.frame(
     dose = factor(rep(c("low", "high", "none", "low"), 3), c("unused", "none", "low", "high")),
-    age = (1:12)^2, smoker = rep(c(TRUE, FALSE, FALSE), 4), arm = rep(c(5, 2), each = 6)
+    age = (1:12)^2,
+    smoker = rep(c(TRUE, FALSE, FALSE), 4),
+    arm = rep(c(5, 2), each = 6)
   )
   design <- build_design(one_table(tiny_counts(paste0("S", 1:12)), trait))
   expect_identical(
@@ -25,7 +27,10 @@ test_that("a trait that is constant or determined is refused, with the cause", {
 test_that("constant and redundant confounders are dropped with a message", {
   age <- tiny_sheet()$age[1:8]
   study <- one_table(C = data.frame(one = 1, age, months = 12 * age + 3, site = "a"))
-  expect_match(said(design <- build_design(study)), "3 confounder columns.*\"site\", \"one\", \"months\"")
+  expect_match(
+    said(design <- build_design(study)),
+    "3 confounder columns.*\"site\", \"one\", \"months\""
+  )
   expect_identical(design$confounders, cbind(age))
 })
 

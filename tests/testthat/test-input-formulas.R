@@ -2,7 +2,14 @@ confounders_of <- function(C, data = tiny_sheet()) one_table(C = C, data = data)
 
 test_that("a formula gives the columns of model.matrix()", {
   sheet <- tiny_sheet()[1:8, ]
-  for (formula in c(~ site + log(age), ~ poly(age, 2), ~ group * age, ~ group:age, ~., ~ . - site)) {
+  for (formula in c(
+    ~ site + log(age),
+    ~ poly(age, 2),
+    ~ group * age,
+    ~ group:age,
+    ~.,
+    ~ . - site
+  )) {
     columns <- expand_variables(confounders_of(formula), 8)$columns
     expect_equal(columns, model.matrix(formula, sheet)[, -1], ignore_attr = TRUE)
   }

@@ -5,9 +5,12 @@ name_at <- function(text, rank = "genus") {
 
 test_that("every database's way to write a lineage gives the genus", {
   lineages <- c(
-    "k__Bacteria; p__P; c__C; o__O; f__F; g__Dorea; s__", "d__Bacteria|p__P|g__Dorea",
-    "D_0__Bacteria;D_1__P;D_2__C;D_3__O;D_4__F;D_5__Dorea", "d:Bacteria,p:P,g:Dorea(0.97)",
-    "Bacteria(100);\"P\"(99);C(99);O(99);F(98);Dorea(97);", "Root;Bacteria;P;C;O;F;Dorea",
+    "k__Bacteria; p__P; c__C; o__O; f__F; g__Dorea; s__",
+    "d__Bacteria|p__P|g__Dorea",
+    "D_0__Bacteria;D_1__P;D_2__C;D_3__O;D_4__F;D_5__Dorea",
+    "d:Bacteria,p:P,g:Dorea(0.97)",
+    "Bacteria(100);\"P\"(99);C(99);O(99);F(98);Dorea(97);",
+    "Root;Bacteria;P;C;O;F;Dorea",
     make.names("k__Bacteria; p__P; g__Dorea")
   )
   expect_identical(name_at(lineages), rep("Dorea", 7))
@@ -15,8 +18,15 @@ test_that("every database's way to write a lineage gives the genus", {
 
 test_that("fillers are no names, and labels are", {
   fillers <- c(
-    "", "uncultured", "uncultured_bacterium", "Lachnospiraceae_unclassified", "Clostridiales_noname",
-    "Incertae_Sedis", "gut metagenome", "NA", "Unknown Family"
+    "",
+    "uncultured",
+    "uncultured_bacterium",
+    "Lachnospiraceae_unclassified",
+    "Clostridiales_noname",
+    "Incertae_Sedis",
+    "gut metagenome",
+    "NA",
+    "Unknown Family"
   )
   expect_identical(name_at(paste0("f__F;g__", fillers)), rep(NA_character_, 9))
   labels <- c("[Prevotella]", "UCG-005", "GGB25847", "Escherichia/Shigella", "Naumannella")

@@ -1,21 +1,38 @@
 near_tables <- function() {
-  taxa <- c("g__Dorea", "g__[Prevotella]", "g__Prevotella_7", "g__Escherichia-Shigella", "g__Blautia_A")
+  taxa <- c(
+    "g__Dorea",
+    "g__[Prevotella]",
+    "g__Prevotella_7",
+    "g__Escherichia-Shigella",
+    "g__Blautia_A"
+  )
   list(
     a = tiny_counts(taxa = taxa),
-    b = tiny_counts(taxa = c("Dorea", "Prevotella", "Escherichia", "Shigella", "Blautia", "Slackia"))
+    b = tiny_counts(
+      taxa = c("Dorea", "Prevotella", "Escherichia", "Shigella", "Blautia", "Slackia")
+    )
   )
 }
 
 test_that("near misses are shown with their share, and not merged", {
   tables <- near_tables()
-  expect_match(said(matched <- match_taxa(tables)), "Taxa: 1 in both.*5 pairs.*% of a\\) and \"Prevotella\"")
+  expect_match(
+    said(matched <- match_taxa(tables)),
+    "Taxa: 1 in both.*5 pairs.*% of a\\) and \"Prevotella\""
+  )
   expect_identical(matched$a, tables$a)
   expect_identical(colnames(matched$b), replace(colnames(tables$b), 1, "g__Dorea"))
   near <- attr(matched, "near.misses")
-  expect_setequal(paste(near$taxon, near$near), c(
-    "g__[Prevotella] Prevotella", "g__Prevotella_7 Prevotella", "g__Blautia_A Blautia",
-    "g__Escherichia-Shigella Escherichia", "g__Escherichia-Shigella Shigella"
-  ))
+  expect_setequal(
+    paste(near$taxon, near$near),
+    c(
+      "g__[Prevotella] Prevotella",
+      "g__Prevotella_7 Prevotella",
+      "g__Blautia_A Blautia",
+      "g__Escherichia-Shigella Escherichia",
+      "g__Escherichia-Shigella Shigella"
+    )
+  )
   expect_equal(near$share, unname(colSums(tables$a)[near$taxon]) / sum(tables$a))
 })
 
@@ -34,7 +51,13 @@ test_that("synonyms rename and sum, in any spelling", {
 test_that("synonyms that cannot be applied are reported", {
   tables <- near_tables()
   expect_refused(match_taxa(tables, c("a", "b")), "two columns")
-  expect_refused(match_taxa(tables, cbind("Dorea", c("A", "B"))), "more than one name for \"Dorea\"")
-  expect_match(said(match_taxa(tables, cbind("Doria", "A"), verbose = FALSE)), "No table has \"Doria\"")
+  expect_refused(
+    match_taxa(tables, cbind("Dorea", c("A", "B"))),
+    "more than one name for \"Dorea\""
+  )
+  expect_match(
+    said(match_taxa(tables, cbind("Doria", "A"), verbose = FALSE)),
+    "No table has \"Doria\""
+  )
   expect_refused(match_taxa(tables[1]), "at least two tables")
 })

@@ -22,16 +22,25 @@ test_that("row numbers pair by position, but never for `data`", {
   expect_identical(age_from(sheet), ages)
   expect_identical(age_from(model.matrix(~age, sheet)[, -1]), ages)
   expect_refused(age_from(~age, data = sheet), "`data` names none of the samples")
-  expect_refused(age_from(~age, unname(tiny_counts()), data = tiny_sheet()), "`x` has no sample names")
+  expect_refused(
+    age_from(~age, unname(tiny_counts()), data = tiny_sheet()),
+    "`x` has no sample names"
+  )
   expect_refused(age_from(ages[-1]), "`Y` has 7 values, but `x` has 8 samples")
   expect_refused(age_from("age"), "use a formula")
 })
 
 test_that("numbers are names where they are the samples, and refused where they could be either", {
   expect_identical(age_from(rev(setNames(ages, 101:108)), tiny_counts(101:108)), ages)
-  expect_identical(age_from(~age, tiny_counts(1:8), data = data.frame(age = ages)[8:1, , drop = FALSE]), ages)
+  expect_identical(
+    age_from(~age, tiny_counts(1:8), data = data.frame(age = ages)[8:1, , drop = FALSE]),
+    ages
+  )
   expect_refused(age_from(setNames(ages, 1:8), tiny_counts(8:1)), "or only row numbers")
-  expect_refused(age_from(setNames(ages, 108:101), tiny_counts(paste0("S", 101:108))), "row numbers")
+  expect_refused(
+    age_from(setNames(ages, 108:101), tiny_counts(paste0("S", 101:108))),
+    "row numbers"
+  )
 })
 
 test_that("foreign names are refused, with both sets", {
@@ -42,6 +51,9 @@ test_that("foreign names are refused, with both sets", {
 
 test_that("samples that the names do not cover are dropped with a warning", {
   trait <- setNames(ages, paste0("S", 1:8))[-c(2, 5)]
-  expect_match(said(study <- one_table(Y = trait)), "2 samples with no entry in `Y`.*\"S2\", \"S5\"")
+  expect_match(
+    said(study <- one_table(Y = trait)),
+    "2 samples with no entry in `Y`.*\"S2\", \"S5\""
+  )
   expect_identical(study$samples, names(trait))
 })

@@ -11,7 +11,10 @@ test_that("an empty sample leaves its own table only, with a warning", {
   a <- tiny_counts()
   a[c("S1", "S5"), ] <- 0
   expect_match(said(study <- two_tables(a)), "2 samples with no reads from `a`: \"S1\", \"S5\"")
-  expect_identical(study$dropped, data.frame(table = "a", sample = c("S1", "S5"), reason = "no reads"))
+  expect_identical(
+    study$dropped,
+    data.frame(table = "a", sample = c("S1", "S5"), reason = "no reads")
+  )
   expect_identical(study$samples, paste0("S", c(2:4, 6:8, 5, 9:10)))
   expect_identical(as.character(study$trait$group), tiny_sheet()[study$samples, "group"])
 })

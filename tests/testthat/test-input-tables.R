@@ -34,7 +34,11 @@ test_that("only a single table may do without names", {
 
 test_that("shares and percentages are relative, and other fractions are counts", {
   x <- tiny_counts()
-  relative <- vapply(list(x, x / rowSums(x), 100 * x / rowSums(x), x + 0.5, x %/% 50), is_relative, NA)
+  relative <- vapply(
+    list(x, x / rowSums(x), 100 * x / rowSums(x), x + 0.5, x %/% 50),
+    is_relative,
+    NA
+  )
   expect_identical(relative, c(FALSE, TRUE, TRUE, FALSE, FALSE))
 })
 

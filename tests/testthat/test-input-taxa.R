@@ -5,14 +5,25 @@ taxa_after_join <- function(a, b) {
 test_that("names that differ in spelling take the first table's", {
   a <- c("g__Blautia", "Dorea", "Candidatus Soleaferrea", "'Geomonas'", "Rothia", "s__Dorea_alba")
   b <- c(
-    "BLAUTIA", "D_5__Dorea", "g__Candidatus_Soleaferrea", "Geomonas", "k__Bacteria;f__F;g__Rothia",
+    "BLAUTIA",
+    "D_5__Dorea",
+    "g__Candidatus_Soleaferrea",
+    "Geomonas",
+    "k__Bacteria;f__F;g__Rothia",
     "g__Dorea; s__alba"
   )
   expect_identical(taxa_after_join(a, b), list(a = a, b = a))
 })
 
 test_that("other groups, other ranks and fillers are kept apart", {
-  a <- c("[Prevotella]", "Prevotella_7", "Clostridium_A", "Escherichia-Shigella", "p__Alpha", "f__A;g__")
+  a <- c(
+    "[Prevotella]",
+    "Prevotella_7",
+    "Clostridium_A",
+    "Escherichia-Shigella",
+    "p__Alpha",
+    "f__A;g__"
+  )
   b <- c("Prevotella", "Clostridium", "Escherichia", "c__Alpha", "f__B;g__")
   expect_identical(taxa_after_join(a, b), list(a = a, b = b))
   expect_identical(taxa_after_join(c("p__Alpha", "c__Alpha"), c("Alpha", "B"))$b, c("Alpha", "B"))

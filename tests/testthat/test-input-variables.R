@@ -1,5 +1,10 @@
 test_that("numbers and logicals stay as they are, and text becomes a factor", {
-  frame <- data.frame(a = 1:8, b = c(TRUE, FALSE), c = c("y ", "x"), d = as.Date("1970-01-01") + 1:8)
+  frame <- data.frame(
+    a = 1:8,
+    b = c(TRUE, FALSE),
+    c = c("y ", "x"),
+    d = as.Date("1970-01-01") + 1:8
+  )
   expect_identical(
     as.list(one_table(Y = frame)$trait),
     list(a = 1:8 + 0, b = frame$b, c = factor(rep(c("y", "x"), 4)), d = 1:8 + 0)
@@ -41,7 +46,10 @@ test_that("each table's own trait is joined along the samples", {
 })
 
 test_that("a level that the first table lacks can still be the baseline", {
-  study <- two_tables(Y1 = factor(rep(c("b", "c"), each = 4)), Y2 = factor(rep(c("c", "a"), c(4, 2))))
+  study <- two_tables(
+    Y1 = factor(rep(c("b", "c"), each = 4)),
+    Y2 = factor(rep(c("c", "a"), c(4, 2)))
+  )
   expect_identical(levels(study$trait$Y), c("a", "b", "c"))
 })
 

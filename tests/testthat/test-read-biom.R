@@ -4,13 +4,26 @@ expected <- cbind(Dorea = c(S1 = 3, S2 = 3))
 
 biom_json <- function(type, data) {
   testthat::skip_if_not_installed("jsonlite")
-  rows <- sprintf('{"id": "%s", "metadata": {"taxonomy": ["f__F", "%s"]}}', rownames(counts), levels[2, ])
+  rows <- sprintf(
+    '{"id": "%s", "metadata": {"taxonomy": ["f__F", "%s"]}}',
+    rownames(counts),
+    levels[2, ]
+  )
   columns <- '[{"id": "S1", "metadata": null}, {"id": "S2", "metadata": null}]'
-  sprintf('{"rows": [%s], "columns": %s, "matrix_type": "%s", "data": %s}', toString(rows), columns, type, data)
+  sprintf(
+    '{"rows": [%s], "columns": %s, "matrix_type": "%s", "data": %s}',
+    toString(rows),
+    columns,
+    type,
+    data
+  )
 }
 
 test_that("BIOM 1 is read, sparse or dense", {
-  expect_identical(read_lines(biom_json("sparse", "[[0,0,1], [1,0,2.0], [1,1,3], [2,1,4]]")), expected)
+  expect_identical(
+    read_lines(biom_json("sparse", "[[0,0,1], [1,0,2.0], [1,1,3], [2,1,4]]")),
+    expected
+  )
   expect_identical(read_lines(biom_json("dense", "[[1,0], [2,3], [0,4]]")), expected)
 })
 
@@ -54,9 +67,21 @@ test_that("a process that fails or hangs leaves this one standing", {
 
 test_that("Qiita's two files give a result with no clean-up", {
   skip_if_not_installed("rhdf5")
-  tables <- lapply(shared_path("data", "origins", "raw", c("16s_otus.biom", "shotgun_genus.biom")), read_quietly)
+  tables <- lapply(
+    shared_path("data", "origins", "raw", c("16s_otus.biom", "shotgun_genus.biom")),
+    read_quietly
+  )
   sheet <- read_samples(shared_path("data", "origins", "samples.tsv"), verbose = FALSE)
-  heard <- said(result <- Com2seq(tables[[1]], tables[[2]], ~prediabetes, data = sheet, seed = 1, n.perm.max = 1000))
+  heard <- said(
+    result <- Com2seq(
+      tables[[1]],
+      tables[[2]],
+      ~prediabetes,
+      data = sheet,
+      seed = 1,
+      n.perm.max = 1000
+    )
+  )
   expect_match(heard, "Samples: 181 in both.*Taxa: 183 in both")
   expect_lt(max(result$p.taxa.omni[, c("Butyrivibrio", "Gemella")]), 0.02)
 })

@@ -5,7 +5,10 @@ single <- c(
 )
 
 test_that("one sample gives its re-estimated reads, at its own rank only", {
-  expect_identical(read_lines(single, rank = "species"), rbind(S1 = c(`[Clostridium] innocuum` = 40)))
+  expect_identical(
+    read_lines(single, rank = "species"),
+    rbind(S1 = c(`[Clostridium] innocuum` = 40))
+  )
   expect_refused(read_lines(single), "no names at the rank \"genus\".*holds \"species\"")
 })
 

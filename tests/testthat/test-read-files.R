@@ -53,8 +53,13 @@ test_that("a file over the limit is refused unread", {
 
 test_that("a sample's name loses the endings of tools, and no more", {
   names <- c(
-    "a/S1.kraken2.report.txt.gz", "S1_profile.txt", "S1_bracken_species.kreport", "S1.k2report",
-    "11808.30.b2", "S1_L001.tsv", "report.txt"
+    "a/S1.kraken2.report.txt.gz",
+    "S1_profile.txt",
+    "S1_bracken_species.kreport",
+    "S1.k2report",
+    "11808.30.b2",
+    "S1_L001.tsv",
+    "report.txt"
   )
   expect_identical(sample_from_file(names), c(rep("S1", 4), "11808.30", "S1_L001", "report"))
 })
@@ -63,7 +68,8 @@ damage <- function(bytes) {
   at <- sample(length(bytes), min(length(bytes), sample(6, 1)))
   lines <- split(bytes, cumsum(c(0, utils::head(bytes, -1) == 10)))
   swapped <- c(sample(min(3, length(lines)), 1), sample(length(lines), 1))
-  switch(sample(4, 1),
+  switch(
+    sample(4, 1),
     bytes[seq_len(at[1])],
     unlist(replace(lines, swapped, lines[rev(swapped)]), use.names = FALSE),
     replace(bytes, at, as.raw(sample(0:255, length(at)))),

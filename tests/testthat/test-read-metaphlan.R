@@ -1,4 +1,9 @@
-clades <- c("k__Bacteria", "k__Bacteria|g__Dorea", "k__Bacteria|g__F_noname", "k__Bacteria|g__Dorea|s__Dorea_alba")
+clades <- c(
+  "k__Bacteria",
+  "k__Bacteria|g__Dorea",
+  "k__Bacteria|g__F_noname",
+  "k__Bacteria|g__Dorea|s__Dorea_alba"
+)
 values <- c(100, 70.5, 29.5, 70.5)
 dorea <- function(...) cbind(Dorea = c(...))
 
@@ -8,9 +13,16 @@ test_that("each version's profile gives the clade's percentage once", {
   header <- "#clade_name | NCBI_tax_id | relative_abundance | additional_species"
   stats <- "#clade_name | clade_taxid | relative_abundance | coverage | estimated_number_of_reads_from_the_clade"
   forms <- list(
-    two, c("#SampleID | Metaphlan2_Analysis", two),
+    two,
+    c("#SampleID | Metaphlan2_Analysis", two),
     c("#mpa_v30", "#metaphlan a.fq,b.fq", "#SampleID | Metaphlan_Analysis", header, three),
-    c("#mpa_vJun23", "#9 reads processed", stats, "UNCLASSIFIED | -1 | 5 | - | 9", paste0(three, "0.2 | 88")),
+    c(
+      "#mpa_vJun23",
+      "#9 reads processed",
+      stats,
+      "UNCLASSIFIED | -1 | 5 | - | 9",
+      paste0(three, "0.2 | 88")
+    ),
     c("#mpa_vJan21", "#clade_name | relative_abundance", gsub("\\|(?=[gs])", ";", two, perl = TRUE))
   )
   for (lines in forms) {
@@ -26,7 +38,8 @@ test_that("merged tables give a row for each sample", {
   forms <- list(
     c("ID | a | b", "#SampleID | Metaphlan2_Analysis | Metaphlan2_Analysis", rows),
     c("#mpa_v30", "clade_name | NCBI_tax_id | a | b", sub(" | ", " | 2 | ", rows, fixed = TRUE)),
-    c("#mpa_vJun23", "clade_name | a | b", rows), c("#Classification | a | b", rows)
+    c("#mpa_vJun23", "clade_name | a | b", rows),
+    c("#Classification | a | b", rows)
   )
   for (lines in forms) {
     expect_identical(read_lines(lines), dorea(a = 70.5, b = 35.25))
@@ -35,13 +48,23 @@ test_that("merged tables give a row for each sample", {
 })
 
 test_that("a profile cut down to species is summed to genus", {
-  lines <- c("k__B|g__Dorea|s__D_a | 30.5", "k__B|g__Dorea|s__D_b | 20", "k__B|g__Dorea|s__D_b|t__1 | 20")
+  lines <- c(
+    "k__B|g__Dorea|s__D_a | 30.5",
+    "k__B|g__Dorea|s__D_b | 20",
+    "k__B|g__Dorea|s__D_b|t__1 | 20"
+  )
   expect_identical(read_lines(lines), dorea(S1 = 50.5))
 })
 
 test_that("a blank among the profiles is a row of zeros", {
-  blank <- text_file(c("#mpa_v30", "#clade_name | relative_abundance", "UNKNOWN | 100"), "blank.txt")
-  expect_identical(read_quietly(c(text_file(paste(clades, "|", values), "a.txt"), blank)), dorea(a = 70.5, blank = 0))
+  blank <- text_file(
+    c("#mpa_v30", "#clade_name | relative_abundance", "UNKNOWN | 100"),
+    "blank.txt"
+  )
+  expect_identical(
+    read_quietly(c(text_file(paste(clades, "|", values), "a.txt"), blank)),
+    dorea(a = 70.5, blank = 0)
+  )
 })
 
 test_that("other tables of lineages are nested only if their counts are", {

@@ -26,13 +26,19 @@ test_that("a mark is inherited from any row above", {
 
 test_that("a clade loses the reads of an excluded one below it", {
   lines <- c(
-    "d__Bacteria | 50", "d__Eukaryota | 100", "d__Eukaryota|k__Metazoa | 90",
+    "d__Bacteria | 50",
+    "d__Eukaryota | 100",
+    "d__Eukaryota|k__Metazoa | 90",
     "d__Eukaryota|k__Metazoa|g__Homo | 80"
   )
   expect_identical(read_lines(lines, rank = "domain"), rbind(S1 = c(Bacteria = 50, Eukaryota = 10)))
 })
 
 test_that("tables are bound by name, with 0 for what one lacks", {
-  tables <- list(rbind(a = c(x = 1, y = 2)), matrix(0, 1, 0, dimnames = list("b")), rbind(c = c(z = 3, x = 4)))
+  tables <- list(
+    rbind(a = c(x = 1, y = 2)),
+    matrix(0, 1, 0, dimnames = list("b")),
+    rbind(c = c(z = 3, x = 4))
+  )
   expect_identical(bind_tables(tables), rbind(a = c(x = 1, y = 2, z = 0), b = 0, c = c(4, 0, 3)))
 })

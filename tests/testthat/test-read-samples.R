@@ -2,14 +2,22 @@ sheet_from <- function(lines, ...) read_samples(text_file(lines), ...)
 
 test_that("a QIIME 2 sheet keeps its names as text, and follows its types", {
   sheet <- sheet_from(c(
-    "# made by hand", "sample-id | body-site | age | cage | ok | code",
-    "#q2:types | categorical | numeric | categorical |  | ", "001 | gut | 31.5 | 10 | TRUE | 07",
-    "#002 is lost", "11808.30 | left palm |  | 9 | false | 12"
+    "# made by hand",
+    "sample-id | body-site | age | cage | ok | code",
+    "#q2:types | categorical | numeric | categorical |  | ",
+    "001 | gut | 31.5 | 10 | TRUE | 07",
+    "#002 is lost",
+    "11808.30 | left palm |  | 9 | false | 12"
   ))
   expected <- data.frame(
-    `sample-id` = c("001", "11808.30"), `body-site` = c("gut", "left palm"), age = c(31.5, NA),
-    cage = factor(c(10, 9)), ok = c(TRUE, FALSE), code = c("07", "12"),
-    row.names = c("001", "11808.30"), check.names = FALSE
+    `sample-id` = c("001", "11808.30"),
+    `body-site` = c("gut", "left palm"),
+    age = c(31.5, NA),
+    cage = factor(c(10, 9)),
+    ok = c(TRUE, FALSE),
+    code = c("07", "12"),
+    row.names = c("001", "11808.30"),
+    check.names = FALSE
   )
   expect_identical(sheet, expected)
 })
@@ -24,9 +32,14 @@ test_that("Qiita's words for missing values are NA, and None is not", {
 
 test_that("the sample names are found in any column", {
   forms <- list(
-    c("#SampleID,age", "a,1", "b,2"), c("age,Sample ID", "1,a", "2,b"), c(",age", "a,1", "b,2"),
-    c("age", "\"a\",1", "\"b\",2"), c(",sample,age", "1,a,1", "2,b,2"), c("tube,age", "a,1", "b,2"),
-    c("subject,sample,age", "x,a,1", "y,b,2"), c("tube,subject,age", "a,x,1", "b,y,2"),
+    c("#SampleID,age", "a,1", "b,2"),
+    c("age,Sample ID", "1,a", "2,b"),
+    c(",age", "a,1", "b,2"),
+    c("age", "\"a\",1", "\"b\",2"),
+    c(",sample,age", "1,a,1", "2,b,2"),
+    c("tube,age", "a,1", "b,2"),
+    c("subject,sample,age", "x,a,1", "y,b,2"),
+    c("tube,subject,age", "a,x,1", "b,y,2"),
     c("Our cohort", "", "sample,age", "a,1", "b,2", "Total,3")
   )
   for (lines in forms) {
@@ -40,7 +53,10 @@ test_that("a decimal comma is read, and doubtful numbers stay text with a warnin
     expect_match(said(sheet <- sheet_from(c("id;age", paste0("a;", value), "b;40"))), "thousands")
     expect_type(sheet$age, "character")
   }
-  expect_match(said(sheet_from(c("id,age", paste0(letters[1:6], ",", c(1:5, ">90"))))), "but for \">90\"")
+  expect_match(
+    said(sheet_from(c("id,age", paste0(letters[1:6], ",", c(1:5, ">90"))))),
+    "but for \">90\""
+  )
 })
 
 test_that("a sheet that is ambiguous is refused", {
@@ -52,5 +68,8 @@ test_that("a sheet that is ambiguous is refused", {
 })
 
 test_that("values that differ only in spelling are pointed out", {
-  expect_match(said(sheet_from(c("id,group", "a,case", "b,Case."))), "spelling: \"case\", \"Case.\"")
+  expect_match(
+    said(sheet_from(c("id,group", "a,case", "b,Case."))),
+    "spelling: \"case\", \"Case.\""
+  )
 })

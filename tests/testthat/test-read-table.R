@@ -6,7 +6,12 @@ turned <- function(corner, rows, columns, ...) {
 test_that("the names show which way round a table is", {
   expect_true(turned("#OTU ID", c("a", "b"), c("x", "y")))
   expect_false(turned("SampleID", c("a", "b"), c("x", "y")))
-  for (taxa in list(c("ASV1", "ASV2"), c("g__A", "g__B"), c("Blautia", "Dorea"), strrep(c("AC", "GT"), 20))) {
+  for (taxa in list(
+    c("ASV1", "ASV2"),
+    c("g__A", "g__B"),
+    c("Blautia", "Dorea"),
+    strrep(c("AC", "GT"), 20)
+  )) {
     expect_true(turned("", taxa, c("m1", "m2")))
     expect_false(turned("", c("m1", "m2"), taxa))
   }
@@ -28,8 +33,16 @@ test_that("the names may be in any column", {
 })
 
 test_that("totals and columns of text are passed over, with a message", {
-  path <- text_file(c("sample,Blautia,Dorea,Total,note", "S1,1,2,3,a", "S2,3,4,7,b", "TOTAL,4,6,10,"))
-  expect_match(said(table <- read_taxa(path)), "row of totals.*the text in .*\"note\".*column of totals")
+  path <- text_file(c(
+    "sample,Blautia,Dorea,Total,note",
+    "S1,1,2,3,a",
+    "S2,3,4,7,b",
+    "TOTAL,4,6,10,"
+  ))
+  expect_match(
+    said(table <- read_taxa(path)),
+    "row of totals.*the text in .*\"note\".*column of totals"
+  )
   expect_identical(table, rbind(S1 = c(Blautia = 1, Dorea = 2), S2 = 3:4))
 })
 
@@ -37,7 +50,10 @@ test_that("a lineage, or a column for each rank, describes the features", {
   expected <- cbind(Dorea = c(S1 = 4, S2 = 6))
   classic <- c("#OTU ID | S1 | S2 | taxonomy", "7 | 1 | 2 | f__F; g__Dorea", "8 | 3 | 4 | g__Dorea")
   expect_identical(read_lines(c("# Constructed from biom file", classic)), expected)
-  expect_identical(read_lines(c("id,Family,Genus,S1,S2", "a,F,Dorea,1,2", "b,F,Dorea,3,4")), expected)
+  expect_identical(
+    read_lines(c("id,Family,Genus,S1,S2", "a,F,Dorea,1,2", "b,F,Dorea,3,4")),
+    expected
+  )
   expect_identical(read_lines(c("Family,Genus,S1,S2", "F,Dorea,1,2", "F,Dorea,3,4")), expected)
 })
 

@@ -7,12 +7,25 @@ test_that("the example files give back the study that they were written from", {
   expect_equal(amplicon, example_study$amplicon[rownames(amplicon), colnames(amplicon)])
   expect_equal(shotgun, example_study$shotgun[rownames(shotgun), colnames(shotgun)])
   sheet <- read_samples(example_file("metadata.tsv"))
-  heard <- said(Com2seq(amplicon, shotgun, ~group, C1 = ~ sex + age, data = sheet, seed = 1, n.perm.max = 200))
+  heard <- said(Com2seq(
+    amplicon,
+    shotgun,
+    ~group,
+    C1 = ~ sex + age,
+    data = sheet,
+    seed = 1,
+    n.perm.max = 200
+  ))
   expect_match(heard, "Samples: 20 in both, 4 more")
 })
 
 test_that("hosts and organelles are left out by default, and it says so", {
-  path <- text_file(c("taxon,S1", "o__Chloroplast;g__X,1000", "f__mitochondria;g__Y,1000", "f__F;g__Dorea,2000"))
+  path <- text_file(c(
+    "taxon,S1",
+    "o__Chloroplast;g__X,1000",
+    "f__mitochondria;g__Y,1000",
+    "f__F;g__Dorea,2000"
+  ))
   expect_match(said(table <- read_taxa(path)), "50% .* \"Chloroplast\", \"mitochondria\"")
   expect_identical(colnames(table), "Dorea")
   expect_identical(colnames(read_quietly(path, exclude = NULL)), c("X", "Y", "Dorea"))
@@ -38,7 +51,10 @@ test_that("samples are named by file, folder, the names of `path` or `sample.nam
   expect_identical(named(c(a = reports[1], b = reports[2])), c("a", "b"))
   expect_identical(named(reports[1:2], sample.names = \(x) paste0(x, "!")), paste0(names, "!"))
   expect_identical(named(reports[1:2], sample.names = setNames("z", names[2])), c(names[1], "z"))
-  alike <- c(text_file(readLines(reports[1]), "report.txt"), text_file(readLines(reports[2]), "report.txt"))
+  alike <- c(
+    text_file(readLines(reports[1]), "report.txt"),
+    text_file(readLines(reports[2]), "report.txt")
+  )
   expect_identical(named(alike), basename(dirname(alike)))
   expect_refused(named(reports[c(1, 1)]), "repeated sample names")
   expect_refused(named(reports, sample.names = c(x = "y")), "names none of the samples")
@@ -72,8 +88,14 @@ test_that("the tools' real files give the expected tables", {
       expect_equal(sum(table), case$total, tolerance = 1e-10, info = case$file)
     }
     expect_identical(dim(table), c(case$samples, case$taxa), info = case$file)
-    expect_equal(table[case$check_sample, case$check_taxon], type.convert(case$check_value, as.is = TRUE))
+    expect_equal(
+      table[case$check_sample, case$check_taxon],
+      type.convert(case$check_value, as.is = TRUE)
+    )
   }
-  expect_match(said(table <- read_taxa(shared_path("formats", "kraken2", "sample1.kraken"))), "32.1% .*Metazoa")
+  expect_match(
+    said(table <- read_taxa(shared_path("formats", "kraken2", "sample1.kraken"))),
+    "32.1% .*Metazoa"
+  )
   expect_false("Homo" %in% colnames(table))
 })

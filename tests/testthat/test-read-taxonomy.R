@@ -6,10 +6,15 @@ expected <- cbind(Dorea = c(m1 = 6, m2 = 8))
 
 test_that("DADA2's tables are read from memory, or however R wrote them", {
   expect_identical(read_quietly(seqtab, taxa[3:1, ]), expected)
-  expect_identical(read_quietly(t(seqtab), data.frame(id = sequences, taxa, row.names = NULL)), expected)
+  expect_identical(
+    read_quietly(t(seqtab), data.frame(id = sequences, taxa, row.names = NULL)),
+    expected
+  )
   expect_identical(colnames(read_quietly(seqtab, taxa, rank = "species")), "Dorea alba")
   paths <- c(withr::local_tempfile(), withr::local_tempfile())
-  for (write in list(write.csv, write.csv2, write.table, \(...) write.table(..., sep = "\t", quote = FALSE))) {
+  for (write in list(write.csv, write.csv2, write.table, \(...) {
+    write.table(..., sep = "\t", quote = FALSE)
+  })) {
     write(seqtab, paths[1])
     write(taxa[3:1, ], paths[2])
     expect_identical(read_quietly(paths[1], paths[2]), expected)
@@ -18,7 +23,11 @@ test_that("DADA2's tables are read from memory, or however R wrote them", {
 
 test_that("a file of lineages needs no header", {
   rows <- paste(sequences, "|", c("f__F; g__Dorea", "Unassigned", "f__F; g__Dorea"))
-  forms <- list(rows, c("Feature ID | Taxon", "#q2:types | categorical", rows), c("OTU | best hit", rows))
+  forms <- list(
+    rows,
+    c("Feature ID | Taxon", "#q2:types | categorical", rows),
+    c("OTU | best hit", rows)
+  )
   for (lines in forms) {
     expect_identical(read_quietly(seqtab, text_file(lines)), expected)
   }
@@ -26,7 +35,10 @@ test_that("a file of lineages needs no header", {
 
 test_that("a taxonomy that does not fit the table is reported", {
   expect_match(said(read_quietly(seqtab, taxa[-3, ])), "lacks 1 feature.*\"ATAT")
-  expect_refused(read_quietly(seqtab, example_file("taxonomy.tsv")), "no feature that is in `taxonomy`")
+  expect_refused(
+    read_quietly(seqtab, example_file("taxonomy.tsv")),
+    "no feature that is in `taxonomy`"
+  )
   expect_refused(read_quietly(seqtab, example_file("metadata.tsv")), "is not a taxonomy")
   twice <- text_file(paste(sequences[1], "|", c("f__F; g__A", "f__F; g__B")))
   expect_refused(read_quietly(seqtab, twice), "more than one lineage")

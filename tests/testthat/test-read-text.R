@@ -3,13 +3,25 @@ expected <- rbind(S1 = c(Blautia = 1200, Dorea = 0, Rothia = 2.5), S2 = 3:5, S3 
 
 test_that("a table as people save it gives the clean table", {
   forms <- list(
-    clean, gsub(",", "\t", clean), gsub(",", ";", clean), gsub(",", ", ", clean),
-    gsub(",", " ", clean), chartr(",.", ";,", clean), gsub("([^,]+)", "\"\\1\"", clean),
-    paste0(clean, ","), c(clean[1], paste0(clean[-1], ",")), c(paste0("\ufeff", clean[1]), clean[-1]),
-    c("My study,,,", ",,,", clean), c("sep=,", clean), c("Exported,today", "By,me", "", clean),
-    c("# a comment", "# another, with, some, commas", clean), c(",Gut,,Mouth", clean),
-    c(clean[1:2], "", "   ", clean[3:4], ",,,", "# the end"), c("```csv", clean, "```"),
-    c(sub("sample,", "", clean[1]), clean[-1]), c(sub("sample", "", clean[1]), clean[-1])
+    clean,
+    gsub(",", "\t", clean),
+    gsub(",", ";", clean),
+    gsub(",", ", ", clean),
+    gsub(",", " ", clean),
+    chartr(",.", ";,", clean),
+    gsub("([^,]+)", "\"\\1\"", clean),
+    paste0(clean, ","),
+    c(clean[1], paste0(clean[-1], ",")),
+    c(paste0("\ufeff", clean[1]), clean[-1]),
+    c("My study,,,", ",,,", clean),
+    c("sep=,", clean),
+    c("Exported,today", "By,me", "", clean),
+    c("# a comment", "# another, with, some, commas", clean),
+    c(",Gut,,Mouth", clean),
+    c(clean[1:2], "", "   ", clean[3:4], ",,,", "# the end"),
+    c("```csv", clean, "```"),
+    c(sub("sample,", "", clean[1]), clean[-1]),
+    c(sub("sample", "", clean[1]), clean[-1])
   )
   for (lines in forms) {
     expect_identical(read_lines(lines), expected, info = toString(lines))
@@ -45,7 +57,10 @@ test_that("rows that do not fit are refused, and never skipped", {
   many <- c(clean[1], sprintf("S%d,1,2,3", 1:400))
   expect_refused(read_lines(replace(many, 2, "S1,1,2")), "no number in row \"S1\"")
   expect_refused(read_lines(replace(many, 3, "S2,1,2,3,4")), "no header for column 5")
-  expect_refused(read_lines(replace(many, 300, "S299,1,2,3,4")), "does not fit|no header for column")
+  expect_refused(
+    read_lines(replace(many, 300, "S299,1,2,3,4")),
+    "does not fit|no header for column"
+  )
   expect_refused(read_lines(replace(many, 300, "S299,1,2,\"3")), "not closed, on line 300")
   expect_refused(read_lines(replace(many, 300, ",1,2,3")), "no name for row 299")
   expect_refused(read_lines(clean[1]), "a header but no rows")

@@ -16,7 +16,11 @@ test_that("the partial design is the paper's, and scales with n", {
 
 test_that("patterns name their tables, which may be any number", {
   patterns <- data.frame(
-    c = c(TRUE, FALSE), a = TRUE, b = c(FALSE, TRUE), controls = c(3, 0), cases = c(4, 5)
+    c = c(TRUE, FALSE),
+    a = TRUE,
+    b = c(FALSE, TRUE),
+    controls = c(3, 0),
+    cases = c(4, 5)
   )
   study <- small_study(overlap = patterns, depth = c(a = 100, b = 100, c = 100))
   expect_equal(pattern_counts(study), list(`101` = c(3, 4), `110` = c(0, 5)))

@@ -67,9 +67,17 @@ test_that("a given trait or confounder acts for each unit, and levels are evenly
 
 test_that("tables share the variation of theta, and each has its own of tau", {
   shares <- function(theta, tau) {
-    study <- simulate_study(4000,
-      community = c(1, 1), causal = NULL, depth = c(1e6, 1e6), theta = theta, tau = tau,
-      bias.sd = 0, missing = 0, relative = TRUE, seed = 1
+    study <- simulate_study(
+      4000,
+      community = c(1, 1),
+      causal = NULL,
+      depth = c(1e6, 1e6),
+      theta = theta,
+      tau = tau,
+      bias.sd = 0,
+      missing = 0,
+      relative = TRUE,
+      seed = 1
     )
     sapply(study$tables, function(table) table[, 1])
   }
@@ -84,7 +92,11 @@ test_that("tables share the variation of theta, and each has its own of tau", {
 test_that("a subject's samples share a baseline", {
   distances <- function(within) {
     study <- exact_study(
-      40, subject = rep(1:20, 2), theta = 0.01, theta.within = within, fold.change = 1
+      40,
+      subject = rep(1:20, 2),
+      theta = 0.01,
+      theta.within = within,
+      fold.change = 1
     )
     shares <- proportions(study$tables$a, 1)
     c(same = mean((shares[1:20, ] - shares[21:40, ])^2), other = mean(diff(shares)^2))
@@ -103,8 +115,17 @@ test_that("a batch shifts its samples alike in every table", {
 
 test_that("bad settings are refused by name", {
   bad <- list(
-    tau = c(0.1, 0.1, 0.1), theta = 1, missing = 2, relative = "yes", seed = 1.5, bias.sd = -1,
-    fold.change = 0, depth = 0, depth.ratio = NA, subject = 1:3, confounder = "age"
+    tau = c(0.1, 0.1, 0.1),
+    theta = 1,
+    missing = 2,
+    relative = "yes",
+    seed = 1.5,
+    bias.sd = -1,
+    fold.change = 0,
+    depth = 0,
+    depth.ratio = NA,
+    subject = 1:3,
+    confounder = "age"
   )
   for (arg in names(bad)) {
     expect_error(do.call(simulate_study, bad[arg]), paste0("`", arg, "`"), class = "combiseq_error")

@@ -16,8 +16,11 @@ test_that("a template lends its features' means and spreads", {
   first <- simulate_views(3000, c(a = 30, b = 30), effect = c(1, 0), seed = 1)$data
   again <- simulate_views(3000, c(a = 30, b = 30), effect = c(1, 0), templates = first, seed = 2)
   drawn <- match(again$truth$means$b, colMeans(first$b))
-  expect_equal(apply(again$data$b, 2, sd), apply(first$b, 2, sd)[drawn],
-    tolerance = 0.03, ignore_attr = TRUE
+  expect_equal(
+    apply(again$data$b, 2, sd),
+    apply(first$b, 2, sd)[drawn],
+    tolerance = 0.03,
+    ignore_attr = TRUE
   )
   dispersion <- function(x) median(template_features(x, TRUE)$spreads)
   expect_equal(dispersion(again$data$a), dispersion(first$a), tolerance = 0.3)
