@@ -3,6 +3,59 @@ template:
 
 reference:
   - title: Read and match data
-    contents: [read_taxa, read_samples, match_taxa, combiseq-inputs, example_study]
+    contents:
+      - read_taxa
+      - read_samples
+      - match_taxa
+      - combiseq-inputs
+      - example_study
   - title: Test which taxa go with a trait
-    contents: [Com2seq, locom, locom2, com_p]
+    contents:
+      - Com2seq
+      - locom
+      - locom2
+      - com_p
+  - title: Report and follow up a test
+    contents:
+      - tidy.combiseq_abundance
+      - pairwise_contrasts
+      - effects_by_table
+      - check_reference
+      - plot.combiseq_abundance
+      - plot_taxa
+      - plot_agreement
+      - plot_overlap
+  - title: Ordinate several tables together
+    contents:
+      - combi
+      - summary.combiseq_ordination
+      - tidy.combiseq_ordination
+      - predict.combiseq_ordination
+      - anova.combiseq_ordination
+      - crossValidate
+      - testSharedStructure
+      - extractData
+  - title: Draw and check an ordination
+    contents:
+      - plot.combiseq_ordination
+      - addLink
+      - extractCoords
+      - contribPlot
+      - inflPlot
+      - convPlot
+      - checkMeanVarTrend
+  - title: Simulate and plan a study
+    contents:
+      - estimate_power
+      - plot.combiseq_power
+      - simulate_study
+      - simulate_views
+
+articles:
+  - title: Guides
+    navbar: ~
+    contents:
+      - combiseq
+      - ordination
+      - designs
+      - migrating
