@@ -154,7 +154,7 @@ new_view <- function(fit, label, x, confounders, samples) {
   }
   x <- along_samples(take_cells(x, has_values(x, counts), TRUE), samples)
 
-  view <- c(unseen_view(fit, label, samples), list(values = x))
+  view <- replace(unseen_view(fit, label, samples), "values", list(x))
   if (!is.null(view$confounders)) {
     own <- fit$codings$confounders[[label]]
     view$confounders <- confounder_columns(own$coding, confounders, samples, own$columns)
