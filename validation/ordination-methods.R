@@ -52,7 +52,7 @@ by_pls <- function(views, distributions) {
 # Starting Python takes longer than a fit, so one process serves all fits.
 by_mofa <- local({
   server <- NULL
-  function(views, distributions) {
+  function(views, distributions, factors = 2) {
     folder <- tempfile("mofa")
     dir.create(folder)
     on.exit(unlink(folder, recursive = TRUE))
@@ -67,7 +67,7 @@ by_mofa <- local({
         env = c("current", OMP_NUM_THREADS = "1", OPENBLAS_NUM_THREADS = "1")
       )
     }
-    server$write_input(paste0(folder, "\n"))
+    server$write_input(paste0(factors, " ", folder, "\n"))
     while (length(seconds <- server$read_output_lines()) == 0) {
       stopifnot("MOFA failed" = server$is_alive())
       server$poll_io(1000)

@@ -1,7 +1,8 @@
 """Fits MOFA to views that R has written, and writes back its factors and weights.
 
-Each line of input names a folder that holds view1.tsv, view2.tsv and so on, with samples in rows.
-It gets factors.tsv and weights.tsv. The line of output is the CPU time of the fit alone.
+Each line of input is a number of factors, and a folder that holds view1.tsv, view2.tsv and so on,
+with samples in rows. The folder gets factors.tsv and weights.tsv. The line of output is the CPU
+time of the fit alone.
 """
 
 import contextlib
@@ -14,14 +15,14 @@ import numpy as np
 from mofapy2.run.entry_point import entry_point
 
 
-def fit(folder):
+def fit(folder, factors):
     views = [np.loadtxt(path) for path in sorted(folder.glob("view*.tsv"))]
     start = time.process_time()
     with contextlib.redirect_stdout(io.StringIO()):
         mofa = entry_point()
         mofa.set_data_options()
         mofa.set_data_matrix([[view] for view in views], likelihoods=["gaussian"] * len(views))
-        mofa.set_model_options(factors=2)
+        mofa.set_model_options(factors=int(factors))
         mofa.set_train_options(seed=1, quiet=True)
         mofa.build()
         mofa.run()
@@ -33,4 +34,5 @@ def fit(folder):
 
 
 for line in sys.stdin:
-    fit(Path(line.rstrip("\n")))
+    count, name = line.rstrip("\n").split(" ", 1)
+    fit(Path(name), count)

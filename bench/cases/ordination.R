@@ -22,16 +22,19 @@ original <- function(fits = 1) {
   list(package = "combi", run = run)
 }
 
-# MOFA runs in Python, on centred log ratios and with as many factors, if PYTHON names an
-# interpreter that has mofapy2. It reports the CPU time of its fit alone.
-time_mofa <- function(x) {
-  methods <- new.env()
-  sys.source(file.path("validation", "ordination-methods.R"), methods)
-  fit <- suppressMessages(do.call(combiseq::combi, x))
-  methods$on_clr(methods$by_mofa)(fit$data, fit$distributions)$seconds
-}
-mofa <- if (nzchar(Sys.getenv("PYTHON"))) {
-  list(package = "processx", label = "MOFA", seconds = time_mofa)
+# MOFA runs in Python, on centred log ratios of the features that we keep, if PYTHON names an
+# interpreter that has mofapy2. Its time is that of its fit alone. It has 10 factors by default.
+mofa <- function(factors) {
+  force(factors)
+  seconds <- function(x) {
+    methods <- new.env()
+    sys.source(file.path("validation", "ordination-methods.R"), methods)
+    fit <- run_combi(x)
+    methods$by_mofa(methods$clr_views(fit$data, fit$distributions), NULL, factors)$seconds
+  }
+  if (nzchar(Sys.getenv("PYTHON"))) {
+    list(package = "processx", label = paste("MOFA,", factors, "factors"), seconds = seconds)
+  }
 }
 
 # Inputs ------------------------------------------------------------------------------------------
@@ -73,7 +76,9 @@ on_fit <- function(input, use, ...) {
 zhang <- reference("combi-zhang")
 constrained <- reference("combi-zhang-constrained")
 tenfold <- function(input) alone(input, versus = "combi-scale-base", goal = list(speedup = 1 / 12))
-beside_mofa <- function(input) alone(input, scaled = TRUE, rival = mofa, goal = list(speedup = 10))
+beside_mofa <- function(input, factors = 2) {
+  alone(input, scaled = TRUE, rival = mofa(factors), goal = list(speedup = 10))
+}
 large <- simulated(1000, 5000)
 medium <- simulated(200, 1000)
 
@@ -102,6 +107,9 @@ list(
   "combi-mofa-40-by-1000" = beside_mofa(simulated(40, 1000)),
   "combi-mofa-200-by-1000" = beside_mofa(medium),
   "combi-mofa-1000-by-5000" = beside_mofa(large),
+  "combi-mofa10-zhang" = beside_mofa(zhang, 10),
+  "combi-mofa10-40-by-1000" = beside_mofa(simulated(40, 1000), 10),
+  "combi-mofa10-200-by-1000" = beside_mofa(medium, 10),
   "combi-scale-base" = alone(simulated(200, 500)),
   "combi-scale-samples" = tenfold(simulated(2000, 500)),
   "combi-scale-features" = tenfold(simulated(200, 5000)),

@@ -172,7 +172,8 @@ impl Counts {
 
     /// `log((x + 1) / (mean + 1))`, which is near to linear in a dimension.
     pub fn log_ratios(&self) -> Cells {
-        let mut ratios = self.counts.clone();
+        let copy = |i, row: &mut [f64]| row.copy_from_slice(self.counts.row(i));
+        let mut ratios = Cells::from_rows(self.counts.shape(), f64::NAN, copy);
         ratios.update(|i, row| {
             let (shares, depth) = (self.log_shares.padded_row(i), self.depths[i]);
             dispatch!(self.level, simd => log_ratios(simd, row, shares, depth));
