@@ -13,7 +13,7 @@
 #'
 #' @inheritParams locom
 #' @inheritSection locom Repeated samples and batches
-#' @inheritSection locom When many taxa change the same way
+#' @inheritSection locom When many taxa change
 #' @param table1,table2 Tables of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
 #' @param Y1,Y2 The trait, for the samples of each table: numbers, a factor, text or a formula.

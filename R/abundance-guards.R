@@ -1,4 +1,17 @@
-# Guards for three kinds of data on which the published tests give too many false discoveries.
+# Guards for the kinds of data on which the published tests give too many false discoveries.
+
+# A study with fewer effective units than this is small.
+enough_units <- 45
+
+# Kish's effective number of the samples or clusters that carry the trait's variance, after the
+# confounders. It is n for two equal groups, and about the smaller one's size for very unequal ones.
+effective_units <- function(study, design) {
+  confounders <- design$confounders[!duplicated(stacked_rows(study)), , drop = FALSE]
+  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(design$trait))
+  leverage <- rowSums(qr.Q(qr(residuals))^2)
+  shares <- if (is.null(study$cluster)) leverage else rowsum(leverage, study$cluster)
+  sum(shares)^2 / sum(shares^2)
+}
 
 # A depth that goes with the trait -----------------------------------------------------------------
 
@@ -37,9 +50,6 @@ balance_depth <- function(study, design, settings) {
 # samples decide a rare taxon's replicates, which therefore span a narrow range. In a small study
 # the shift lifts null taxa clear of that range. With count weights the reference cancels.
 
-# Studies with at least this many effective units keep their error rates with any reference.
-enough_units <- 45
-
 # The reference to use in place of the default: itself, or the steadiest of the next five.
 steady_reference <- function(plan, settings) {
   has_equal_weights <- settings$model == "com2seq" && length(plan$study$tables) > 1
@@ -66,55 +76,90 @@ steady_reference <- function(plan, settings) {
   steadiest
 }
 
-# Kish's effective number of the samples or clusters that carry the trait's variance, after the
-# confounders. It is n for two equal groups, and about the smaller one's size for very unequal ones.
-effective_units <- function(study, design) {
-  confounders <- design$confounders[!duplicated(stacked_rows(study)), , drop = FALSE]
-  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(design$trait))
-  leverage <- rowSums(qr.Q(qr(residuals))^2)
-  shares <- if (is.null(study$cluster)) leverage else rowsum(leverage, study$cluster)
-  sum(shares)^2 / sum(shares^2)
-}
-
-# Many taxa that change the same way ---------------------------------------------------------------
+# Many taxa that change ----------------------------------------------------------------------------
 #
-# They pull the median after them, so that taxa that did not change seem to go the other way. Such a
-# taxon must then also differ from the median of the rest: the larger of its two p-values counts.
-# Effects and global tests stay as they are.
+# Both guards test again, and a taxon keeps the larger of its p-values. Effects and global tests stay
+# as they are.
 
-# The guard acts when those with p < 0.01 on one side outnumber the other by this share of all taxa.
-lopsided_share <- 1 / 8
-
-# Returns the analysis, with the taxa that were set aside as `lopsided` if the guard acted.
-discount_lopsided <- function(analysis) {
-  test <- headline(analysis)
-  if (!analysis$settings$permute || sum(test$p < 0.01) < lopsided_share * length(test$p)) {
+guard_detections <- function(analysis) {
+  changed <- if (analysis$settings$permute) headline(analysis)$p < 0.01
+  if (!are_many(sum(changed), analysis)) {
     return(analysis)
   }
   signs <- sign(headline_estimates(analysis)$estimate)
-  excess <- rowSums(signs[, test$p < 0.01, drop = FALSE])
+  excess <- rowSums(signs[, changed, drop = FALSE])
   term <- which.max(abs(excess))
-  side <- signs[term, ] * sign(excess[term])
-  if (abs(excess[term]) < lopsided_share * length(side) || !any(test$detected & side < 0)) {
+  is_lopsided <- are_many(abs(excess[term]), analysis)
+  if (is_lopsided) {
+    analysis <- discount_lopsided(analysis, side = signs[term, ] * sign(excess[term]))
+  }
+  # Outliers can give so many false discoveries that the two sides come out even.
+  if (is_lopsided || mean(changed) >= 1 / 8) discount_outliers(analysis) else analysis
+}
+
+# Whether this number of taxa with p < 0.01 is enough to matter. A small study's replicates span a
+# narrow range, so there fewer do harm.
+are_many <- function(count, analysis) {
+  share <- count / length(analysis$taxa)
+  is_small <- function() effective_units(analysis$study, analysis$design) < enough_units
+  count >= 3 && (share >= 1 / 8 || share >= 1 / 32 && is_small())
+}
+
+# Many taxa that change the same way pull the median after them, so that taxa that did not change
+# seem to go the other way. Those must also differ from the median of the rest.
+# `side` is 1 for the taxa that go the way of the many, and -1 for the others.
+discount_lopsided <- function(analysis, side) {
+  test <- headline(analysis)
+  if (!any(test$detected & side < 0)) {
     return(analysis)
   }
   moved <- setdiff(analysis$taxa[side > 0 & test$p < 0.05], analysis$reference)
-  rest <- analysis[c("study", "design", "reference")]
-  rest$taxa <- setdiff(analysis$taxa, moved)
+  if (analysis$settings$verbose) {
+    inform_combiseq("{length(moved)} of {length(side)} taxa change the same way, which moves the
+                     median. Taxa that go the other way are also tested without them.")
+  }
+  analysis$lopsided <- moved
+  confirm(analysis, side < 0, taxa = setdiff(analysis$taxa, moved))
+}
+
+# At an outlying value of the trait, the taxa that rise crowd the others out, which makes those
+# noisiest in the very samples that count most. A taxon must also be found with the outliers capped.
+discount_outliers <- function(analysis) {
+  capped <- apply(analysis$design$trait, 2, cap_outliers)
+  if (all(capped == analysis$design$trait)) {
+    return(analysis)
+  }
+  if (analysis$settings$verbose) {
+    inform_combiseq("Many taxa go with a trait that has outliers, which can give false discoveries.
+                     Taxa are also tested with those values capped, and keep the larger p-value.")
+  }
+  analysis$capped <- TRUE
+  confirm(analysis, TRUE, trait = capped)
+}
+
+# Tests again with other `taxa` or another `trait`. The `chosen` taxa keep the larger p-value.
+confirm <- function(analysis, chosen, taxa = analysis$taxa, trait = analysis$design$trait) {
+  plan <- c(analysis[c("study", "design", "reference")], list(taxa = taxa))
+  plan$design$trait <- trait
   settings <- replace(analysis$settings, c("n.perm.min", "n.perm.max"), analysis$permutations)
-  again <- run_aside(rest, settings)
+  again <- run_aside(plan, settings)
   for (name in names(analysis$tests)) {
     second <- again$tests[[name]]$p[match(analysis$taxa, again$taxa)]
     p <- analysis$tests[[name]]$p
-    p[side < 0] <- pmax(p, second, na.rm = TRUE)[side < 0]
+    p[chosen] <- pmax(p, second, na.rm = TRUE)[chosen]
     analysis$tests[[name]][c("p", "q")] <- list(p, stats::p.adjust(p, "BH"))
   }
-  if (settings$verbose) {
-    inform_combiseq("{length(moved)} of {length(side)} taxa change the same way, which moves the
-                     median. Taxa that go the other way were also tested without them.")
-  }
-  analysis$lopsided <- moved
   analysis
+}
+
+# At Tukey's outer fences. The small one of two groups is no outlier.
+cap_outliers <- function(x) {
+  quartiles <- stats::quantile(x, c(0.25, 0.75), names = FALSE)
+  reach <- 3 * diff(quartiles)
+  if (reach == 0 || length(unique(x)) == 2) {
+    return(x)
+  }
+  pmin(pmax(x, quartiles[1] - reach), quartiles[2] + reach)
 }
 
 # A guard's own test. Whatever it could warn of, the test proper does.

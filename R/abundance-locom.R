@@ -13,11 +13,18 @@
 #' and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
 #' within `strata`, which also enter the model as confounders.
 #'
-#' @section When many taxa change the same way:
-#' They move the median, so that other taxa seem to go the opposite way. If those with p < 0.01 on
-#' one side outnumber the other side's by an eighth of all taxa, and a taxon of the other side is
-#' detected, the taxa of that side are tested again without them, and keep their larger p-value. A
-#' message says so, and `analysis$lopsided` names the taxa that were set aside.
+#' @section When many taxa change:
+#' Two things then give false discoveries. In each case a message says so, the taxa at risk are tested
+#' again, and they keep the larger p-value. Effects and global tests stay as they are.
+#'
+#' * Taxa that change the same way move the median, so that others seem to go the opposite way. If
+#'   one of those is detected, they are tested without the many, which `analysis$lopsided` names.
+#' * A trait's outliers, over three interquartile ranges past a quartile, make the other taxa noisy.
+#'   All are tested with those values capped, and `analysis$capped` is `TRUE`.
+#'
+#' "Many" counts taxa with p < 0.01. One side must lead by at least three, and by an eighth of all
+#' taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
+#' trait). For outliers, an eighth on both sides together is enough too.
 #'
 #' @param otu.table A table of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
@@ -88,7 +95,7 @@ locom <- function(otu.table, Y, C = NULL, fdr.nominal = 0.2, seed = NULL, n.perm
 #'
 #' @inheritParams locom
 #' @inheritSection locom Repeated samples and batches
-#' @inheritSection locom When many taxa change the same way
+#' @inheritSection locom When many taxa change
 #' @param filter `TRUE` keeps the taxa that are present in 10% of samples, or in 10 samples if that
 #'   is fewer. `FALSE` keeps all that are present at all.
 #' @param seed A seed for the permutations. With `NULL` one is drawn, and returned.

@@ -11,8 +11,8 @@
 #' stays absent at any depth. The pilot holds the noise of one measurement already, so the default
 #' `tau` is 0.001 and not 0.01.
 #'
-#' Without a pilot, the community is that of [simulate_study()]. It varies less between subjects than
-#' most real ones, so its power is on the high side.
+#' Without a pilot, the community is that of [simulate_study()]. It varies less between subjects
+#' than most real ones, so its power is on the high side.
 #'
 #' @section Running in parallel:
 #' If a [future::plan()] is set and the package future.apply is installed, data sets are shared out
@@ -34,15 +34,15 @@
 #' @param n.sim The number of data sets for each combination.
 #' @param alpha The level of the global test.
 #' @param fdr.nominal,filter.thresh As in [locom()].
-#' @param n.perm.max The most permutations for a test. Fewer are quicker, but with less than about 50
-#'   for each tested taxon the global tests lose power, that of several tables most.
+#' @param n.perm.max The most permutations for a test. Fewer are quicker, but with less than about
+#'   50 for each tested taxon the global tests lose power, that of several tables most.
 #' @param rank A taxonomic rank to sum `pilot` to, if it comes with a taxonomy.
 #' @param seed A whole number, which leaves R's random stream alone. `NULL` draws one from it.
 #' @param n.cores The number of threads: by default all, or one for each worker of a plan.
 #' @param verbose `FALSE` silences messages and the progress bar.
 #'
-#' @return A list of class `combiseq_power`, to print and [plot][plot.combiseq_power]. Its `results`,
-#'   which `as.data.frame()` also gives, has a row for each combination and test:
+#' @return A list of class `combiseq_power`, to print and [plot][plot.combiseq_power]. Its
+#'   `results`, which `as.data.frame()` also gives, has a row for each combination and test:
 #' \describe{
 #'   \item{`n`, `fold.change`, `depth`, `overlap`}{The combination.}
 #'   \item{`tables`}{The table that was tested, or `"both"` (`"all"` for more than two).}
@@ -125,7 +125,8 @@ pilot_shares <- function(pilot, rank, verbose) {
 simulation_arguments <- function(given, shares) {
   unknown <- setdiff(rlang::names2(given), names(formals(simulate_study)))
   if (length(unknown) > 0) {
-    abort_combiseq("{.arg ...} takes named arguments of {.fn simulate_study}, not {.val {unknown}}.")
+    abort_combiseq("{.arg ...} takes named arguments of {.fn simulate_study},
+                    not {.val {unknown}}.")
   }
   if (is.null(shares)) {
     return(given)

@@ -1,6 +1,8 @@
 # Printing and plotting the result of estimate_power().
 
-power_settings <- c(n = "Samples", fold.change = "Fold change", overlap = "Overlap", depth = "Depth")
+power_settings <- c(
+  n = "Samples", fold.change = "Fold change", overlap = "Overlap", depth = "Depth"
+)
 
 # The names of the settings that take more than one value.
 varied_settings <- function(results) {

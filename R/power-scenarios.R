@@ -6,7 +6,7 @@ power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
   is_several <- function(x) is.list(x) && !is.data.frame(x)
   choices <- list(
     n = as.list(n),
-    fold.change = as.list(check_numbers(fold_change, "fold.change", length(fold_change), 1e-6, 1e6)),
+    fold.change = as.list(fold_change),
     depth = if (is_several(depth)) depth else list(depth),
     overlap = if (is.null(dim(overlap))) as.list(overlap) else list(overlap)
   )
@@ -21,7 +21,8 @@ power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
   lapply(seq_len(nrow(grid)), \(row) {
     at <- grid[row, ]
     simulation <- c(Map(`[[`, choices, at), common)
-    simulation$overlap <- nested_overlap(simulation$overlap, simulated_table_names(simulation$depth))
+    tables <- simulated_table_names(simulation$depth)
+    simulation$overlap <- nested_overlap(simulation$overlap, tables)
     trial <- do.call(simulate_study, c(simulation, seed = 1, if (!is.null(shares)) {
       list(community = shares)
     }))

@@ -127,12 +127,20 @@ and permuted within them. Standard errors leave out one cluster at a time. Permu
 within \code{strata}, which also enter the model as confounders.
 }
 
-\section{When many taxa change the same way}{
+\section{When many taxa change}{
 
-They move the median, so that other taxa seem to go the opposite way. If those with p < 0.01 on
-one side outnumber the other side's by an eighth of all taxa, and a taxon of the other side is
-detected, the taxa of that side are tested again without them, and keep their larger p-value. A
-message says so, and \code{analysis$lopsided} names the taxa that were set aside.
+Two things then give false discoveries. In each case a message says so, the taxa at risk are tested
+again, and they keep the larger p-value. Effects and global tests stay as they are.
+\itemize{
+\item Taxa that change the same way move the median, so that others seem to go the opposite way. If
+one of those is detected, they are tested without the many, which \code{analysis$lopsided} names.
+\item A trait's outliers, over three interquartile ranges past a quartile, make the other taxa noisy.
+All are tested with those values capped, and \code{analysis$capped} is \code{TRUE}.
+}
+
+"Many" counts taxa with p < 0.01. One side must lead by at least three, and by an eighth of all
+taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
+trait). For outliers, an eighth on both sides together is enough too.
 }
 
 \examples{

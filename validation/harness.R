@@ -84,7 +84,7 @@ outcome <- function(analysis, truth) {
     package$score_test(analysis, truth),
     p.count = global("count"), p.equal = global("equal"), thinned = length(analysis$depth) > 0,
     replaced = analysis$reference[1] != analysis$references[1],
-    lopsided = !is.null(analysis$lopsided)
+    lopsided = length(c(analysis$lopsided, analysis$capped)) > 0
   )
 }
 

@@ -14,7 +14,8 @@ cell <- function(fold, ..., steps = 1) {
     measure <- function(model) {
       tested <- if (model == "com2seq") study else harness$package$keep_tables(study, "amplicon")
       # Of several weightings, the permutations choose the one whose interval is given.
-      settings <- harness$settings(model, seed, 1000, jackknife = TRUE, permute = model == "com2seq")
+      permute <- model == "com2seq"
+      settings <- harness$settings(model, seed, 1000, jackknife = TRUE, permute = permute)
       analysis <- harness$analyse(tested, settings)
       rows <- harness$package$tidy_analysis(analysis)
       # The median taxon has no effect, since most have none.

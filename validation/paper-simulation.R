@@ -39,7 +39,7 @@ plan <- data.frame(
 cells <- stats::setNames(do.call(Map, c(cell, plan)), do.call(paste, c(plan, sep = "-")))
 
 # Two causes of what remains: the number of permutations, and which causal taxa the paper drew.
-more <- plan[plan$mechanism != "M1", ]
+more <- plan[plan$mechanism == "M2" | plan$fold %in% c(1, 6), ]
 more_cells <- do.call(Map, c(cell, more, runs = 200, permutations = 10000))
 cells[do.call(paste, c(more, "10000-permutations", sep = "-"))] <- more_cells
 
@@ -76,7 +76,7 @@ compare <- function(measure, column, names) {
   }
 }
 
-is_null <- endsWith(names(results), "-1")
+is_null <- grepl("M1-1(-|$)", names(results))
 compare("p.global", "global_rejection", names(results)[is_null])
 compare("p.global", "global_rejection", names(results)[!is_null])
 compare("sensitivity", "sensitivity", names(results)[!is_null])

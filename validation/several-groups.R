@@ -23,7 +23,7 @@ three_tables <- function(seed) {
 # Groups `a` and `b` are alike, so every detection between them is false.
 pairwise <- function(seed) {
   drawn <- harness$simulate(seed, n = c(66, 33))
-  samples <- data.frame(group = gl(3, 33, labels = letters[1:3]), row.names = rownames(drawn$samples))
+  samples <- transform(drawn$samples, group = gl(3, 33, labels = letters[1:3]))
   causal <- drawn$truth$taxon[drawn$truth$causal]
   measure <- function(test, tables) {
     # The contrasts take only the filter and the reference from the joint test.
@@ -49,7 +49,9 @@ results <- harness$run_cells("several-groups", list(
 ))
 
 tests <- c(Omnibus = "p.global", `Count weights` = "p.count", `Equal weights` = "p.equal")
-summarise <- \(measure, result, method) harness$with_error(harness$estimate(result, method, measure))
+summarise <- function(measure, result, method) {
+  harness$with_error(harness$estimate(result, method, measure))
+}
 if (!is.null(results[["three-tables"]])) {
   harness$print_table(list(sapply(tests, summarise, results[["three-tables"]], "com_seq")))
 }

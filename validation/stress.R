@@ -140,7 +140,7 @@ report <- function(name, results) {
   null <- results[[paste0(name, ".null")]]
   effect <- results[[paste0(name, ".effect")]]
   lapply(rownames(if (is.null(null)) effect else null), \(method) {
-    means <- \(result, measures) sapply(measures, \(x) harness$estimate(result, method, x)[["mean"]])
+    means <- \(result, measures) sapply(measures, \(x) harness$estimate(result, method, x)[[1]])
     # Com-2seq has three global tests, and each must hold.
     level <- means(null, c("p.global", if (method == "com2seq") c("p.count", "p.equal")))
     fdr <- harness$estimate(effect, method, "fdr")

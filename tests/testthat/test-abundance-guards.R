@@ -132,3 +132,43 @@ test_that("the choice of reference does not depend on the seed", {
   effects <- lapply(1:6, \(seed) effects(seed)$effect.size.we)
   expect_length(unique(effects), 1)
 })
+
+test_that("fewer taxa count as many in a small study", {
+  many <- function(count, taxa, n) {
+    design <- list(trait = cbind(rep(0:1, n / 2)), confounders = matrix(0, n, 0))
+    samples <- as.character(seq_len(n))
+    study <- list(tables = list(matrix(1, n, dimnames = list(samples))), samples = samples)
+    are_many(count, list(taxa = seq_len(taxa), study = study, design = design))
+  }
+  expect_equal(c(many(12, 96, 100), many(11, 96, 100)), c(TRUE, FALSE))
+  expect_equal(c(many(4, 128, 40), many(3, 128, 40)), c(TRUE, FALSE))
+  expect_false(many(2, 8, 40))
+})
+
+test_that("when many taxa rise with a trait that has outliers, it is tested capped too", {
+  trait <- c(seq(0, 1, length.out = 58), 4, 5)
+  study <- simulate_study(
+    trait = trait, community = rep(1, 40), causal = 1:8, fold.change = 4, missing = 0, depth = 1e4,
+    theta = 0.002, tau = 0.002, seed = 1
+  )
+  test <- function(trait, ...) {
+    locom(study$tables[[1]], trait, seed = 1, n.perm.max = 1000, ref.taxon = "taxon40", ...)
+  }
+  expect_match(capture_messages(result <- test(trait)), "capped", all = FALSE)
+  capped <- test(pmin(trait, quantile(trait, 0.75) + 3 * IQR(trait)), verbose = FALSE)
+  expect_true(result$analysis$capped)
+  expect_null(capped$analysis$capped)
+  expect_true(all(result$p.otu[1:8] >= capped$p.otu[1:8]))
+  rose <- result$effect.size > 0 & capped$effect.size > 0
+  plan <- result$analysis[c("study", "design", "taxa", "reference")]
+  plain <- fit_and_permute(plan, result$analysis$settings)$tests$count$p
+  expect_equal(result$p.otu[rose], pmax(plain, capped$p.otu)[rose])
+  expect_true(any(result$p.otu[rose] > plain[rose]))
+})
+
+test_that("only the far values of a graded trait are capped", {
+  expect_equal(cap_outliers(c(-50, 1:7, 50)), c(-10, 1:7, 18))
+  for (x in list(rep(0:1, c(95, 5)), rep(0:1, c(75, 25)), c(rep(0, 90), 1:10))) {
+    expect_identical(cap_outliers(x), x)
+  }
+})

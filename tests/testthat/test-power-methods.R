@@ -8,7 +8,8 @@ test_that("print() gives the fixed settings once, and a row for each test", {
   last <- power$results[12, ]
   expect_match(lines[2], "Overlap: complete; Depth: 10,000 + 100,000", fixed = TRUE)
   expect_match(lines[5], "n fold.change +tables +power +sensitivity +fdr")
-  expect_match(lines[17], sprintf("%.2f (%.2f)", last$sensitivity, last$sensitivity.se), fixed = TRUE)
+  figure <- sprintf("%.2f (%.2f)", last$sensitivity, last$sensitivity.se)
+  expect_match(lines[17], figure, fixed = TRUE)
   expect_false(any(grepl("NA", lines)))
 })
 
