@@ -78,8 +78,8 @@ steady_reference <- function(plan, settings) {
 
 # Many taxa that change ----------------------------------------------------------------------------
 #
-# Both guards test again, and a taxon keeps the larger of its p-values. Effects and global tests stay
-# as they are.
+# Both guards test again, and a taxon keeps the larger of its p-values. Effects and global tests
+# stay as they are.
 
 guard_detections <- function(analysis) {
   changed <- if (analysis$settings$permute) headline(analysis)$p < 0.01

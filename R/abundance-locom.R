@@ -14,8 +14,8 @@
 #' within `strata`, which also enter the model as confounders.
 #'
 #' @section When many taxa change:
-#' Two things then give false discoveries. In each case a message says so, the taxa at risk are tested
-#' again, and they keep the larger p-value. Effects and global tests stay as they are.
+#' Two things then give false discoveries. In each case a message says so, the taxa at risk are
+#' tested again, and they keep the larger p-value. Effects and global tests stay as they are.
 #'
 #' * Taxa that change the same way move the median, so that others seem to go the opposite way. If
 #'   one of those is detected, they are tested without the many, which `analysis$lopsided` names.
@@ -46,8 +46,8 @@
 #' @param rank A taxonomic rank to sum to, for a table that comes with a taxonomy.
 #' @param cluster The subject, cage or family of each sample, as a vector or a formula.
 #' @param strata The batch or site of each sample, as a vector or a formula.
-#' @param balance.depth If sequencing depth goes with the trait beyond chance, the deeper samples are
-#'   thinned (with `seed`), because the test is not valid otherwise. That takes a twofold
+#' @param balance.depth If sequencing depth goes with the trait beyond chance, the deeper samples
+#'   are thinned (with `seed`), because the test is not valid otherwise. That takes a twofold
 #'   difference, or less if the shallow samples are the fewer. `FALSE` tests the counts as they are.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:

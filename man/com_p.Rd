@@ -75,8 +75,8 @@ each table for \code{com_p()}, and of their sum for \code{com_count()}.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples are
-thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
+\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples
+are thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
 difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
 }
 \value{

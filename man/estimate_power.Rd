@@ -51,8 +51,8 @@ they are 20 of those with a mean share above 0.005, drawn anew for each data set
 
 \item{fdr.nominal, filter.thresh}{As in \code{\link[=locom]{locom()}}.}
 
-\item{n.perm.max}{The most permutations for a test. Fewer are quicker, but with less than about 50
-for each tested taxon the global tests lose power, that of several tables most.}
+\item{n.perm.max}{The most permutations for a test. Fewer are quicker, but with less than about
+50 for each tested taxon the global tests lose power, that of several tables most.}
 
 \item{rank}{A taxonomic rank to sum \code{pilot} to, if it comes with a taxonomy.}
 
@@ -63,8 +63,8 @@ for each tested taxon the global tests lose power, that of several tables most.}
 \item{verbose}{\code{FALSE} silences messages and the progress bar.}
 }
 \value{
-A list of class \code{combiseq_power}, to print and \link[=plot.combiseq_power]{plot}. Its \code{results},
-which \code{as.data.frame()} also gives, has a row for each combination and test:
+A list of class \code{combiseq_power}, to print and \link[=plot.combiseq_power]{plot}. Its
+\code{results}, which \code{as.data.frame()} also gives, has a row for each combination and test:
 \describe{
 \item{\code{n}, \code{fold.change}, \code{depth}, \code{overlap}}{The combination.}
 \item{\code{tables}}{The table that was tested, or \code{"both"} (\code{"all"} for more than two).}
@@ -89,8 +89,8 @@ controls: a difference between groups would count as noise. A taxon that a pilot
 stays absent at any depth. The pilot holds the noise of one measurement already, so the default
 \code{tau} is 0.001 and not 0.01.
 
-Without a pilot, the community is that of \code{\link[=simulate_study]{simulate_study()}}. It varies less between subjects than
-most real ones, so its power is on the high side.
+Without a pilot, the community is that of \code{\link[=simulate_study]{simulate_study()}}. It varies less between subjects
+than most real ones, so its power is on the high side.
 }
 
 \section{Running in parallel}{

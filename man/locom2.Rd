@@ -66,8 +66,8 @@ estimate.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples are
-thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
+\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples
+are thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
 difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
 }
 \value{
@@ -101,8 +101,8 @@ within \code{strata}, which also enter the model as confounders.
 
 \section{When many taxa change}{
 
-Two things then give false discoveries. In each case a message says so, the taxa at risk are tested
-again, and they keep the larger p-value. Effects and global tests stay as they are.
+Two things then give false discoveries. In each case a message says so, the taxa at risk are
+tested again, and they keep the larger p-value. Effects and global tests stay as they are.
 \itemize{
 \item Taxa that change the same way move the median, so that others seem to go the opposite way. If
 one of those is detected, they are tested without the many, which \code{analysis$lopsided} names.

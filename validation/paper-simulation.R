@@ -67,7 +67,7 @@ compare <- function(measure, column, names) {
   row <- function(name) {
     x <- figures[[name]]
     both <- ifelse(is.na(x[1, ]), "", sprintf("%.3f (%.3f)", x[1, ], x[2, ]))
-    c(Cell = name, stats::setNames(both, methods))
+    c(Cell = name, `Data sets` = dim(results[[name]])[3], stats::setNames(both, methods))
   }
   if (length(figures) > 0) {
     gaps <- range(sapply(figures, \(x) x[1, ] - x[2, ]), na.rm = TRUE)

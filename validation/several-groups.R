@@ -57,5 +57,6 @@ if (!is.null(results[["three-tables"]])) {
 }
 harness$print_table(lapply(rownames(results$pairwise), \(method) {
   measures <- c(FDR = "fdr", Sensitivity = "sensitivity")
-  c(Test = method, sapply(measures, summarise, results$pairwise, method))
+  figures <- sapply(measures, summarise, results$pairwise, method)
+  c(Test = method, `Data sets` = dim(results$pairwise)[3], figures)
 }))

@@ -43,7 +43,8 @@ test_that("effective units count clusters, and follow the smaller group", {
 
 test_that("taxa that did not change are not detected because many others rose", {
   study <- simulate_study(200,
-    community = rep(1, 40), causal = 1:19, missing = 0, depth = 1e4, theta = 0.002, tau = 0, seed = 1
+    community = rep(1, 40), causal = 1:19, missing = 0, depth = 1e4, theta = 0.002, tau = 0,
+    seed = 1
   )
   test <- function(x, ...) {
     locom(x, study$samples$trait, seed = 1, n.perm.max = 1000, ref.taxon = "taxon40", ...)
@@ -77,7 +78,9 @@ test_that("changes both ways leave the p-values alone", {
 
 test_that("a small difference in depth is balanced only if the shallow group is the smaller", {
   thinned <- function(n, ratio) {
-    study <- simulate_study(n, community = 20, n.causal = 0, depth = 1e4, depth.ratio = ratio, seed = 1)
+    study <- simulate_study(n,
+      community = 20, n.causal = 0, depth = 1e4, depth.ratio = ratio, seed = 1
+    )
     result <- locom(study$tables[[1]], study$samples$trait, permute = FALSE, verbose = FALSE)
     length(result$analysis$depth) > 0
   }
