@@ -28,7 +28,7 @@ draw <- function(seed, effect, n = 40, features = c(200, 100), ...) {
 
 found <- function(fitted, study) {
   planted <- study$truth$gradients
-  min(cancor(fitted$latentVars[, seq_len(ncol(planted))], planted)$cor)
+  min(cancor(fitted$latentVars[rownames(planted), seq_len(ncol(planted))], planted)$cor)
 }
 
 by_model <- function(measure) do.call(rbind, lapply(models, measure))
@@ -85,7 +85,7 @@ nuisance <- list(runs = 20, run = \(seed) {
     plain <- fit(study$data, scaleViews = scaled)
     follows <- \(...) max(abs(cor(fit(batched$data, scaleViews = scaled, ...)$latentVars, batch)))
     c(
-      gradient = found(plain, study), depth = max(abs(cor(plain$latentVars, depths))),
+      gradient = found(plain, study), depth = abs(cor(plain$latentVars, depths)[, 1]),
       batch = follows(), adjusted = follows(confounders = batch)
     )
   })
