@@ -14,10 +14,7 @@ prepare_views <- function(views, covariates = NULL, confounders = NULL, data = N
     covariates = list(as_input(covariates, "covariates")),
     confounders = as_inputs(list(confounders = confounders), names(sources))
   )
-  # Views have no features in common, so the names that they share are samples.
-  sides <- lapply(sources, \(x) if (x$oriented) rownames(x$values) else unlist(dimnames(x$values)))
-  shared <- lapply(seq_along(sides), \(k) unique(unlist(sides[-k], use.names = FALSE)))
-  sources <- orient_by_inputs(sources, inputs, data, verbose, shared)
+  sources <- orient_by_inputs(sources, inputs, data, verbose, shared_names(sources))
   named <- !is.null(rownames(sources[[1]]$values))
   views <- join_samples(view_tables(sources, rank, verbose))
   context <- new_context(sources, views, data, named)
@@ -39,6 +36,17 @@ prepare_views <- function(views, covariates = NULL, confounders = NULL, data = N
     confounders = Map(\(view, frame) along(frame, rownames(view)), study$tables, frames),
     dropped = study$dropped
   )
+}
+
+# For each view, the other views' names that may be its samples. Two count tables can share their
+# taxa too, so views whose rows match are left as they are.
+shared_names <- function(sources) {
+  rows <- lapply(sources, \(x) rownames(x$values))
+  sides <- lapply(sources, \(x) if (x$oriented) rownames(x$values) else dimnames(x$values))
+  lapply(seq_along(sources), \(k) {
+    others <- function(names) unique(unlist(names[-k], use.names = FALSE))
+    if (all(is.na(match_samples(rows[[k]], others(rows))))) others(sides) else rows[[k]]
+  })
 }
 
 view_tables <- function(sources, rank, verbose) {

@@ -124,9 +124,14 @@ report_ordination <- function(fit, verbose) {
     inform_plain(paste0(convergence_lines(fit), collapse = "\n"))
   }
   if (!all(fit$converged)) {
+    sizes <- abs(fit$latentVars[, which(!fit$converged)[1]])
+    runaway <- names(sizes)[sizes > 1000 * stats::median(sizes)]
     warn_combiseq(c(
       "{.field {colnames(fit$latentVars)[!fit$converged]}} did not converge within {.arg maxIt} =
        {fit$settings$maxIt} iteration{?s}, to {.arg tol} = {fit$settings$tol}.",
+      x = if (length(runaway) > 0) {
+        "The scores of {first_few(runaway)} run off, as when a sample has too few features."
+      },
       i = "Raise either, or leave out more rare features. {.fn convPlot} shows the path."
     ))
   }

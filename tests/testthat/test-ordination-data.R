@@ -60,6 +60,14 @@ test_that("gaps need allowMissingness, and the error names them", {
   expect_identical(alone$latentVars, ordinate(list(a = views$a[-5, ]))$latentVars)
 })
 
+test_that("views that share more of their taxa than of their samples keep their samples in rows", {
+  tables <- list(first = views$a[1:30, ], second = views$a[11:40, ])
+  fit <- ordinate(tables, distributions = "quasi", allowMissingness = TRUE)
+  expect_identical(rownames(fit$latentVars), rownames(views$a))
+  turned <- ordinate(list(a = views$a, b = t(views$b)))
+  expect_identical(turned$latentVars, ordinate(views)$latentVars)
+})
+
 test_that("negative counts and views with nothing in common are refused", {
   expect_error(ordinate(list(a = replace(views$a, 3, -1))), "1 negative value.*sample03")
   expect_error(ordinate(list(a = 0 * views$a)), "Every sample of `a` is empty")
