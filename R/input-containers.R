@@ -173,11 +173,3 @@ is_id_header <- function(header) {
     c("", "X", "...1") |
     grepl(pattern, valid_text(header), ignore.case = TRUE, perl = TRUE)
 }
-
-# as.character() would write the sample 100000 as "1e+05".
-as_names <- function(x) {
-  if (!is.double(x) || is.object(x)) {
-    return(as.character(x))
-  }
-  replace(sprintf("%.15g", x), is.na(x), NA)
-}

@@ -84,8 +84,6 @@ report_near_samples <- function(a, b, args, signal) {
   ))
 }
 
-is_digits <- function(x) grepl("^[0-9]+$", x, perl = TRUE, useBytes = TRUE)
-
 # "S01-L001" is the words s, 1, l, 1. So S1 is part of it, but not of S10.
 name_words <- function(x) {
   x <- gsub("(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])", " ", tolower(valid_text(x)), perl = TRUE)

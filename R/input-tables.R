@@ -155,25 +155,3 @@ sum_repeated_taxa <- function(x, arg, verbose) {
   }
   sum_columns(x, taxa)
 }
-
-# Sums each table that has a taxonomy, or lineages for names, to `rank`. A table of bare names
-# beside them is taken to be at that rank already.
-sum_sources_to_rank <- function(sources, rank, verbose) {
-  rank <- check_rank(rank)
-  if (is.null(rank) || rank == "feature") {
-    return(sources)
-  }
-  lineages <- lapply(sources, \(source) {
-    lineages_from_table(source$taxonomy, rank) %||% lineages_from_names(colnames(source$values))
-  })
-  if (all(lengths(lineages) == 0)) {
-    abort_combiseq(c(
-      "{.arg rank} needs a taxonomy, and {.arg {names(sources)}} {?has/have} none.",
-      i = "Leave out {.arg rank} to use the taxa as they are."
-    ))
-  }
-  for (arg in names(sources)[lengths(lineages) > 0]) {
-    sources[[arg]]$values <- sum_to_rank(sources[[arg]]$values, lineages[[arg]], rank, arg, verbose)
-  }
-  sources
-}

@@ -82,8 +82,7 @@ report_overlap <- function(tables, samples = TRUE, taxa = TRUE) {
     if (samples) describe(lapply(tables, rownames), "Samples"),
     if (taxa) describe(lapply(tables, colnames), "Taxa")
   )
-  # Every joint analysis says this, and cli would take longer than a small analysis does.
-  rlang::inform(paste(lines, collapse = "\n"), class = "combiseq_message")
+  inform_plain(paste(lines, collapse = "\n"))
 }
 
 # The names among `known` that the user's `taxa` spell. `known` completes "the taxa that ...".

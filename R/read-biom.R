@@ -1,5 +1,7 @@
 # BIOM 1 (JSON) and 2 (HDF5). Both are kept sparse until their features have been summed.
 
+damaged_biom <- "is a damaged BIOM file: its entries do not fit its names"
+
 read_biom <- function(file, request) {
   if (file$kind == "text") {
     abort_file(file, "is not a BIOM file")
@@ -11,7 +13,7 @@ read_biom <- function(file, request) {
   complete <- lengths(biom[c("sample", "feature")]) == length(biom$value)
   described <- lengths(biom$annotation) == length(features)
   if (!all(complete, described, within(biom$sample, samples), within(biom$feature, features))) {
-    abort_file(file, "is a damaged BIOM file: its entries do not fit its names")
+    abort_file(file, damaged_biom)
   }
   if (length(biom$value) == 0) {
     abort_file(file, "holds no counts")
@@ -70,7 +72,7 @@ json_annotation <- function(rows) {
 }
 
 read_biom_hdf5 <- function(file) {
-  check_suggested("rhdf5", "to read a BIOM 2 file or a QIIME 2 table")
+  lapply(c("rhdf5", "callr"), check_suggested, "to read a BIOM 2 file or a QIIME 2 table")
   parts <- call_apart(
     read_hdf5_parts,
     list(file$path, max_file_bytes),
@@ -85,7 +87,7 @@ read_biom_hdf5 <- function(file) {
     length(sizes) != length(parts$features) ||
       !isTRUE(all(sizes >= 0) && sum(sizes) == length(parts$data))
   ) {
-    abort_file(file, "is a damaged BIOM file: its entries do not fit its names")
+    abort_file(file, damaged_biom)
   }
   # A lineage is a column of levels.
   joined <- function(x) {
@@ -104,29 +106,14 @@ read_biom_hdf5 <- function(file) {
 # Calls `f` in a new R process, and returns its value or the text of its error. A damaged file can
 # crash or hang the HDF5 library, or leave it unable to open the next file.
 call_apart <- function(f, arguments, seconds) {
-  paths <- tempfile(c("script", "call", "value"))
-  on.exit(unlink(paths))
-  environment(f) <- baseenv()
-  saveRDS(list(f = f, arguments = arguments, libraries = .libPaths(), value = paths[3]), paths[2])
-  script <- quote({
-    call <- readRDS(commandArgs(trailingOnly = TRUE))
-    .libPaths(call$libraries)
-    value <- tryCatch(do.call(call$f, call$arguments), error = conditionMessage)
-    saveRDS(value, call$value, compress = FALSE)
-  })
-  writeLines(deparse(script), paths[1])
-  status <- suppressWarnings(system2(
-    file.path(R.home("bin"), "Rscript"),
-    c("--vanilla", "--default-packages=NULL", shQuote(paths[1:2])),
-    stdout = FALSE,
-    stderr = FALSE,
-    timeout = ceiling(seconds)
-  ))
-  if (status == 0) {
-    readRDS(paths[3])
-  } else {
-    "The HDF5 library gave up on it, so it is probably damaged."
-  }
+  # Attaching the default packages would take longer than most files do.
+  variables <- c(callr::rcmd_safe_env(), R_DEFAULT_PACKAGES = "NULL")
+  tryCatch(
+    callr::r(f, arguments, timeout = seconds, env = variables, user_profile = FALSE),
+    error = \(error) {
+      error$parent$message %||% "The HDF5 library gave up on it, so it is probably damaged."
+    }
+  )
 }
 
 # The datasets of a BIOM 2 file, or a sentence that says why not. It runs without this package.

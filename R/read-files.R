@@ -161,14 +161,3 @@ sample_from_file <- function(path) {
   endings <- sprintf("(?i)(?<=.)(\\.(gz|bz2|xz|zip|txt|tsv|csv|tab|out|biom)|[._](%s))+$", tools)
   clean_text(sub(endings, "", valid_text(basename(path)), perl = TRUE))
 }
-
-# Text from a file, in one Unicode form: macOS writes an accent as a character of its own, and
-# spreadsheets write no-break spaces.
-clean_text <- function(x, ...) {
-  foreign <- grepl("[^\\x01-\\x7f]", x, perl = TRUE, useBytes = TRUE)
-  if (any(foreign)) {
-    x[foreign] <- utf8::utf8_normalize(iconv(x[foreign], "UTF-8", "UTF-8", sub = "byte"), ...)
-    x[foreign] <- gsub("[\u00a0\u202f]", " ", x[foreign])
-  }
-  x
-}

@@ -6,7 +6,7 @@ is_metaphlan <- function(file) {
   file$keys[1] == "clade_name" ||
     any(startsWith(first, "#mpa_")) ||
     any(grepl("^[a-z]__[^;]*\\|[a-z]__", first)) ||
-    any(grepl("^metaphlan[0-9]?_analysis$", vapply(file$rows, `[`, "", 2), ignore.case = TRUE))
+    any(is_default_sample(vapply(file$rows, `[`, "", 2)))
 }
 
 read_metaphlan <- function(file, request) {

@@ -11,7 +11,8 @@
 #' @section Formats:
 #' * `"table"`: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
 #'   not show which way round it is, give `"samples-in-rows"` or `"taxa-in-rows"`.
-#' * `"biom"`: BIOM 1, which needs jsonlite; BIOM 2 and `.qza` tables, which need rhdf5.
+#' * `"biom"`: BIOM 1, which needs jsonlite; BIOM 2 and `.qza` tables, which need rhdf5 and
+#'   callr.
 #' * `"barplot"`: a QIIME 2 bar plot, as `.qzv` or CSV.
 #' * `"metaphlan"`: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
 #'   reports in that style, which give reads.

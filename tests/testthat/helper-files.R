@@ -64,6 +64,7 @@ zip_file <- function(members, name = "table.qza", envir = parent.frame()) {
 # A BIOM 2 file of the features x samples matrix `x`.
 hdf5_file <- function(x, metadata = list(), ..., envir = parent.frame()) {
   testthat::skip_if_not_installed("rhdf5")
+  testthat::skip_if_not_installed("callr")
   path <- file.path(withr::local_tempdir(.local_envir = envir), "table.biom")
   rhdf5::h5createFile(path)
   for (group in c("sample", "observation", "observation/matrix", "observation/metadata")) {
@@ -86,3 +87,5 @@ hdf5_file <- function(x, metadata = list(), ..., envir = parent.frame()) {
   }
   path
 }
+
+clean_lines <- c("sample,Blautia,Dorea,Rothia", "S1,1200,0,2.5", "S2,3,4,5", "S3,6,7,8")

@@ -60,6 +60,7 @@ test_that("an HDF5 file that is too large, or no table, is not read", {
 })
 
 test_that("a process that fails or hangs leaves this one standing", {
+  skip_if_not_installed("callr")
   expect_identical(call_apart(\(x) stop(x), list("no good"), 30), "no good")
   expect_match(call_apart(\() quit(status = 3), list(), 30), "probably damaged")
   expect_match(call_apart(\() Sys.sleep(60), list(), 1), "probably damaged")
@@ -67,6 +68,7 @@ test_that("a process that fails or hangs leaves this one standing", {
 
 test_that("Qiita's two files give a result with no clean-up", {
   skip_if_not_installed("rhdf5")
+  skip_if_not_installed("callr")
   tables <- lapply(
     shared_path("data", "origins", "raw", c("16s_otus.biom", "shotgun_genus.biom")),
     read_quietly

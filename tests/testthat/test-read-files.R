@@ -100,7 +100,7 @@ test_that("a damaged file gives a result or a combiseq_error", {
     json <- '{"rows": [{"id": "a"}], "columns": [{"id": "S"}], "matrix_type": "dense", "data": [[1]]}'
     cases <- c(cases, list(list(text_file(json), read_taxa)))
   }
-  if (rlang::is_installed("rhdf5")) {
+  if (rlang::is_installed(c("rhdf5", "callr"))) {
     cases <- c(cases, list(list(hdf5_file(t(tiny_counts())), read_taxa, rounds = 4)))
   }
   path <- withr::local_tempfile()

@@ -76,6 +76,7 @@ test_that("bad arguments are refused", {
 
 test_that("the tools' real files give the expected tables", {
   skip_if_not_installed("rhdf5")
+  skip_if_not_installed("callr")
   skip_if_not_installed("jsonlite")
   cases <- read.delim(shared_path("formats", "EXPECTED.tsv"), quote = "")
   for (case in split(cases, seq_len(nrow(cases)))) {

@@ -18,3 +18,18 @@ test_that("a table's columns line up", {
   lines <- table_lines(list(taxon = c("A", "Blautia"), reads = c(5, 12000)))
   expect_identical(lines, c("  taxon     reads", "  A             5", "  Blautia  12,000"))
 })
+
+test_that("names are shown as text, and only the first few", {
+  expect_identical(first_few(1:7, 2), "\"1\", \"2\" and 5 more")
+  expect_identical(nchar(first_few(strrep("A", 500))), 120L)
+  name <- "50% {stop('run')} %s"
+  expect_refused(
+    one_table(tiny_counts(c(paste0("S", 1:6), name, name))),
+    "50% \\{stop\\('run'\\)\\} %s"
+  )
+  expect_match(
+    said(one_table(tiny_counts(taxa = c("a", name, name)), verbose = TRUE)),
+    name,
+    fixed = TRUE
+  )
+})

@@ -1,4 +1,4 @@
-# Numbers, names and tables as text, for printed results and for plots.
+# Numbers, names and tables as text, for messages, printed results and plots.
 
 number_of <- function(n, one, many = paste0(one, "s")) {
   sprintf("%s %s", big_number(n), ifelse(n == 1, one, many))
@@ -41,3 +41,18 @@ table_lines <- function(columns, left = 1) {
   )
   trimws(do.call(paste, c("", unname(cells), sep = "  ")), "right")
 }
+
+# The first few of a user's names or values, as one string for a message.
+first_few <- function(x, n = 5, quote = "\"") {
+  if (length(x) == 0) {
+    return("none")
+  }
+  shown <- encodeString(as.character(x[seq_len(min(n, length(x)))]), quote = quote)
+  long <- nchar(shown) > 120
+  shown[long] <- paste0(substr(shown[long], 1, 116), "...", quote)
+  paste0(toString(shown), if (length(x) > n) sprintf(" and %d more", length(x) - n))
+}
+
+big_number <- function(x) format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
+
+percent <- function(share) paste0(trimws(formatC(100 * share, digits = 3, format = "fg")), "%")
