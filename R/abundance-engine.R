@@ -16,7 +16,7 @@ test_settings <- function(
   permute = TRUE,
   ref.taxon = NULL,
   balance.depth = TRUE,
-  Firth.thresh = 0.4,
+  firth.thresh = 0.4,
   jackknife = TRUE
 ) {
   optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
@@ -35,7 +35,7 @@ test_settings <- function(
     permute = check_flag(permute, "permute"),
     ref.taxon = ref.taxon,
     balance.depth = check_flag(balance.depth, "balance.depth"),
-    Firth.thresh = check_number(Firth.thresh, "Firth.thresh", 0, 1),
+    Firth.thresh = check_number(firth.thresh, "Firth.thresh", 0, 1),
     jackknife = jackknife,
     seed = optional(seed, "seed", -largest, largest) %||% as.double(sample.int(1e6, 1))
   )
@@ -154,8 +154,10 @@ fit_and_permute <- function(plan, settings) {
     .Call(wrap__analyse_abundance, study_request(study, plan$design), options, control),
     explain = \(error) {
       if (error$kind == "cluster") {
-        clusters <- unique(as.character(study$cluster[error$index]))
-        abort_combiseq(c("{error$message}", x = "Clusters at fault: {first_few(clusters)}."))
+        abort_combiseq(c(
+          "{error$message}",
+          x = "Clusters at fault: {first_few(unique(study$cluster[error$index]))}."
+        ))
       }
     }
   )
@@ -188,21 +190,28 @@ warn_of_limits <- function(plan, answer) {
     ))
   }
   if (answer$permutations > 0 && answer$arrangements < 1000) {
-    smallest <- max(smallest_p(answer$arrangements), 1 / (answer$permutations + 1))
-    cluster <- plan$study$cluster
-    varying <- if (answer$within_clusters) {
-      trait <- plan$design$trait
-      unique(as.character(cluster[rowSums(trait != trait[match(cluster, cluster), ]) > 0]))
-    }
-    warn_combiseq(c(
-      "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
-       that a taxon can reach is about {signif(smallest, 2)}.",
-      i = if (answer$within_clusters) {
-        "The trait is permuted within clusters, since it varies in {length(varying)} of
-         {nlevels(cluster)}: {first_few(varying)}."
-      }
-    ))
+    warn_few_permutations(
+      answer$arrangements,
+      smallest = max(smallest_p(answer$arrangements), 1 / (answer$permutations + 1)),
+      varying = if (answer$within_clusters) varying_clusters(plan$design$trait, plan$study$cluster)
+    )
   }
+}
+
+# The clusters within which the trait varies, as a factor with the levels of all.
+varying_clusters <- function(trait, cluster) {
+  unique(cluster[rowSums(trait != trait[match(cluster, cluster), ]) > 0])
+}
+
+warn_few_permutations <- function(arrangements, smallest, varying) {
+  warn_combiseq(c(
+    "This design has only {arrangements} distinct permutations, so the smallest p-value that a taxon
+     can reach is about {signif(smallest, 2)}.",
+    i = if (!is.null(varying)) {
+      "The trait is permuted within clusters, since it varies in {length(varying)} of
+       {nlevels(varying)}: {first_few(varying)}."
+    }
+  ))
 }
 
 # The observed arrangement comes up once in so many, and counts on both sides.

@@ -20,7 +20,10 @@ effective_units <- function(study, design) {
 balance_depth <- function(study, design, settings) {
   counted <- which(!study$relative & settings$balance.depth)
   thinned <- from_core(.Call(
-    wrap__balance_depth, study_request(study, design), unname(counted), as.integer(settings$seed),
+    wrap__balance_depth,
+    study_request(study, design),
+    unname(counted),
+    as.integer(settings$seed),
     job_control(settings$n.cores)
   ))
   thinned <- Filter(Negate(is.null), stats::setNames(thinned, names(study$tables)[counted]))
@@ -68,8 +71,8 @@ steady_reference <- function(plan, settings) {
   steadiest <- candidates[which.max(p)]
   if (settings$verbose) {
     inform_combiseq(c(
-      "The reference is {.val {steadiest}}: the usual one, {.val {plan$reference}}, may go with
-       the trait, which would give false discoveries in a study this small.",
+      "The reference is {.val {steadiest}}: the usual one, {.val {plan$reference}}, may go with the
+       trait, which would give false discoveries in a study this small.",
       i = "{.arg ref.taxon} sets the reference."
     ))
   }
@@ -115,8 +118,10 @@ discount_lopsided <- function(analysis, side) {
   }
   moved <- setdiff(analysis$taxa[side > 0 & test$p < 0.05], analysis$reference)
   if (analysis$settings$verbose) {
-    inform_combiseq("{length(moved)} of {length(side)} taxa change the same way, which moves the
-                     median. Taxa that go the other way are also tested without them.")
+    inform_combiseq(
+      "{length(moved)} of {length(side)} taxa change the same way, which moves the median. Taxa that
+       go the other way are also tested without them."
+    )
   }
   analysis$lopsided <- moved
   confirm(analysis, side < 0, taxa = setdiff(analysis$taxa, moved))
@@ -130,8 +135,10 @@ discount_outliers <- function(analysis) {
     return(analysis)
   }
   if (analysis$settings$verbose) {
-    inform_combiseq("Many taxa go with a trait that has outliers, which can give false discoveries.
-                     Taxa are also tested with those values capped, and keep the larger p-value.")
+    inform_combiseq(
+      "Many taxa go with a trait that has outliers, which can give false discoveries. Taxa are also
+       tested with those values capped, and keep the larger p-value."
+    )
   }
   analysis$capped <- TRUE
   confirm(analysis, TRUE, trait = capped)

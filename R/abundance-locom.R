@@ -70,18 +70,47 @@
 #' @examples
 #' locom(example_study$amplicon, ~group, C = ~ sex + age, data = example_study$samples, seed = 1)
 #' @export
-locom <- function(otu.table, Y, C = NULL, fdr.nominal = 0.2, seed = NULL, n.perm.max = NULL,
-                  n.rej.stop = 100, n.cores = NULL, filter.thresh = 0.2, permute = TRUE,
-                  verbose = TRUE, ref.taxon = NULL, data = NULL, rank = NULL, cluster = NULL,
-                  strata = NULL, balance.depth = TRUE) {
+locom <- function(
+  otu.table,
+  Y,
+  C = NULL,
+  fdr.nominal = 0.2,
+  seed = NULL,
+  n.perm.max = NULL,
+  n.rej.stop = 100,
+  n.cores = NULL,
+  filter.thresh = 0.2,
+  permute = TRUE,
+  verbose = TRUE,
+  ref.taxon = NULL,
+  data = NULL,
+  rank = NULL,
+  cluster = NULL,
+  strata = NULL,
+  balance.depth = TRUE
+) {
   settings <- test_settings(
-    "locom", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = filter.thresh, permute = permute, ref.taxon = ref.taxon,
+    "locom",
+    fdr.nominal,
+    seed,
+    n.perm.max,
+    n.rej.stop,
+    n.cores,
+    verbose,
+    filter.thresh = filter.thresh,
+    permute = permute,
+    ref.taxon = ref.taxon,
     balance.depth = balance.depth
   )
   study <- prepare_study(
-    list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C),
-    data, rank, cluster, strata, settings$verbose
+    list(otu.table = otu.table),
+    list(Y = if (!missing(Y)) Y),
+    list(C = C),
+    data,
+    rank,
+    cluster,
+    strata,
+    settings$verbose
   )
   analysis <- run_test(plan_test(study, settings), settings)
   new_abundance_result(locom_fields(analysis), analysis, "locom")
@@ -122,18 +151,49 @@ locom <- function(otu.table, Y, C = NULL, fdr.nominal = 0.2, seed = NULL, n.perm
 #' @examples
 #' locom2(example_study$shotgun, ~group, data = example_study$samples)
 #' @export
-locom2 <- function(otu.table, Y, C = NULL, fdr.nominal = 0.1, filter = TRUE, permute = TRUE,
-                   n.perm.max = 1000, n.rej.stop = 100, n.cores = NULL, seed = 123, verbose = TRUE,
-                   Firth.thresh = 0.4, ref.taxon = NULL, data = NULL, rank = NULL, cluster = NULL,
-                   strata = NULL, balance.depth = TRUE) {
+locom2 <- function(
+  otu.table,
+  Y,
+  C = NULL,
+  fdr.nominal = 0.1,
+  filter = TRUE,
+  permute = TRUE,
+  n.perm.max = 1000,
+  n.rej.stop = 100,
+  n.cores = NULL,
+  seed = 123,
+  verbose = TRUE,
+  Firth.thresh = 0.4,
+  ref.taxon = NULL,
+  data = NULL,
+  rank = NULL,
+  cluster = NULL,
+  strata = NULL,
+  balance.depth = TRUE
+) {
   settings <- test_settings(
-    "locom2", fdr.nominal, seed, n.perm.max, n.rej.stop, n.cores, verbose,
-    filter.thresh = if (!check_flag(filter, "filter")) 0, permute = permute, ref.taxon = ref.taxon,
-    balance.depth = balance.depth, Firth.thresh = Firth.thresh
+    "locom2",
+    fdr.nominal,
+    seed,
+    n.perm.max,
+    n.rej.stop,
+    n.cores,
+    verbose,
+    filter.thresh = if (!check_flag(filter, "filter")) 0,
+    permute = permute,
+    ref.taxon = ref.taxon,
+    balance.depth = balance.depth,
+    firth.thresh = Firth.thresh
   )
   study <- prepare_study(
-    list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C),
-    data, rank, cluster, strata, settings$verbose
+    list(otu.table = otu.table),
+    list(Y = if (!missing(Y)) Y),
+    list(C = C),
+    data,
+    rank,
+    cluster,
+    strata,
+    settings$verbose
   )
   analysis <- run_test(plan_test(study, settings), settings)
   new_abundance_result(locom2_fields(analysis), analysis, "locom2")

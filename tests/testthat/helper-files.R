@@ -25,7 +25,7 @@ said <- function(code) {
     rlang::cnd_muffle(condition)
   }
   withCallingHandlers(code, combiseq_message = listen, combiseq_warning = listen)
-  gsub("\\s+", " ", paste(heard, collapse = " "))
+  trimws(gsub("\\s+", " ", paste(heard, collapse = " ")))
 }
 
 example_file <- function(...) system.file("extdata", ..., package = "combiseq")

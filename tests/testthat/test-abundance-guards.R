@@ -1,13 +1,26 @@
 # Twenty taxa in two tables, of which the first is the usual reference.
 small_study <- function(n, causal, ...) {
-  simulate_study(n,
-    community = c(30, 20:2), causal = causal, missing = 0, bias.sd = 0, seed = 1, theta = 0.002,
-    tau = 0.002, ...
+  simulate_study(
+    n,
+    community = c(30, 20:2),
+    causal = causal,
+    missing = 0,
+    bias.sd = 0,
+    seed = 1,
+    theta = 0.002,
+    tau = 0.002,
+    ...
   )
 }
 
 joint <- function(study, ..., verbose = FALSE) {
-  com_seq(study$tables, ~trait, data = study$samples, seed = 1, n.perm.max = 500, ...,
+  com_seq(
+    study$tables,
+    ~trait,
+    data = study$samples,
+    seed = 1,
+    n.perm.max = 500,
+    ...,
     verbose = verbose
   )
 }
@@ -42,8 +55,14 @@ test_that("effective units count clusters, and follow the smaller group", {
 })
 
 test_that("taxa that did not change are not detected because many others rose", {
-  study <- simulate_study(200,
-    community = rep(1, 40), causal = 1:19, missing = 0, depth = 1e4, theta = 0.002, tau = 0,
+  study <- simulate_study(
+    200,
+    community = rep(1, 40),
+    causal = 1:19,
+    missing = 0,
+    depth = 1e4,
+    theta = 0.002,
+    tau = 0,
     seed = 1
   )
   test <- function(x, ...) {
@@ -52,7 +71,8 @@ test_that("taxa that did not change are not detected because many others rose", 
   counts <- study$tables[[1]]
   expect_message(result <- test(counts), "change the same way")
   causal <- study$truth$taxon[study$truth$causal]
-  plain <- fit_and_permute(result$analysis[c("study", "design", "taxa", "reference")],
+  plain <- fit_and_permute(
+    result$analysis[c("study", "design", "taxa", "reference")],
     settings = result$analysis$settings
   )
   expect_setequal(result$analysis$lopsided, causal)
@@ -69,7 +89,11 @@ test_that("taxa that did not change are not detected because many others rose", 
 
 test_that("changes both ways leave the p-values alone", {
   study <- simulate_study(
-    community = rep(1, 40), causal = 1:16, fold.change = c(2, 1 / 2), depth = 1e4, seed = 1
+    community = rep(1, 40),
+    causal = 1:16,
+    fold.change = c(2, 1 / 2),
+    depth = 1e4,
+    seed = 1
   )
   result <- locom(study$tables[[1]], study$samples$trait, seed = 1, n.perm.max = 1000)
   expect_gt(length(result$detected.otu), 8)
@@ -78,8 +102,13 @@ test_that("changes both ways leave the p-values alone", {
 
 test_that("a small difference in depth is balanced only if the shallow group is the smaller", {
   thinned <- function(n, ratio) {
-    study <- simulate_study(n,
-      community = 20, n.causal = 0, depth = 1e4, depth.ratio = ratio, seed = 1
+    study <- simulate_study(
+      n,
+      community = 20,
+      n.causal = 0,
+      depth = 1e4,
+      depth.ratio = ratio,
+      seed = 1
     )
     result <- locom(study$tables[[1]], study$samples$trait, permute = FALSE, verbose = FALSE)
     length(result$analysis$depth) > 0
@@ -121,7 +150,10 @@ test_that("a shallow level costs the other pairs nothing, and prevalences are as
 
   pair <- pairwise_contrasts(result, n.cores = 1, verbose = FALSE)$contrasts[[1]]
   alone <- amplicon_result(
-    table = counts[1:40, ], Y = group[1:40], ref.taxon = pair$reference, data = NULL
+    table = counts[1:40, ],
+    Y = group[1:40],
+    ref.taxon = pair$reference,
+    data = NULL
   )
   expect_equal(pair$effect, alone$analysis$effect)
 })
@@ -151,8 +183,15 @@ test_that("fewer taxa count as many in a small study", {
 test_that("when many taxa rise with a trait that has outliers, it is tested capped too", {
   trait <- c(seq(0, 1, length.out = 58), 4, 5)
   study <- simulate_study(
-    trait = trait, community = rep(1, 40), causal = 1:8, fold.change = 4, missing = 0, depth = 1e4,
-    theta = 0.002, tau = 0.002, seed = 1
+    trait = trait,
+    community = rep(1, 40),
+    causal = 1:8,
+    fold.change = 4,
+    missing = 0,
+    depth = 1e4,
+    theta = 0.002,
+    tau = 0.002,
+    seed = 1
   )
   test <- function(trait, ...) {
     locom(study$tables[[1]], trait, seed = 1, n.perm.max = 1000, ref.taxon = "taxon40", ...)

@@ -1,10 +1,9 @@
 # Each taxon's effect by glm() or brglm2, centred on the median.
 plain_effects <- function(counts, reference, trait, confounder = 0 * trait) {
-  against <- pmax(counts[, reference], 1)
   effect <- function(count) {
     method <- if (mean(count > 0) < 0.4) brglm2::brglmFit else stats::glm.fit
     fit <- glm(
-      cbind(count, against) ~ trait + confounder,
+      cbind(count, pmax(counts[, reference], 1)) ~ trait + confounder,
       binomial,
       method = method,
       control = list(epsilon = 1e-12, maxit = 1000)

@@ -1,5 +1,8 @@
 single <- c(
-  "name | taxonomy_id | taxonomy_lvl | kraken_assigned_reads | added_reads | new_est_reads | fraction_total_reads",
+  paste(
+    "name | taxonomy_id | taxonomy_lvl | kraken_assigned_reads | added_reads | new_est_reads |",
+    "fraction_total_reads"
+  ),
   "[Clostridium] innocuum | 1522 | S | 30 | 10 | 40 | 0.4",
   "Homo sapiens | 9606 | S | 60 | 0 | 60 | 0.6"
 )

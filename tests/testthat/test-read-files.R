@@ -97,7 +97,10 @@ test_that("a damaged file gives a result or a combiseq_error", {
     list(text_file(c("index,k__A;g__B,k__A;__,age", "S1,1.0,2.0,30")), read_taxa)
   )
   if (rlang::is_installed("jsonlite")) {
-    json <- '{"rows": [{"id": "a"}], "columns": [{"id": "S"}], "matrix_type": "dense", "data": [[1]]}'
+    json <- paste(
+      '{"rows": [{"id": "a"}], "columns": [{"id": "S"}],',
+      '"matrix_type": "dense", "data": [[1]]}'
+    )
     cases <- c(cases, list(list(text_file(json), read_taxa)))
   }
   if (rlang::is_installed(c("rhdf5", "callr"))) {

@@ -11,7 +11,10 @@ test_that("each version's profile gives the clade's percentage once", {
   two <- paste(clades, "|", values)
   three <- paste(clades, "| 2|186803 |", values, "| ")
   header <- "#clade_name | NCBI_tax_id | relative_abundance | additional_species"
-  stats <- "#clade_name | clade_taxid | relative_abundance | coverage | estimated_number_of_reads_from_the_clade"
+  stats <- paste(
+    "#clade_name | clade_taxid | relative_abundance | coverage |",
+    "estimated_number_of_reads_from_the_clade"
+  )
   forms <- list(
     two,
     c("#SampleID | Metaphlan2_Analysis", two),
