@@ -39,7 +39,9 @@ component_estimates <- function(analysis) {
   shaped <- function(x) matrix(x %||% NA_real_, length(terms), length(analysis$taxa))
   diagonal <- as.vector(diag(length(terms)) == 1)
   lapply(stats::setNames(nm = colnames(analysis$effect)), \(weighting) {
-    variance <- if (!is.null(analysis$covariance)) analysis$covariance[,, weighting, ][diagonal]
+    variance <- if (!is.null(analysis$covariance)) {
+      analysis$covariance[, TRUE, weighting, ][diagonal]
+    }
     list(
       estimate = shaped(analysis$effect[, weighting, ]),
       std.error = sqrt(shaped(variance)),

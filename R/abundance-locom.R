@@ -163,7 +163,7 @@ locom2 <- function(
   n.cores = NULL,
   seed = 123,
   verbose = TRUE,
-  Firth.thresh = 0.4,
+  Firth.thresh = 0.4, # nolint: object_name_linter.
   ref.taxon = NULL,
   data = NULL,
   rank = NULL,

@@ -6,8 +6,14 @@
 #   covariates      a data frame along `samples`, or NULL
 #   confounders     for each view, a data frame along that view's rows, or NULL
 #   dropped         a data frame of the `table`, `sample` and `reason` of each row left out
-prepare_views <- function(views, covariates = NULL, confounders = NULL, data = NULL, rank = NULL,
-                          verbose = TRUE) {
+prepare_views <- function(
+  views,
+  covariates = NULL,
+  confounders = NULL,
+  data = NULL,
+  rank = NULL,
+  verbose = TRUE
+) {
   sources <- as_sources(views, "View")
   data <- as_data_sheet(data, "sampleData")
   inputs <- list(
@@ -55,29 +61,42 @@ view_tables <- function(sources, rank, verbose) {
     sources[[arg]]$values <- fill_names(sources[[arg]]$values)
   }
   sources <- sum_sources_to_rank(sources, rank, verbose)
-  Map(\(source, arg) {
-    check_dense_size(nrow(source$values), ncol(source$values), arg)
-    x <- as_double_table(as.matrix(source$values))
-    if (any(is.infinite(x))) {
-      abort_cells(x, is.infinite(x), arg, "infinite", "Give finite values, or NA.")
-    }
-    # Counts of one taxon add up; two measurements of one compound do not.
-    if (anyDuplicated(colnames(x)) && any(x < 0 | x != trunc(x), na.rm = TRUE)) {
-      if (verbose) {
-        inform_combiseq("Numbered the repeated feature names of {.arg {arg}}:
-                         {first_few(unique(colnames(x)[duplicated(colnames(x))]))}.")
+  Map(
+    \(source, arg) {
+      check_dense_size(nrow(source$values), ncol(source$values), arg)
+      x <- as_double_table(as.matrix(source$values))
+      if (any(is.infinite(x))) {
+        abort_cells(x, is.infinite(x), arg, "infinite", "Give finite values, or NA.")
       }
-      colnames(x) <- make.unique(colnames(x))
-    }
-    sum_repeated_taxa(x, arg, verbose)
-  }, sources, names(sources))
+      # Counts of one taxon add up; two measurements of one compound do not.
+      if (anyDuplicated(colnames(x)) && any(x < 0 | x != trunc(x), na.rm = TRUE)) {
+        if (verbose) {
+          inform_combiseq(
+            "Numbered the repeated feature names of {.arg {arg}}:
+             {first_few(unique(colnames(x)[duplicated(colnames(x))]))}."
+          )
+        }
+        colnames(x) <- make.unique(colnames(x))
+      }
+      sum_repeated_taxa(x, arg, verbose)
+    },
+    sources,
+    names(sources)
+  )
 }
 
 # One set of variables for all views, or one for each, with the `views` that it is for.
 view_confounders <- function(inputs, context) {
   groups <- if (length(inputs) == 1) list(seq_along(context$samples)) else seq_along(inputs)
-  Map(\(input, k) {
-    context[c("samples", "sheets")] <- list(context$samples[k], context$sheets[k])
-    c(if (!is.null(input)) gather_variables(list(input), context), list(views = names(context$samples)))
-  }, inputs, groups)
+  Map(
+    \(input, k) {
+      context[c("samples", "sheets")] <- list(context$samples[k], context$sheets[k])
+      c(
+        if (!is.null(input)) gather_variables(list(input), context),
+        list(views = names(context$samples))
+      )
+    },
+    inputs,
+    groups
+  )
 }

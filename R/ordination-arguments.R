@@ -43,8 +43,10 @@ choose_by_view <- function(x, arg, choices, views) {
   }
   index <- pmatch(tolower(x), tolower(choices), duplicates.ok = TRUE)
   if (!length(x) %in% c(1, length(views)) || anyNA(index)) {
-    abort_combiseq("{.arg {arg}} must be {.or {.val {choices}}}: one value, or one for each of the
-                    {length(views)} view{?s}.")
+    abort_combiseq(
+      "{.arg {arg}} must be {.or {.val {choices}}}: one value, or one for each of the
+       {length(views)} view{?s}."
+    )
   }
   rep_len(choices[index], length(views))
 }

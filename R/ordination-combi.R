@@ -76,34 +76,65 @@
 #'   distributions = c("quasi", "gaussian"), scaleViews = TRUE
 #' )
 #' @export
-combi <- function(data, M = 2L, covariates = NULL, distributions, compositional, maxIt = 300L,
-                  tol = 1e-3, verbose = FALSE, prevCutOff = 0.95, minFraction = 0.1,
-                  logTransformGaussian = TRUE, confounders = NULL,
-                  compositionalConf = rep(FALSE, length(data)), nleq.control = list(),
-                  record = TRUE, weights = NULL, fTol = 1e-5, meanVarFit = "spline",
-                  maxFeats = 2000, dispFreq = 10L, allowMissingness = FALSE, biasReduction = TRUE,
-                  maxItFeat = 20L, initPower = 1, scaleViews = FALSE, refitTrend = FALSE,
-                  sampleData = NULL, rank = NULL, n.cores = NULL) {
+combi <- function(
+  data,
+  M = 2L,
+  covariates = NULL,
+  distributions,
+  compositional,
+  maxIt = 300L,
+  tol = 1e-3,
+  verbose = FALSE,
+  prevCutOff = 0.95,
+  minFraction = 0.1,
+  logTransformGaussian = TRUE,
+  confounders = NULL,
+  compositionalConf = rep(FALSE, length(data)),
+  nleq.control = list(),
+  record = TRUE,
+  weights = NULL,
+  fTol = 1e-5,
+  meanVarFit = "spline",
+  maxFeats = 2000,
+  dispFreq = 10L,
+  allowMissingness = FALSE,
+  biasReduction = TRUE,
+  maxItFeat = 20L,
+  initPower = 1,
+  scaleViews = FALSE,
+  refitTrend = FALSE,
+  sampleData = NULL,
+  rank = NULL,
+  n.cores = NULL
+) {
   flags <- list(
-    record = record, allowMissingness = allowMissingness, biasReduction = biasReduction,
-    scaleViews = scaleViews, refitTrend = refitTrend
+    record = record,
+    allowMissingness = allowMissingness,
+    biasReduction = biasReduction,
+    scaleViews = scaleViews,
+    refitTrend = refitTrend
   )
-  settings <- c(Map(check_flag, flags, names(flags)), list(
-    M = check_number(M, "M", min = 1, whole = TRUE),
-    maxIt = check_number(maxIt, "maxIt", min = 1, max = 1e9, whole = TRUE),
-    tol = check_number(tol, "tol", min = 1e-14, max = 1),
-    prevCutOff = check_number(prevCutOff, "prevCutOff", min = 0, max = 1),
-    minFraction = check_number(minFraction, "minFraction", min = 0),
-    rank = rank
-  ))
+  settings <- c(
+    Map(check_flag, flags, names(flags)),
+    list(
+      M = check_number(M, "M", min = 1, whole = TRUE),
+      maxIt = check_number(maxIt, "maxIt", min = 1, max = 1e9, whole = TRUE),
+      tol = check_number(tol, "tol", min = 1e-14, max = 1),
+      prevCutOff = check_number(prevCutOff, "prevCutOff", min = 0, max = 1),
+      minFraction = check_number(minFraction, "minFraction", min = 0),
+      rank = rank
+    )
+  )
   control <- job_control(n.cores, "Fitting dimensions")
   input <- prepare_views(data, covariates, confounders, sampleData, rank)
   labels <- names(input$views)
   counts <- count_views(
-    input$views, if (!missing(distributions)) distributions,
+    input$views,
+    if (!missing(distributions)) distributions,
     if (!missing(compositional)) compositional
   )
-  settings$logged <- !counts & check_flag(logTransformGaussian, "logTransformGaussian") &
+  settings$logged <- !counts &
+    check_flag(logTransformGaussian, "logTransformGaussian") &
     (input$expression_set | !missing(logTransformGaussian))
   settings$meanVarFit <- choose_by_view(meanVarFit, "meanVarFit", c("spline", "cubic"), labels)
   weights <- weights %||% ifelse(counts, "marginal", "uniform")
@@ -124,9 +155,15 @@ new_ordination <- function(input, counts, settings) {
   data <- ordination_data(input, counts, settings$logged, settings)
   labels <- names(data$views)
   covariates <- covariate_design(input$covariates, data$samples, settings$scaleViews)
-  confounders <- Map(\(frame, view, label, counts) {
-    if (length(frame) > 0) confounder_design(frame, view, label, counts)
-  }, input$confounders, data$views, labels, counts)
+  confounders <- Map(
+    \(frame, view, label, counts) {
+      if (length(frame) > 0) confounder_design(frame, view, label, counts)
+    },
+    input$confounders,
+    data$views,
+    labels,
+    counts
+  )
   list(
     data = data$views,
     filtered = data$filtered,
@@ -138,7 +175,8 @@ new_ordination <- function(input, counts, settings) {
     covMat = covariates$design,
     confMats = lapply(confounders, `[[`, "design"),
     codings = list(
-      covariates = covariates$coding, confounders = lapply(confounders, `[`, c("coding", "columns"))
+      covariates = covariates$coding,
+      confounders = lapply(confounders, `[`, c("coding", "columns"))
     ),
     settings = settings
   )
@@ -157,11 +195,14 @@ check_dimensions <- function(model, dimensions) {
   widths <- coding_widths(model$codings$covariates)
   if (min(dimensions, if (length(widths) > 0) sum(pmax(widths - 1, 1))) > limits[k]) {
     lead <- "{.arg M} is {dimensions}, but there is room for only {limits[k]} dimension{?s} with"
-    abort_combiseq(paste(lead, if (k == 1) {
-      "the {nrow(model$data[[1]])} sample{?s}."
-    } else {
-      "the {limits[k] + 1} usable features of {.arg {names(limits)[k]}}."
-    }))
+    abort_combiseq(paste(
+      lead,
+      if (k == 1) {
+        "the {nrow(model$data[[1]])} sample{?s}."
+      } else {
+        "the {limits[k] + 1} usable features of {.arg {names(limits)[k]}}."
+      }
+    ))
   }
 }
 
@@ -177,8 +218,13 @@ ordination_request <- function(model, ...) {
       joint_confounders = settings$compositionalConf[k]
     )
   })
-  request <- c(settings, list(
-    views = views, design = model$covMat, widths = coding_widths(model$codings$covariates)
-  ))
+  request <- c(
+    settings,
+    list(
+      views = views,
+      design = model$covMat,
+      widths = coding_widths(model$codings$covariates)
+    )
+  )
   replace(request, ...names(), list(...))
 }

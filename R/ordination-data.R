@@ -26,13 +26,18 @@ are_counts <- function(distributions, views) {
 }
 
 guess_count_views <- function(views) {
-  counts <- vapply(views, \(x) {
-    totals <- rowSums(x, na.rm = TRUE)
-    # Shares that name only part of the reads still come near a whole; other small numbers do not.
-    whole <- if (max(totals) > 1.01) 100 else 1
-    shares <- max(totals) <= 1.01 * whole && max(totals) >= 0.9 * whole
-    !any(x < 0, na.rm = TRUE) && (shares || all(x == trunc(x), na.rm = TRUE))
-  }, TRUE, USE.NAMES = FALSE)
+  counts <- vapply(
+    views,
+    \(x) {
+      totals <- rowSums(x, na.rm = TRUE)
+      # Shares that name only part of the reads still come near a whole; other small numbers do not.
+      whole <- if (max(totals) > 1.01) 100 else 1
+      shares <- max(totals) <= 1.01 * whole && max(totals) >= 0.9 * whole
+      !any(x < 0, na.rm = TRUE) && (shares || all(x == trunc(x), na.rm = TRUE))
+    },
+    TRUE,
+    USE.NAMES = FALSE
+  )
   kinds <- paste0("`", names(views), "` as ", ifelse(counts, "counts (\"quasi\")", "\"gaussian\""))
   inform_plain(paste0("Treating ", toString(kinds), ". Set `distributions` to choose."))
   counts
@@ -52,8 +57,14 @@ transform_view <- function(x, label, counts, logged) {
     }
   } else if (logged) {
     if (any(x <= 0, na.rm = TRUE)) {
-      abort_cells(x, x <= 0, label, "zero or negative", "They have no logarithm: set
-                  `logTransformGaussian = FALSE`, or transform the view yourself.")
+      abort_cells(
+        x,
+        x <= 0,
+        label,
+        "zero or negative",
+        "They have no logarithm: set `logTransformGaussian = FALSE`, or transform the view
+         yourself."
+      )
     }
     x <- log(x)
   }
@@ -195,8 +206,10 @@ ordination_data <- function(input, counts, logged, settings) {
   }
   placed <- input$samples %in% all_samples(data$views)
   if (!all(placed)) {
-    warn_combiseq("Dropped {sum(!placed)} sample{?s} with no data in any view:
-                   {first_few(input$samples[!placed])}.")
+    warn_combiseq(
+      "Dropped {sum(!placed)} sample{?s} with no data in any view:
+       {first_few(input$samples[!placed])}."
+    )
   }
   data$samples <- input$samples[placed]
   data$views <- lapply(data$views, along_samples, data$samples)

@@ -34,17 +34,26 @@ apply_coding <- function(coding, frame, arg) {
   if (length(lacking) > 0) {
     abort_combiseq("{.arg {arg}} must have {.val {lacking}}, as in the fit.")
   }
-  design <- do.call(cbind, unname(Map(\(code, name) {
-    x <- frame[[name]]
-    unknown <- if (is.null(code$levels)) x[!is.numeric(x)] else setdiff(x, c(code$levels, NA))
-    if (length(unknown) > 0) {
-      abort_combiseq("In {.arg {arg}}, {.val {name}} has values unlike those in the fit:
-                      {first_few(unique(unknown))}.")
-    }
-    columns <- if (is.null(code$levels)) x else outer(match(x, code$levels), code$shown, `==`)
-    columns <- (columns - rep(code$centre, each = length(x))) / code$scale
-    matrix(columns, length(x), dimnames = list(NULL, paste0(name, code$levels[code$shown])))
-  }, coding, names(coding))))
+  design <- do.call(
+    cbind,
+    unname(Map(
+      \(code, name) {
+        x <- frame[[name]]
+        unknown <- if (is.null(code$levels)) x[!is.numeric(x)] else setdiff(x, c(code$levels, NA))
+        if (length(unknown) > 0) {
+          abort_combiseq(
+            "In {.arg {arg}}, {.val {name}} has values unlike those in the fit:
+             {first_few(unique(unknown))}."
+          )
+        }
+        columns <- if (is.null(code$levels)) x else outer(match(x, code$levels), code$shown, `==`)
+        columns <- (columns - rep(code$centre, each = length(x))) / code$scale
+        matrix(columns, length(x), dimnames = list(NULL, paste0(name, code$levels[code$shown])))
+      },
+      coding,
+      names(coding)
+    ))
+  )
   dimnames(design) <- list(rownames(frame), make.unique(colnames(design)))
   design
 }
@@ -87,8 +96,10 @@ confounder_design <- function(frame, view, label, counts) {
     ))
   }
   if (length(columns) < ncol(design)) {
-    inform_combiseq("Left out confounder columns of {.arg {label}} that follow from the others:
-                     {first_few(colnames(design)[-columns])}.")
+    inform_combiseq(
+      "Left out confounder columns of {.arg {label}} that follow from the others:
+       {first_few(colnames(design)[-columns])}."
+    )
   }
   list(coding = coding, columns = columns, design = design[, columns, drop = FALSE])
 }

@@ -21,9 +21,15 @@
 #' inflPlot(fit, plotType = "boxplot", samples = 1:10)
 #' influence(fit)$amplicon[1:3, 1:3]
 #' @export
-inflPlot <- function(modelObj,
-                     plotType = if (length(modelObj$data) <= 2) "pointplot" else "boxplot",
-                     pointFun = "sum", lineSize = 0.07, Dim = 1, samples = TRUE, ...) {
+inflPlot <- function(
+  modelObj,
+  plotType = if (length(modelObj$data) <= 2) "pointplot" else "boxplot",
+  pointFun = "sum",
+  lineSize = 0.07,
+  Dim = 1,
+  samples = TRUE,
+  ...
+) {
   check_ordination(modelObj, "modelObj")
   kinds <- c("pointplot", "boxplot", "boxplotSingle", "lineplot")
   plotType <- choose_one(plotType, "plotType", kinds)
@@ -68,7 +74,8 @@ influence_plot <- function(data, kind, width, estimates) {
   if (kind == "lineplot") {
     return(plot + ggplot2::geom_line(aes_columns(group = "view"), linewidth = width))
   }
-  plot + ggplot2::annotate("point", x = rownames(estimates), y = estimates[, 1], shape = 4) +
+  plot +
+    ggplot2::annotate("point", x = rownames(estimates), y = estimates[, 1], shape = 4) +
     ggplot2::labs(caption = "Crosses are the estimates.")
 }
 
@@ -88,8 +95,10 @@ influence.combiseq_ordination <- function(model, Dim = 1, ...) {
 # The influence of cell ij on estimate k is terms[i, j] * response[i, k].
 influence_parts <- function(fit, Dim) {
   upto <- seq_len(check_dims(fit, Dim, 1))
-  request <- ordination_request(fit,
-    views = training_views(fit), scores = fit$latentVars[, upto, drop = FALSE],
+  request <- ordination_request(
+    fit,
+    views = training_views(fit),
+    scores = fit$latentVars[, upto, drop = FALSE],
     gradients = fit$alphas
   )
   parts <- from_core(.Call(wrap__influence, request, job_control()))
@@ -111,8 +120,14 @@ influence_parts <- function(fit, Dim) {
 #' fit <- combi(example_study["amplicon"], distributions = "quasi")
 #' convPlot(fit, Dim = 2)
 #' @export
-convPlot <- function(model, latent = is.null(View), nVars = Inf, Dim = 1L, View = NULL,
-                     size = 0.125) {
+convPlot <- function(
+  model,
+  latent = is.null(View),
+  nVars = Inf,
+  Dim = 1L,
+  View = NULL,
+  size = 0.125
+) {
   Dim <- check_dims(check_ordination(model, "model"), Dim, 1)
   if (is.null(model$paramRec)) {
     abort_combiseq("The fit has no record of its iterations. Fit it with {.code record = TRUE}.")
@@ -168,7 +183,9 @@ checkMeanVarTrend <- function(data, meanVarFit = "spline", returnTrend = FALSE, 
   grid <- exp(seq(log(min(share)) - 2, log(max(share)), length.out = 200))
   kinds <- c("Trend", "Poisson")
   curves <- data.frame(
-    share = grid, variance = c(trend(grid), grid), curve = factor(rep(kinds, each = 200), kinds)
+    share = grid,
+    variance = c(trend(grid), grid),
+    curve = factor(rep(kinds, each = 200), kinds)
   )
   plot <- ggplot2::ggplot(features[squares > 0, ], aes_columns(x = "share", y = "variance")) +
     ggplot2::geom_point(size = 0.9, alpha = 0.6, colour = plot_colours[["blue"]]) +
@@ -197,7 +214,8 @@ contribPlot <- function(modelObj) {
   parts <- check_ordination(modelObj, "modelObj")$contributions
   measures <- c("Information in the scores", "Quasi-deviance explained")
   data <- data.frame(
-    view = factor(parts$view, names(modelObj$data)), dimension = factor(parts$dimension),
+    view = factor(parts$view, names(modelObj$data)),
+    dimension = factor(parts$dimension),
     measure = factor(rep(measures, each = nrow(parts)), measures),
     share = 100 * c(parts$information, parts$deviance)
   )

@@ -22,8 +22,18 @@
 #' drawn <- plot(fit, featNum = 8, returnCoords = TRUE)
 #' addLink(drawn, cbind("Escherichia", "Roseburia"), Views = "amplicon", samples = c(1, 0))
 #' @export
-addLink <- function(DIplot, links, Views, samples, variable = NULL, Dims = c(1, 2),
-                    addLabel = FALSE, labPos = NULL, projColour = "grey", latentSize = 0.25) {
+addLink <- function(
+  DIplot,
+  links,
+  Views,
+  samples,
+  variable = NULL,
+  Dims = c(1, 2),
+  addLabel = FALSE,
+  labPos = NULL,
+  projColour = "grey",
+  latentSize = 0.25
+) {
   if (!is.list(DIplot) || !all(c("Plot", "latentData", "featureData") %in% names(DIplot))) {
     abort_combiseq("{.arg DIplot} must come from {.code plot(fit, returnCoords = TRUE)}.")
   }

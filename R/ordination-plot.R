@@ -37,13 +37,34 @@
 #' plot(fit, featurePlot = "points")
 #' @export
 plot.combiseq_ordination <- function(
-    x, ..., Dim = c(1, 2), samDf = NULL, samShape = NULL, samCol = NULL, featurePlot = "threshold",
-    featNum = 15L, samColValues = NULL, manExpFactorTaxa = 0.975,
-    featSize = switch(featurePlot, threshold = 2.5, points = samSize * 0.7, density = 0.35),
-    crossSize = 4, manExpFactorVar = 0.975, varNum = nrow(x$alphas), varSize = 2.5, samSize = 1.75,
-    featCols = NULL, strokeSize = 0.05, warnMonotonicity = FALSE, returnCoords = FALSE,
-    squarePlot = TRUE, featAlpha = 0.5, featShape = 8, xInd = 0, yInd = 0, checkOverlap = FALSE,
-    shapeValues = NULL) {
+  x,
+  ...,
+  Dim = c(1, 2),
+  samDf = NULL,
+  samShape = NULL,
+  samCol = NULL,
+  featurePlot = "threshold",
+  featNum = 15L,
+  samColValues = NULL,
+  manExpFactorTaxa = 0.975,
+  featSize = switch(featurePlot, threshold = 2.5, points = samSize * 0.7, density = 0.35),
+  crossSize = 4,
+  manExpFactorVar = 0.975,
+  varNum = nrow(x$alphas),
+  varSize = 2.5,
+  samSize = 1.75,
+  featCols = NULL,
+  strokeSize = 0.05,
+  warnMonotonicity = FALSE,
+  returnCoords = FALSE,
+  squarePlot = TRUE,
+  featAlpha = 0.5,
+  featShape = 8,
+  xInd = 0,
+  yInd = 0,
+  checkOverlap = FALSE,
+  shapeValues = NULL
+) {
   featurePlot <- choose_one(featurePlot, "featurePlot", c("threshold", "points", "density"))
   Dim <- check_dims(x, if (missing(Dim)) seq_len(min(2, ncol(x$latentVars))) else Dim, 1:2)
   shown <- if (featurePlot == "threshold") features_by_view(featNum, names(x$data)) else Inf
@@ -127,8 +148,10 @@ stretch_coords <- function(coords, features, variables, feature_reach, variable_
     Map(stretch, coords$featureData, features, feature_reach, seq_along(coords$featureData))
   if (!is.null(coords$varData)) {
     coords$varData <- stretch(
-      coords$varData, check_number(variables, "varNum", min = 0),
-      check_number(variable_reach, "manExpFactorVar", min = 0), -0.5
+      coords$varData,
+      check_number(variables, "varNum", min = 0),
+      check_number(variable_reach, "manExpFactorVar", min = 0),
+      -0.5
     )
   }
   if (length(axes) == 1) {
@@ -174,8 +197,10 @@ sample_layers <- function(samples, colour, shape, colours, shapes, size, stroke)
     mapping$shape <- call("factor", as.name(shape))
     groups <- nlevels(factor(samples[[shape]]))
     if (groups > length(shapes %||% 21:25)) {
-      abort_combiseq("{.val {shape}} has {groups} values, which is more than there are shapes. Use
-                      it as {.arg samCol}, or give {.arg shapeValues}.")
+      abort_combiseq(
+        "{.val {shape}} has {groups} values, which is more than there are shapes. Use it as
+         {.arg samCol}, or give {.arg shapeValues}."
+      )
     }
     key <- ggplot2::guide_legend(order = 2, override.aes = list(fill = "grey55", size = 2.5))
     scales$shape <-
@@ -195,7 +220,8 @@ sample_fill <- function(values, colours) {
   }
   first <- c("orange", "purple", "grey", "yellow", "sky")
   ggplot2::scale_fill_manual(
-    values = colours %||% plot_palette(nlevels(factor(values)), first), na.value = "white",
+    values = colours %||% plot_palette(nlevels(factor(values)), first),
+    na.value = "white",
     guide = ggplot2::guide_legend(order = 1, override.aes = list(shape = 21, size = 2.5))
   )
 }
@@ -206,11 +232,14 @@ feature_layers <- function(features, kind, colours, size, alpha, shape) {
   }
   mapping <- aes_columns(colour = "view")
   if (kind == "density" && (names(features)[2] == "row" || min(table(features$view)) < 4)) {
-    abort_combiseq("A density needs two dimensions, and four features in each view. Use
-                    {.code featurePlot = \"points\"}.")
+    abort_combiseq(
+      "A density needs two dimensions, and four features in each view. Use
+       {.code featurePlot = \"points\"}."
+    )
   }
   list(
-    switch(kind,
+    switch(
+      kind,
       threshold = ggplot2::geom_point(mapping, features, size = size * 0.3, shape = 15),
       points = ggplot2::geom_point(mapping, features, size = size, alpha = alpha, shape = shape),
       density = lapply(split(features, features$view), \(own) {
@@ -219,8 +248,10 @@ feature_layers <- function(features, kind, colours, size, alpha, shape) {
         ggplot2::geom_density_2d(mapping, own, linewidth = size, h = widths, bins = 7)
       })
     ),
-    ggplot2::scale_colour_manual("View",
-      values = colours, breaks = names(colours),
+    ggplot2::scale_colour_manual(
+      "View",
+      values = colours,
+      breaks = names(colours),
       guide = ggplot2::guide_legend(order = 3, override.aes = list(size = 2.5, alpha = 1))
     )
   )
@@ -228,9 +259,14 @@ feature_layers <- function(features, kind, colours, size, alpha, shape) {
 
 gradient_layer <- function(variables) {
   if (NROW(variables) > 0) {
-    ggplot2::annotate("segment",
-      x = 0, y = if (names(variables)[2] == "row") variables[[2]] else 0, xend = variables[[1]],
-      yend = variables[[2]], linewidth = 0.3, arrow = ggplot2::arrow(20, ggplot2::unit(2, "mm"))
+    ggplot2::annotate(
+      "segment",
+      x = 0,
+      y = if (names(variables)[2] == "row") variables[[2]] else 0,
+      xend = variables[[1]],
+      yend = variables[[2]],
+      linewidth = 0.3,
+      arrow = ggplot2::arrow(20, ggplot2::unit(2, "mm"))
     )
   }
 }
@@ -257,11 +293,25 @@ label_layer <- function(labels, samples, omit_overlaps) {
   if (check_flag(omit_overlaps, "checkOverlap")) {
     return(do.call(ggplot2::geom_text, c(shared, check_overlap = TRUE)))
   }
-  do.call(ggrepel::geom_text_repel, c(shared, list(
-    seed = 1, max.overlaps = Inf, max.time = 2, force = 3, force_pull = 0.5, box.padding = 0.2,
-    min.segment.length = 0.3,
-    segment.size = 0.15, segment.alpha = 0.6, bg.colour = "white", bg.r = 0.08
-  )))
+  do.call(
+    ggrepel::geom_text_repel,
+    c(
+      shared,
+      list(
+        seed = 1,
+        max.overlaps = Inf,
+        max.time = 2,
+        force = 3,
+        force_pull = 0.5,
+        box.padding = 0.2,
+        min.segment.length = 0.3,
+        segment.size = 0.15,
+        segment.alpha = 0.6,
+        bg.colour = "white",
+        bg.r = 0.08
+      )
+    )
+  )
 }
 
 frame_layers <- function(samples, xInd, yInd, square, dimensions) {
@@ -272,7 +322,8 @@ frame_layers <- function(samples, xInd, yInd, square, dimensions) {
   margin <- ggplot2::expansion(0.12)
   list(
     ggplot2::expand_limits(
-      x = widened(samples[[1]], xInd, "xInd"), y = widened(samples[[2]], yInd, "yInd")
+      x = widened(samples[[1]], xInd, "xInd"),
+      y = widened(samples[[2]], yInd, "yInd")
     ),
     ggplot2::scale_x_continuous(names(samples)[1], expand = margin),
     if (dimensions == 1) {

@@ -31,9 +31,16 @@
 #' predict(fit, new, type = "response")$metabolome[, 1:4]
 #' residuals(fit)$amplicon[1:3, 1:4]
 #' @export
-predict.combiseq_ordination <- function(object, newdata = NULL, covariates = NULL,
-                                        confounders = NULL, sampleData = NULL, type = "scores",
-                                        n.cores = NULL, ...) {
+predict.combiseq_ordination <- function(
+  object,
+  newdata = NULL,
+  covariates = NULL,
+  confounders = NULL,
+  sampleData = NULL,
+  type = "scores",
+  n.cores = NULL,
+  ...
+) {
   wants_scores <- choose_one(type, "type", c("scores", "response")) == "scores"
   if (!is.null(newdata) && !is.null(covariates)) {
     abort_combiseq("Give either {.arg newdata} or {.arg covariates}.")
@@ -69,22 +76,32 @@ fitted.combiseq_ordination <- function(object, type = "response", ...) {
 residuals.combiseq_ordination <- function(object, type = "pearson", ...) {
   pearson <- choose_one(type, "type", c("pearson", "response")) == "pearson"
   trends <- object$meanVarTrends[[ncol(object$latentVars)]]
-  Map(\(x, means, label) {
-    depths <- object$indepModels[[label]]$libSizes
-    variances <- if (!pearson) {
-      1
-    } else if (object$compositional[[label]]) {
-      trends[[label]](means / depths, depths)
-    } else {
-      rep(object$varPosts[[label]], each = nrow(x))
-    }
-    (x - means) / sqrt(variances)
-  }, object$data, stats::fitted(object), names(object$data))
+  Map(
+    \(x, means, label) {
+      depths <- object$indepModels[[label]]$libSizes
+      variances <- if (!pearson) {
+        1
+      } else if (object$compositional[[label]]) {
+        trends[[label]](means / depths, depths)
+      } else {
+        rep(object$varPosts[[label]], each = nrow(x))
+      }
+      (x - means) / sqrt(variances)
+    },
+    object$data,
+    stats::fitted(object),
+    names(object$data)
+  )
 }
 
 # A view's means at the given scores. `view` holds those samples' effects and confounders.
-expected_values <- function(fit, label, shares, scores = fit$latentVars,
-                            view = training_views(fit)[[label]]) {
+expected_values <- function(
+  fit,
+  label,
+  shares,
+  scores = fit$latentVars,
+  view = training_views(fit)[[label]]
+) {
   link <- scores %*% fit$paramEsts[[label]] + rep(view$features, each = nrow(scores))
   if (!is.null(view$confounders)) {
     link <- link + view$confounders %*% view$coefficients
@@ -97,10 +114,16 @@ expected_values <- function(fit, label, shares, scores = fit$latentVars,
 
 # Each view's estimates with its data, as the core takes them.
 training_views <- function(fit) {
-  Map(\(view, values, design, baseline) {
-    view$samples <- unname(baseline$libSizes)
-    c(view, list(values = values, confounders = design))
-  }, fit$viewModels, fit$data, fit$confMats, fit$indepModels)
+  Map(
+    \(view, values, design, baseline) {
+      view$samples <- unname(baseline$libSizes)
+      c(view, list(values = values, confounders = design))
+    },
+    fit$viewModels,
+    fit$data,
+    fit$confMats,
+    fit$indepModels
+  )
 }
 
 # A view of samples that have no data in it: they get its median depth, and its mean confounders.
@@ -130,8 +153,11 @@ new_views <- function(fit, newdata, confounders, sampleData) {
   }
   input <- prepare_views(newdata, NULL, confounders, sampleData, fit$settings$rank)
   pick_names(labels, names(input$views), "newdata")
-  Map(\(x, label, frame) new_view(fit, label, x, frame, input$samples),
-    input$views, names(input$views), input$confounders
+  Map(
+    \(x, label, frame) new_view(fit, label, x, frame, input$samples),
+    input$views,
+    names(input$views),
+    input$confounders
   )
 }
 
@@ -148,8 +174,10 @@ new_view <- function(fit, label, x, confounders, samples) {
   x <- transform_view(x, label, counts, fit$settings$logged[match(label, names(fit$data))])
   x <- x[, index, drop = FALSE]
   if (anyNA(index)) {
-    inform_combiseq("The new {.arg {label}} lacks {sum(is.na(index))} feature{?s}, taken as
-                     {if (counts) 'zero' else 'missing'}: {first_few(features[is.na(index)])}.")
+    inform_combiseq(
+      "The new {.arg {label}} lacks {sum(is.na(index))} feature{?s}, taken as
+       {if (counts) 'zero' else 'missing'}: {first_few(features[is.na(index)])}."
+    )
     x[, is.na(index)] <- if (counts) 0 else NA
   }
   x <- along_samples(take_cells(x, has_values(x, counts), TRUE), samples)
@@ -172,9 +200,10 @@ new_view <- function(fit, label, x, confounders, samples) {
 place_samples <- function(fit, views, control) {
   samples <- rownames(views[[1]]$values)
   presence <- function(views) {
-    do.call(cbind, Map(\(view, label) has_values(view$values, fit$compositional[[label]]),
-      views, names(views)
-    ))
+    do.call(
+      cbind,
+      Map(\(view, label) has_values(view$values, fit$compositional[[label]]), views, names(views))
+    )
   }
   place <- function(views, rows, training = NULL) {
     views <- lapply(views, \(view) {
@@ -203,8 +232,9 @@ place_samples <- function(fit, views, control) {
     }
   }
   if (anyNA(scores)) {
-    warn_combiseq("Some samples have no data, and so no scores:
-                   {first_few(samples[rowSums(has) == 0])}.")
+    warn_combiseq(
+      "Some samples have no data, and so no scores: {first_few(samples[rowSums(has) == 0])}."
+    )
   }
   scores
 }

@@ -28,8 +28,11 @@ add_estimates <- function(model, answer) {
       lapply(views, \(view) trend_function(view$parts[[m]]$trend))
     }),
     varPosts = by_feature(lapply(views, \(view) view$parts[[length(dims)]]$variances)),
-    confVars = Map(\(view, design, own) named(view$coefficients, colnames(design), own),
-      views, model$confMats, features
+    confVars = Map(
+      \(view, design, own) named(view$coefficients, colnames(design), own),
+      views,
+      model$confMats,
+      features
     ),
     latentRec = if (!constrained) record,
     alphaRec = if (constrained) record,
@@ -85,7 +88,8 @@ trend_function <- function(trend) {
     for (k in seq_along(trend$knots)) {
       excess <- excess + trend$bends[k] * pmax(inside - trend$knots[k], 0)^3
     }
-    excess <- excess * exp(trend$decay * pmin(t - trend$lower, 0)) +
+    excess <- excess *
+      exp(trend$decay * pmin(t - trend$lower, 0)) +
       trend$slope * pmax(t - trend$upper, 0)
     libSizes * means * exp(pmax(excess, 0))
   }
@@ -117,8 +121,9 @@ contribution_matrix <- function(fit, measure) {
 report_ordination <- function(fit, verbose) {
   fitted <- length(fit$converged)
   if (fitted < fit$settings$M) {
-    inform_combiseq("The covariates have only {fitted} dimension{?s}, so {?that was/those were}
-                     fitted.")
+    inform_combiseq(
+      "The covariates have only {fitted} dimension{?s}, so {?that was/those were} fitted."
+    )
   }
   if (verbose) {
     inform_plain(paste0(convergence_lines(fit), collapse = "\n"))

@@ -20,8 +20,10 @@ summary.combiseq_ordination <- function(object, featNum = 3, ...) {
     data.frame(dimension = seq_len(nrow(x)), negative = ends(x, -1), positive = ends(x, 1))
   }))
   summary <- list(
-    description = describe_ordination(object), contributions = object$contributions,
-    gradients = object$alphas, features = features[c("view", "dimension", "negative", "positive")],
+    description = describe_ordination(object),
+    contributions = object$contributions,
+    gradients = object$alphas,
+    features = features[c("view", "dimension", "negative", "positive")],
     format.version = 1L
   )
   structure(summary, class = "combiseq_ordination_summary")
@@ -41,10 +43,16 @@ print.combiseq_ordination_summary <- function(x, ...) {
     writeLines("\nGradients:")
     print(round(x$gradients, 3))
   }
-  writeLines(c("\nFeatures at the ends:", sprintf(
-    "  %s, Dim%d\n    - %s\n    + %s",
-    x$features$view, x$features$dimension, x$features$negative, x$features$positive
-  )))
+  writeLines(c(
+    "\nFeatures at the ends:",
+    sprintf(
+      "  %s, Dim%d\n    - %s\n    + %s",
+      x$features$view,
+      x$features$dimension,
+      x$features$negative,
+      x$features$positive
+    )
+  ))
   invisible(x)
 }
 
@@ -53,7 +61,11 @@ describe_ordination <- function(fit) {
   present <- unlist(Map(\(x, counts) sum(has_values(x, counts)), fit$data, fit$compositional))
   adjusted <- vapply(fit$codings$confounders, \(own) toString(names(own$coding)), "")
   views <- paste0(
-    "  ", names(fit$data), ": ", counted(vapply(fit$data, ncol, 0L), "feature"), ", ",
+    "  ",
+    names(fit$data),
+    ": ",
+    counted(vapply(fit$data, ncol, 0L), "feature"),
+    ", ",
     ifelse(fit$compositional, "counts (quasi)", "Gaussian"),
     ifelse(fit$settings$logged, ", logged", ""),
     ifelse(present < samples, sprintf(", in %d samples", present), ""),
@@ -63,8 +75,11 @@ describe_ordination <- function(fit) {
   left_out <- c(describe_filtered(fit$filtered), if (dropped > 0) counted(dropped, "sample"))
   c(
     paste(
-      if (is.null(fit$alphas)) "Unconstrained" else "Constrained", "ordination of", samples,
-      "samples in", paste0(counted(ncol(fit$latentVars), "dimension"), ","),
+      if (is.null(fit$alphas)) "Unconstrained" else "Constrained",
+      "ordination of",
+      samples,
+      "samples in",
+      paste0(counted(ncol(fit$latentVars), "dimension"), ","),
       if (fit$settings$scaleViews) "with scaled views" else "by the published model"
     ),
     views,
@@ -105,7 +120,8 @@ tidy.combiseq_ordination <- function(x, matrix = "scores", ...) {
     columns <- list(rownames(values)[row(values)], c(col(values)), c(values))
     list2DF(stats::setNames(columns, c(..1, "dimension", ..2)))
   }
-  switch(choose_one(matrix, "matrix", c("scores", "loadings", "gradients", "contributions")),
+  switch(
+    choose_one(matrix, "matrix", c("scores", "loadings", "gradients", "contributions")),
     scores = long(x$latentVars, "sample", "score"),
     gradients = long(gradients_of(x), "term", "gradient"),
     contributions = x$contributions,
@@ -124,10 +140,15 @@ gradients_of <- function(fit) {
 #' @export
 glance.combiseq_ordination <- function(x, ...) {
   data.frame(
-    samples = nrow(x$latentVars), views = length(x$data), features = sum(vapply(x$data, ncol, 0L)),
-    dimensions = ncol(x$latentVars), constrained = !is.null(x$alphas),
-    scaleViews = x$settings$scaleViews, explained = sum(x$contributions$deviance) / length(x$data),
-    iterations = sum(x$iter), converged = all(x$converged)
+    samples = nrow(x$latentVars),
+    views = length(x$data),
+    features = sum(vapply(x$data, ncol, 0L)),
+    dimensions = ncol(x$latentVars),
+    constrained = !is.null(x$alphas),
+    scaleViews = x$settings$scaleViews,
+    explained = sum(x$contributions$deviance) / length(x$data),
+    iterations = sum(x$iter),
+    converged = all(x$converged)
   )
 }
 
@@ -139,8 +160,11 @@ vegan_scores <- function(x, choices = NULL, display = "sites", ...) {
     values <- if (kind %in% names(x$data)) {
       t(x$paramEsts[[kind]])
     } else {
-      switch(choose_one(kind, "display", c("sites", "species", "bp")),
-        sites = x$latentVars, species = t(do.call(cbind, x$paramEsts)), bp = gradients_of(x)
+      switch(
+        choose_one(kind, "display", c("sites", "species", "bp")),
+        sites = x$latentVars,
+        species = t(do.call(cbind, x$paramEsts)),
+        bp = gradients_of(x)
       )
     }
     values[, choices, drop = FALSE]

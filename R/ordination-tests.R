@@ -23,12 +23,21 @@
 #' )
 #' anova(fit, permutations = 199, seed = 1)
 #' @export
-anova.combiseq_ordination <- function(object, ..., permutations = 999, strata = NULL,
-                                      sampleData = NULL, seed = NULL, n.cores = NULL) {
+anova.combiseq_ordination <- function(
+  object,
+  ...,
+  permutations = 999,
+  strata = NULL,
+  sampleData = NULL,
+  seed = NULL,
+  n.cores = NULL
+) {
   if (...length() > 0) {
-    abort_combiseq("{.fn anova} tests the covariates of one fit, each given the others. It takes
-                    {.arg permutations}, {.arg strata}, {.arg sampleData}, {.arg seed} and
-                    {.arg n.cores}, by name.")
+    abort_combiseq(
+      "{.fn anova} tests the covariates of one fit, each given the others. It takes
+       {.arg permutations}, {.arg strata}, {.arg sampleData}, {.arg seed} and {.arg n.cores}, by
+       name."
+    )
   }
   gradients_of(object)
   shuffles <- shuffle_request(object, permutations, strata, sampleData, seed)
@@ -41,13 +50,16 @@ anova.combiseq_ordination <- function(object, ..., permutations = 999, strata = 
   unmoved <- vapply(object$covariates[terms], \(x) all(x == x[first]), TRUE)
   table[unmoved, 3] <- NA
   if (anyNA(table)) {
-    warn_combiseq("There is no test of {first_few(terms[is.na(table[[3]])])}, which the other
-                   variables or the strata determine.")
+    warn_combiseq(
+      "There is no test of {first_few(terms[is.na(table[[3]])])}, which the other variables or the
+       strata determine."
+    )
   }
   heading <- sprintf(
     "Permutation test of each covariate, given the others\n%s%s (seed %d)\n",
     counted(as.integer(permutations), "permutation"),
-    if (!is.null(strata)) " within strata" else "", shuffles$seed
+    if (!is.null(strata)) " within strata" else "",
+    shuffles$seed
   )
   structure(table, heading = heading, format.version = 1L, class = c("anova", "data.frame"))
 }
@@ -68,9 +80,16 @@ anova.combiseq_ordination <- function(object, ..., permutations = 999, strata = 
 #' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
 #' testSharedStructure(fit, seed = 1)
 #' @export
-testSharedStructure <- function(modelObj, views = names(modelObj$data),
-                                M = ncol(modelObj$latentVars), permutations = 999, strata = NULL,
-                                sampleData = NULL, seed = NULL, n.cores = NULL) {
+testSharedStructure <- function(
+  modelObj,
+  views = names(modelObj$data),
+  M = ncol(modelObj$latentVars),
+  permutations = 999,
+  strata = NULL,
+  sampleData = NULL,
+  seed = NULL,
+  n.cores = NULL
+) {
   views <- unique(pick_names(names(check_ordination(modelObj, "modelObj")$data), views, "views"))
   if (length(views) < 2) {
     abort_combiseq("It takes two views to share structure.")
@@ -90,7 +109,10 @@ testSharedStructure <- function(modelObj, views = names(modelObj$data),
     c(length(shared), from_core(.Call(wrap__test_rv, request, control))[-1])
   })
   result <- data.frame(
-    view1 = pairs[1, ], view2 = pairs[2, ], samples = as.integer(tests[1, ]), RV = tests[2, ],
+    view1 = pairs[1, ],
+    view2 = pairs[2, ],
+    samples = as.integer(tests[1, ]),
+    RV = tests[2, ],
     p.value = tests[3, ]
   )
   structure(result, seed = shuffles$seed, format.version = 1L)
@@ -122,6 +144,7 @@ shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
   }
   list(
     permutations = check_number(permutations, "permutations", min = 1, max = 1e9, whole = TRUE),
-    strata = as.integer(groups), seed = simulation_seed(seed)
+    strata = as.integer(groups),
+    seed = simulation_seed(seed)
   )
 }

@@ -26,9 +26,12 @@
 #' @export
 crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NULL) {
   limit <- min(dimension_limits(check_ordination(modelObj, "modelObj")))
-  request <- ordination_request(modelObj,
-    M = min(check_number(M, "M", min = 1, whole = TRUE), limit), record = FALSE,
-    tol = max(modelObj$settings$tol, 0.01), seed = simulation_seed(seed),
+  request <- ordination_request(
+    modelObj,
+    M = min(check_number(M, "M", min = 1, whole = TRUE), limit),
+    record = FALSE,
+    tol = max(modelObj$settings$tol, 0.01),
+    seed = simulation_seed(seed),
     folds = check_number(folds, "folds", min = 2, max = 255, whole = TRUE)
   )
   control <- job_control(n.cores, "Cross-validating")
@@ -37,7 +40,7 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
   if (sum(tried) < 2) {
     abort_combiseq("The views have too few cells to hold out one in {folds}.")
   }
-  deviances <- deviances[, , tried, drop = FALSE]
+  deviances <- deviances[, TRUE, tried, drop = FALSE]
   # Folds by numbers of dimensions. Taking out each fold's own level pairs the comparisons.
   errors <- lapply(stats::setNames(seq_along(modelObj$data), names(modelObj$data)), \(k) {
     own <- deviances[, k, ]
@@ -51,8 +54,11 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
   excess <- overall - overall[, which.min(colMeans(overall))]
   result <- list(
     best = which(colMeans(excess) <= standard_errors(excess))[1] - 1L,
-    errors = tabulated(overall), byView = stack_views(lapply(errors, tabulated)),
-    folds = folds, seed = request$seed, format.version = 1L
+    errors = tabulated(overall),
+    byView = stack_views(lapply(errors, tabulated)),
+    folds = folds,
+    seed = request$seed,
+    format.version = 1L
   )
   structure(result, class = "combiseq_cross_validation")
 }

@@ -65,19 +65,38 @@
 #'   n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, seed = 1
 #' )
 #' @export
-estimate_power <- function(pilot = NULL, n = c(50, 100, 200), fold.change = 2,
-                           depth = c(amplicon = 1e4, shotgun = 1e5), overlap = "complete",
-                           causal = "M1", n.causal = NULL, ..., n.sim = 100, alpha = 0.05,
-                           fdr.nominal = 0.2, filter.thresh = 0.2, n.perm.max = 10000, rank = NULL,
-                           seed = NULL, n.cores = NULL, verbose = TRUE) {
+estimate_power <- function(
+  pilot = NULL,
+  n = c(50, 100, 200),
+  fold.change = 2,
+  depth = c(amplicon = 1e4, shotgun = 1e5),
+  overlap = "complete",
+  causal = "M1",
+  n.causal = NULL,
+  ...,
+  n.sim = 100,
+  alpha = 0.05,
+  fdr.nominal = 0.2,
+  filter.thresh = 0.2,
+  n.perm.max = 10000,
+  rank = NULL,
+  seed = NULL,
+  n.cores = NULL,
+  verbose = TRUE
+) {
   check_number(n.sim, "n.sim", 2, 1e6, whole = TRUE)
   check_number(alpha, "alpha", 0, 1)
   verbose <- check_flag(verbose, "verbose")
   seed <- simulation_seed(seed)
   has_plan <- has_future_plan()
   testing <- list(
-    fdr.nominal = fdr.nominal, filter.thresh = filter.thresh, n.perm.max = n.perm.max,
-    n.rej.stop = 100, n.cores = n.cores %||% if (has_plan) 1, verbose = FALSE, jackknife = FALSE
+    fdr.nominal = fdr.nominal,
+    filter.thresh = filter.thresh,
+    n.perm.max = n.perm.max,
+    n.rej.stop = 100,
+    n.cores = n.cores %||% if (has_plan) 1,
+    verbose = FALSE,
+    jackknife = FALSE
   )
   do.call(test_settings, c(list("locom", seed = seed), testing))
   shares <- if (!is.null(pilot)) pilot_shares(pilot, rank, verbose)
@@ -99,15 +118,20 @@ estimate_power <- function(pilot = NULL, n = c(50, 100, 200), fold.change = 2,
     summarise_power(scenario, outcomes, alpha)
   })
   power <- list(
-    results = do.call(rbind, results), n.sim = n.sim, alpha = alpha, fdr.nominal = fdr.nominal,
-    seed = seed, format.version = 1L
+    results = do.call(rbind, results),
+    n.sim = n.sim,
+    alpha = alpha,
+    fdr.nominal = fdr.nominal,
+    seed = seed,
+    format.version = 1L
   )
   structure(power, class = "combiseq_power")
 }
 
 # No plan can have been set unless future is loaded.
 has_future_plan <- function() {
-  isNamespaceLoaded("future") && !inherits(future::plan(), "sequential") &&
+  isNamespaceLoaded("future") &&
+    !inherits(future::plan(), "sequential") &&
     requireNamespace("future.apply", quietly = TRUE)
 }
 
@@ -125,8 +149,9 @@ pilot_shares <- function(pilot, rank, verbose) {
 simulation_arguments <- function(given, shares) {
   unknown <- setdiff(rlang::names2(given), names(formals(simulate_study)))
   if (length(unknown) > 0) {
-    abort_combiseq("{.arg ...} takes named arguments of {.fn simulate_study},
-                    not {.val {unknown}}.")
+    abort_combiseq(
+      "{.arg ...} takes named arguments of {.fn simulate_study}, not {.val {unknown}}."
+    )
   }
   if (is.null(shares)) {
     return(given)
@@ -143,7 +168,11 @@ run_replicates <- function(seeds, simulation, pilot, testing, has_plan, bar) {
   if (has_plan) {
     # Each data set has its own seed, so future need neither make streams nor watch for their use.
     outcomes <- future.apply::future_lapply(
-      seeds, power_replicate, simulation, pilot, testing,
+      seeds,
+      power_replicate,
+      simulation,
+      pilot,
+      testing,
       future.seed = NULL
     )
     advance(length(seeds))

@@ -1,7 +1,10 @@
 # Printing and plotting the result of estimate_power().
 
 power_settings <- c(
-  n = "Samples", fold.change = "Fold change", overlap = "Overlap", depth = "Depth"
+  n = "Samples",
+  fold.change = "Fold change",
+  overlap = "Overlap",
+  depth = "Depth"
 )
 
 # The names of the settings that take more than one value.
@@ -26,7 +29,8 @@ print.combiseq_power <- function(x, ...) {
     paste0(power_settings[fixed], ": ", results[1, fixed], collapse = "; ", recycle0 = TRUE),
     sprintf(
       "Global test at %g, taxa at an FDR of %g. Standard errors are in brackets.\n",
-      x$alpha, x$fdr.nominal
+      x$alpha,
+      x$fdr.nominal
     )
   ))
   measures <- lapply(stats::setNames(nm = c("power", "sensitivity", "fdr")), with_error)
@@ -68,15 +72,23 @@ plot.combiseq_power <- function(x, along = NULL, ...) {
   error <- unlist(results[c("power.se", "sensitivity.se", "fdr.se")], use.names = FALSE)
   points <- data.frame(
     position = if (is.numeric(position)) position else in_order(position),
-    tables = in_order(results$tables), measure = rep(measures, each = nrow(results)),
+    tables = in_order(results$tables),
+    measure = rep(measures, each = nrow(results)),
     panel = in_order(if (length(rows) > 0) do.call(paste, c(panels, sep = "\n")) else ""),
-    value, low = pmax(value - 2 * error, 0), high = pmin(value + 2 * error, 1)
+    value,
+    low = pmax(value - 2 * error, 0),
+    high = pmin(value + 2 * error, 1)
   )
   marks <- data.frame(measure = measures[c(1, 3)], value = c(0.8, x$fdr.nominal))
   places <- sort(unique(as.numeric(points$position)))
   dodge <- ggplot2::position_dodge(if (length(places) > 1) min(diff(places)) / 6 else 0.5)
   mapping <- aes_columns(
-    x = "position", y = "value", ymin = "low", ymax = "high", colour = "tables", group = "tables"
+    x = "position",
+    y = "value",
+    ymin = "low",
+    ymax = "high",
+    colour = "tables",
+    group = "tables"
   )
   ggplot2::ggplot(points[!is.na(value), ], mapping) +
     ggplot2::geom_hline(aes_columns(yintercept = "value"), marks, linetype = 2, colour = "grey50") +

@@ -23,13 +23,17 @@ power_replicate <- function(seed, simulation, pilot, testing) {
 # candidates for causal taxa are those of the whole pilot.
 draw_from_pilot <- function(pilot, simulation) {
   mechanism <- causal_mechanism(
-    simulation$causal, simulation$n.causal, simulation$fold.change, colMeans(pilot$shares)
+    simulation$causal,
+    simulation$n.causal,
+    simulation$fold.change,
+    colMeans(pilot$shares)
   )
   rows <- sample.int(nrow(pilot$shares), max(pilot$samples, 2), replace = TRUE)
   list(
     community = pilot$shares[rows, , drop = FALSE],
     causal = mechanism$candidates[sample.int(length(mechanism$candidates), mechanism$n)],
-    n.causal = NULL, missing = simulation$missing %||% c(mechanism$missing, 0.2)
+    n.causal = NULL,
+    missing = simulation$missing %||% c(mechanism$missing, 0.2)
   )
 }
 
@@ -37,8 +41,13 @@ draw_from_pilot <- function(pilot, simulation) {
 prepare_simulated <- function(simulated) {
   given <- function(column) if (column %in% names(simulated$samples)) stats::reformulate(column)
   prepare_study(
-    simulated$tables, list(Y = ~trait), list(C = given("confounder")), simulated$samples,
-    cluster = given("subject"), strata = given("batch"), verbose = FALSE
+    simulated$tables,
+    list(Y = ~trait),
+    list(C = given("confounder")),
+    simulated$samples,
+    cluster = given("subject"),
+    strata = given("batch"),
+    verbose = FALSE
   )
 }
 
@@ -49,7 +58,8 @@ score_test <- function(analysis, truth) {
   detected <- analysis$taxa[test$detected]
   causal <- truth$taxon[truth$causal]
   c(
-    p.global = test$global, sensitivity = mean(causal %in% detected),
+    p.global = test$global,
+    sensitivity = mean(causal %in% detected),
     fdr = sum(!detected %in% causal) / max(length(detected), 1)
   )
 }

@@ -5,18 +5,30 @@ ordinate <- function(views, ..., distributions = quasi_gaussian[seq_along(views)
 }
 
 # Views `a` (counts) and `b` (Gaussian), with uncorrelated gradients. `effect` has a row for each.
-planted <- function(seed = 1, effect = rbind(c(5, 2), c(3, 1.5)), n = 40,
-                    features = c(a = 80, b = 40), responding = 0.25, ...) {
+planted <- function(
+  seed = 1,
+  effect = rbind(c(5, 2), c(3, 1.5)),
+  n = 40,
+  features = c(a = 80, b = 40),
+  responding = 0.25,
+  ...
+) {
   effect <- rbind(effect)
   draws <- withr::with_seed(seed, matrix(stats::rnorm(n * nrow(effect)), n))
   gradients <- 0.6 * sqrt(n) * qr.Q(qr(scale(draws)))
   study <- simulate_views(
-    features = features, gradients = gradients, effect = effect, responding = responding,
-    seed = seed, ...
+    features = features,
+    gradients = gradients,
+    effect = effect,
+    responding = responding,
+    seed = seed,
+    ...
   )
   sheet <- data.frame(
-    first = gradients[, 1], site = factor(rep_len(c("x", "y", "z"), n)),
-    noise = withr::with_seed(seed + 1000, stats::rnorm(n)), row.names = rownames(study$data[[1]])
+    first = gradients[, 1],
+    site = factor(rep_len(c("x", "y", "z"), n)),
+    noise = withr::with_seed(seed + 1000, stats::rnorm(n)),
+    row.names = rownames(study$data[[1]])
   )
   list(views = study$data, gradients = gradients, loadings = study$truth$loadings, sheet = sheet)
 }

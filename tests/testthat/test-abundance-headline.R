@@ -28,6 +28,6 @@ test_that("an estimate comes from the weighting with the smaller p-value", {
   expect_equal(estimates$estimate[, !equal], x$effect.size.wc[, !equal], ignore_attr = TRUE)
   expect_identical(estimates$discordant, as.vector(x$effect.size.wc * x$effect.size.we < 0))
   j <- which(equal)[1]
-  variance <- diag(x$analysis$covariance[,, "equal", j])
+  variance <- diag(x$analysis$covariance[, TRUE, "equal", j])
   expect_equal(estimates$std.error[, j], sqrt(variance), ignore_attr = TRUE)
 })

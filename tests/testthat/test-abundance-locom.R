@@ -123,7 +123,7 @@ test_that("locom2() has the stated shapes for several columns, and without permu
   taxa <- length(joint$p.otu.Wald)
   expect_equal(dim(joint$beta), c(2, taxa))
   expect_equal(dim(joint$beta.var), c(2, 2, taxa))
-  distance <- mahalanobis(joint$beta[, 2], 0, joint$beta.var[,, 2])
+  distance <- mahalanobis(joint$beta[, 2], 0, joint$beta.var[, TRUE, 2])
   expect_equal(joint$p.otu.Wald[[2]], pchisq(distance, 2, lower.tail = FALSE))
 
   args <- locom_args(permute = FALSE, filter = FALSE)

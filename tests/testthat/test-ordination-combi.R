@@ -19,7 +19,8 @@ test_that("one Gaussian view with equal variances gives the PCA", {
   # Orthogonal waves leave every feature the same variance around each dimension.
   n <- 24
   wave <- function(k, f) f(2 * pi * k * seq_len(n) / n)
-  x <- 3 * outer(wave(1, sin), rep(c(1, -1), 6)) +
+  x <- 3 *
+    outer(wave(1, sin), rep(c(1, -1), 6)) +
     2 * outer(wave(2, sin), rep(c(1, 1, -1, -1), 3)) +
     0.3 * sapply(3:8, wave, f = cos)[, rep(1:6, 2)] * rep(c(1, -1), each = 6 * n)
   fit <- ordinate(list(x), distributions = "gaussian", tol = 1e-6)
@@ -74,12 +75,19 @@ test_that("tol bounds the error, and random starts find no better root", {
 
 test_that("a gradient is found whatever the depths, the batch or the gaps", {
   study <- planted(
-    effect = c(4, 1), n = 100, features = c(a = 300, b = 100), depth = c(2e3, 2e5), responding = 0.3
+    effect = c(4, 1),
+    n = 100,
+    features = c(a = 300, b = 100),
+    depth = c(2e3, 2e5),
+    responding = 0.3
   )
   batch <- data.frame(batch = rank(study$gradients) %% 2)
   batched <- simulate_views(
-    features = c(a = 300, b = 100), gradients = cbind(study$gradients, batch$batch),
-    effect = rbind(c(4, 1), c(30, 4)), responding = 0.25, seed = 1
+    features = c(a = 300, b = 100),
+    gradients = cbind(study$gradients, batch$batch),
+    effect = rbind(c(4, 1), c(30, 4)),
+    responding = 0.25,
+    seed = 1
   )$data
   for (scaleViews in c(FALSE, TRUE)) {
     fit_with <- function(views, ...) {
@@ -99,8 +107,11 @@ test_that("a gradient is found whatever the depths, the batch or the gaps", {
     }
   }
   uncounted <- list(b = study$views$b, a = study$views$a[-(1:20), ])
-  fit <- ordinate(uncounted,
-    distributions = rev(quasi_gaussian), scaleViews = TRUE, allowMissingness = TRUE
+  fit <- ordinate(
+    uncounted,
+    distributions = rev(quasi_gaussian),
+    scaleViews = TRUE,
+    allowMissingness = TRUE
   )
   expect_gt(recovery(fit, study), 0.9)
 })

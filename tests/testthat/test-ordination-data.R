@@ -39,7 +39,8 @@ test_that("rare and constant features are left out, and counted", {
   )
   expect_message(
     fit <- combi(padded, distributions = quasi_gaussian, scaleViews = TRUE),
-    "3 features of `a` (rare), 1 feature of `b` (constant)", fixed = TRUE
+    "3 features of `a` (rare), 1 feature of `b` (constant)",
+    fixed = TRUE
   )
   expect_named(fit$filtered$a, c("zero", "lone", "thin"))
   expect_identical(fit$latentVars, ordinate(views, scaleViews = TRUE)$latentVars)

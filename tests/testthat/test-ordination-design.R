@@ -29,8 +29,11 @@ test_that("confounders are fitted by least squares and by Poisson regression", {
   expect_equal(fit$confVars$b, qr.coef(qr(fit$confMats$b), centred), tolerance = 1e-6)
   expect_equal(unname(rowSums(fit$indepModels$a$colMat)), rep(1, 40))
 
-  joint <- ordinate(study$views[1],
-    confounders = study$sheet[2:3], biasReduction = FALSE, compositionalConf = TRUE
+  joint <- ordinate(
+    study$views[1],
+    confounders = study$sheet[2:3],
+    biasReduction = FALSE,
+    compositionalConf = TRUE
   )
   left <- joint$data$a - joint$indepModels$a$colMat * rowSums(joint$data$a)
   expect_lt(max(abs(crossprod(joint$confMats$a, left) / sqrt(sum(left^2)))), 1e-5)

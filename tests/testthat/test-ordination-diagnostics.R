@@ -36,7 +36,8 @@ test_that("influence foretells what fitting everything again does", {
 test_that("every kind of influence plot is drawn, also with gaps and covariates", {
   gaps <- list(a = study$views$a, b = with_gaps(study$views, 0.1)$b[-2, ])
   others <- list(
-    ordinate(gaps, allowMissingness = TRUE), ordinate(gaps, 2, study$sheet, allowMissingness = TRUE)
+    ordinate(gaps, allowMissingness = TRUE),
+    ordinate(gaps, 2, study$sheet, allowMissingness = TRUE)
   )
   for (kind in c("pointplot", "boxplot", "boxplotSingle", "lineplot")) {
     lapply(lapply(others, inflPlot, kind, Dim = 2, samples = 1:4), expect_drawn)

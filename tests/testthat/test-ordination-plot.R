@@ -66,7 +66,8 @@ test_that("the calls in the documentation of the package 'combi' run", {
     ordinate(views, compositional = c(TRUE, FALSE), logTransformGaussian = FALSE, ...)
   }
   fits <- list(
-    fit_with(verbose = TRUE), fit_with(covariates = sheet),
+    fit_with(verbose = TRUE),
+    fit_with(covariates = sheet),
     fit_with(covariates = sheet[, c("Sex", "ABX")]),
     fit_with(initPower = 1.5, minFraction = 0.25, prevCutOff = 0.8)
   )
@@ -78,10 +79,14 @@ test_that("the calls in the documentation of the package 'combi' run", {
   fit <- fits[[1]]
   drawn <- plot(fit, samDf = sheet, samCol = "ABX", returnCoords = TRUE, featNum = 10)
   plots <- list(
-    plot(fit), plot(fit, featurePlot = "points"), plot(fit, featurePlot = "density"),
+    plot(fit),
+    plot(fit, featurePlot = "points"),
+    plot(fit, featurePlot = "density"),
     addLink(drawn, cbind("Staphylococcus_819c11", "OTU929ffc"), Views = 1, samples = c(0, 1)),
     addLink(drawn, cbind("OTU0565b3", "OTUa14fb5"), Views = 1, samples = c(1, 1)),
-    convPlot(fit), convPlot(fit, Dim = 2), convPlot(fit, View = "microbiome"),
+    convPlot(fit),
+    convPlot(fit, Dim = 2),
+    convPlot(fit, View = "microbiome"),
     inflPlot(fit, samples = 1:20, plotType = "boxplot")
   )
   withr::local_pdf(NULL)

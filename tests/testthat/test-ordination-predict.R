@@ -4,9 +4,13 @@ rows <- function(i) lapply(study$views, \(x) x[i, , drop = FALSE])
 test_that("the training samples get their scores back", {
   for (scaleViews in c(FALSE, TRUE)) {
     views <- with_gaps(study$views, 0.1)
-    fit <- ordinate(views,
-      confounders = study$sheet[2:3], scaleViews = scaleViews, refitTrend = scaleViews,
-      allowMissingness = TRUE, tol = 1e-5
+    fit <- ordinate(
+      views,
+      confounders = study$sheet[2:3],
+      scaleViews = scaleViews,
+      refitTrend = scaleViews,
+      allowMissingness = TRUE,
+      tol = 1e-5
     )
     reversed <- lapply(views, \(x) x[, rev(colnames(x))])
     placed <- predict(fit, reversed, confounders = study$sheet)

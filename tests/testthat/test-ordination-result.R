@@ -12,7 +12,9 @@ test_that("the baseline of a count view follows its three steps", {
   }
   k <- shares / trend(rowSums(x))
   depths <- drop(x %*% k) / sum(k * shares)
-  expect_equal(lapply(fit$marginModels$a, exp), list(rowOff = depths, colOff = shares),
+  expect_equal(
+    lapply(fit$marginModels$a, exp),
+    list(rowOff = depths, colOff = shares),
     tolerance = 1e-6
   )
   expect_equal(fit$meanVarTrends$Dim2$a(shares, 3), 3 * trend(depths), tolerance = 1e-6)
@@ -25,7 +27,7 @@ test_that("a result is plain data, with records that end at the estimates", {
   expect_identical(environment(fit$meanVarTrends[[1]]$a), baseenv())
   expect_identical(fit$format.version, 1L)
   expect_identical(fit$latentRec[, 2, fit$iter[2]], fit$latentVars[, 2])
-  expect_identical(fit$paramRec$b[, , max(fit$iter)], fit$paramEsts$b)
+  expect_identical(fit$paramRec$b[, TRUE, max(fit$iter)], fit$paramEsts$b)
   expect_null(ordinate(study$views, record = FALSE)$latentRec)
 })
 

@@ -5,9 +5,12 @@ fit <- ordinate(views, 2, study$sheet[1:2], confounders = study$sheet[3], allowM
 test_that("print() and summary() say what was fitted, filtered and found", {
   text <- capture_output(print(fit))
   for (fact in c(
-    "Constrained ordination of 40 samples in 2 dimensions", "Covariates: first, site",
-    "b: 40 features, Gaussian, in 39 samples, adjusted for noise", "1 feature of `a` (rare)",
-    "Dim2 converged", sprintf("%.1f%%", 100 * unlist(fit$contributions[4, 3:4]))
+    "Constrained ordination of 40 samples in 2 dimensions",
+    "Covariates: first, site",
+    "b: 40 features, Gaussian, in 39 samples, adjusted for noise",
+    "1 feature of `a` (rare)",
+    "Dim2 converged",
+    sprintf("%.1f%%", 100 * unlist(fit$contributions[4, 3:4]))
   )) {
     expect_match(text, fact, fixed = TRUE)
   }
@@ -23,9 +26,15 @@ test_that("tidy(), glance() and vegan's scores() hold the estimates", {
   expect_identical(tidy(fit, "gradients")$term[1:4], rownames(fit$alphas))
   expect_identical(tidy(fit, "contributions"), fit$contributions)
   expect_error(tidy(ordinate(study$views), "gradients"), "no `covariates`")
-  expect_identical(glance(fit)[1:4], list2DF(list(
-    samples = 40L, views = 2L, features = 120L, dimensions = 2L
-  )))
+  expect_identical(
+    glance(fit)[1:4],
+    list2DF(list(
+      samples = 40L,
+      views = 2L,
+      features = 120L,
+      dimensions = 2L
+    ))
+  )
   skip_if_not_installed("vegan")
   expect_identical(vegan::scores(fit), fit$latentVars)
   both <- vegan::scores(fit, choices = 2, display = c("bp", "b", "species"))

@@ -1,6 +1,13 @@
 small_power <- function(..., n = 40, n.sim = 4, seed = 1) {
-  estimate_power(...,
-    n = n, n.causal = 4, n.sim = n.sim, n.perm.max = 200, seed = seed, n.cores = 1, verbose = FALSE
+  estimate_power(
+    ...,
+    n = n,
+    n.causal = 4,
+    n.sim = n.sim,
+    n.perm.max = 200,
+    seed = seed,
+    n.cores = 1,
+    verbose = FALSE
   )
 }
 
@@ -71,8 +78,17 @@ test_that("a pilot may be counts, shares or a data frame", {
 test_that("a trait and subjects take the place of n", {
   paired <- function(...) {
     estimate_power(
-      community = 40, n.causal = 4, depth = c(stool = 1e4), trait = rep(0:1, 15), tau = 0.001, ...,
-      theta = 0.05, n.sim = 6, n.perm.max = 500, seed = 1, verbose = FALSE
+      community = 40,
+      n.causal = 4,
+      depth = c(stool = 1e4),
+      trait = rep(0:1, 15),
+      tau = 0.001,
+      ...,
+      theta = 0.05,
+      n.sim = 6,
+      n.perm.max = 500,
+      seed = 1,
+      verbose = FALSE
     )$results
   }
   results <- paired(subject = rep(1:15, each = 2))

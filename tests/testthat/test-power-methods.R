@@ -1,6 +1,12 @@
 power <- estimate_power(
-  n = c(20, 40), fold.change = c(1, 3), community = 30, n.causal = 3, n.sim = 3, n.perm.max = 200,
-  seed = 1, verbose = FALSE
+  n = c(20, 40),
+  fold.change = c(1, 3),
+  community = 30,
+  n.causal = 3,
+  n.sim = 3,
+  n.perm.max = 200,
+  seed = 1,
+  verbose = FALSE
 )
 
 test_that("print() gives the fixed settings once, and a row for each test", {

@@ -1,6 +1,7 @@
 test_that("a test is scored against the truth", {
   analysis <- list(
-    taxa = c("a", "b", "c", "d"), settings = list(fdr.nominal = 0.2),
+    taxa = c("a", "b", "c", "d"),
+    settings = list(fdr.nominal = 0.2),
     tests = list(count = list(q = c(0.1, 0.1, 0.1, 0.5), global = 0.03))
   )
   truth <- data.frame(taxon = letters[1:6], causal = c(TRUE, TRUE, FALSE, TRUE, TRUE, FALSE))
@@ -22,7 +23,10 @@ test_that("subjects come from the pilot, and causal taxa from its common ones", 
 
 test_that("the tests adjust for a simulated confounder, subjects and batches", {
   study <- prepare_simulated(simulate_study(
-    n = 24, confounder = TRUE, subject = rep(1:12, each = 2), batch = rep(1:2, each = 2, times = 6),
+    n = 24,
+    confounder = TRUE,
+    subject = rep(1:12, each = 2),
+    batch = rep(1:2, each = 2, times = 6),
     seed = 1
   ))
   expect_named(study$confounders, "confounder")

@@ -6,13 +6,18 @@ labels_of <- function(scenarios) do.call(rbind, lapply(scenarios, \(x) data.fram
 
 test_that("every combination is tried, under its label", {
   labels <- labels_of(scenarios(
-    n = list(20, c(10, 30)), fold = c(1, 2), overlap = list("partial", 0.5),
+    n = list(20, c(10, 30)),
+    fold = c(1, 2),
+    overlap = list("partial", 0.5),
     depth = list(c(a = 1e3, b = 1e4), deep = c(a = 1e5, b = 1e6))
   ))
   expected <- expand.grid(
-    n = c(20, 40), fold.change = c(1, 2), depth = c("1,000 + 10,000", "deep"),
+    n = c(20, 40),
+    fold.change = c(1, 2),
+    depth = c("1,000 + 10,000", "deep"),
     overlap = c("partial", "50%"),
-    stringsAsFactors = FALSE, KEEP.OUT.ATTRS = FALSE
+    stringsAsFactors = FALSE,
+    KEEP.OUT.ATTRS = FALSE
   )
   expect_equal(labels, expected)
 })
