@@ -23,23 +23,15 @@ power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
     simulation <- c(Map(`[[`, choices, at), common)
     tables <- simulated_table_names(simulation$depth)
     simulation$overlap <- nested_overlap(simulation$overlap, tables)
-    trial <- do.call(
-      simulate_study,
-      c(
-        simulation,
-        seed = 1,
-        if (!is.null(shares)) {
-          list(community = shares)
-        }
-      )
-    )
-    labels <- list(
+    community <- if (!is.null(shares)) list(community = shares)
+    trial <- do.call(simulate_study, c(simulation, community, seed = 1))
+    own <- list(
       n = nrow(trial$samples),
       fold.change = simulation$fold.change,
       depth = labels$depth[at$depth],
       overlap = labels$overlap[at$overlap]
     )
-    list(simulation = simulation, labels = labels)
+    list(simulation = simulation, labels = own)
   })
 }
 
