@@ -1,4 +1,4 @@
-# Checks of scalar arguments. Each returns its argument.
+# Checks of plain arguments. Each returns its argument.
 
 check_number <- function(x, arg, min = -Inf, max = Inf, whole = FALSE) {
   is_number <- is.numeric(x) && length(x) == 1 && is.finite(x)
@@ -36,6 +36,17 @@ check_choice <- function(x, arg, choices) {
     abort_combiseq("{.arg {arg}} must be {.or {.val {choices}}}.")
   }
   x
+}
+
+# Values for each table or view follow their names, if these are the `labels`.
+in_order_of <- function(x, arg, labels) {
+  if (!any(names(x) %in% labels)) {
+    return(x)
+  }
+  if (length(x) != length(labels) || !setequal(names(x), labels)) {
+    abort_combiseq("The names of {.arg {arg}} must be {first_few(labels)}.")
+  }
+  x[labels]
 }
 
 `%||%` <- function(x, y) if (is.null(x)) y else x

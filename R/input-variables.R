@@ -41,14 +41,8 @@ as_inputs <- function(given, tables) {
          frame."
       )
     }
-    if (any(names(value) %in% tables)) {
-      if (!setequal(names(value), tables)) {
-        abort_combiseq("The names of {.arg {names(given)}} must be {first_few(tables)}.")
-      }
-      value <- value[tables]
-    }
     stem <- names(given)
-    inputs <- Map(as_input, value, paste0(stem, "$", tables), stem)
+    inputs <- Map(as_input, in_order_of(value, stem, tables), paste0(stem, "$", tables), stem)
     return(unname(inputs))
   }
   unname(Map(as_input, given, names(given)))

@@ -125,7 +125,7 @@ simulate_study <- function(
   size <- length(design$trait)
   mechanism <- causal_mechanism(causal, n.causal, fold.change, abundance)
   missing <- check_numbers(missing %||% c(mechanism$missing, 0.2), "missing", 2, 0, 1)
-  relative <- vapply(relative, check_flag, TRUE, "relative")
+  relative <- vapply(in_order_of(relative, "relative", tables), check_flag, TRUE, "relative")
   relative <- check_numbers(relative + 0, "relative", length(tables), 0, 1) == 1
   confounding <- confounding_design(confounder, confounder.fold, abundance, size)
   theta.within <- check_number(theta.within, "theta.within", 0, 0.99)
@@ -138,10 +138,10 @@ simulate_study <- function(
     confounder = confounding$values,
     subject = label_codes(subject %||% seq_len(size), "subject", size),
     batch = label_codes(batch %||% integer(size), "batch", size),
-    depths = mean_depths(depth, depth.ratio, design),
+    depths = mean_depths(depth, in_order_of(depth.ratio, "depth.ratio", tables), design),
     theta = check_number(theta, "theta", 0, 0.99),
     theta_within = if (is.null(subject)) 0 else theta.within,
-    tau = check_numbers(tau, "tau", length(tables), 0, 0.99),
+    tau = check_numbers(in_order_of(tau, "tau", tables), "tau", length(tables), 0, 0.99),
     bias_sd = check_number(bias.sd, "bias.sd", 0, 10),
     batch_sd = if (is.null(batch)) 0 else batch.sd,
     missing_causal = missing[1],

@@ -49,6 +49,7 @@ simulate_views <- function(
   n.cores = NULL
 ) {
   views <- names(features) %||% paste0("View", seq_along(features))
+  check_distinct_names(views, "features")
   features <- check_numbers(features, "features", max(1, length(features)), 2, 1e7, whole = TRUE)
   counts <- are_counts(distributions, views)
   if (is.null(gradients)) {
@@ -56,12 +57,15 @@ simulate_views <- function(
   }
   gradients <- simulated_gradients(gradients %||% (seq_len(n) > n / 2))
   check_dense_size(nrow(gradients), max(features), "A view")
-  effects <- simulated_effects(effect %||% ifelse(counts, 4, 1), ncol(gradients), counts)
+  effect <- in_order_of(effect, "effect", views) %||% ifelse(counts, 4, 1)
+  effects <- simulated_effects(effect, ncol(gradients), counts)
+  responding <- in_order_of(responding, "responding", views)
   responding <- check_numbers(responding, "responding", length(views), 0, 1 / ncol(gradients))
   depth <- check_numbers(depth, "depth", 2, 1, 1e12)
   if (!is.null(templates) && (!is.list(templates) || length(templates) != length(views))) {
     abort_combiseq("{.arg templates} must be a list with a table or NULL for each view.")
   }
+  templates <- in_order_of(templates, "templates", views)
   shared <- list(
     scores = gradients,
     least_depth = depth[1],

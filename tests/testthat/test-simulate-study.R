@@ -131,3 +131,13 @@ test_that("bad settings are refused by name", {
     expect_error(do.call(simulate_study, bad[arg]), paste0("`", arg, "`"), class = "combiseq_error")
   }
 })
+
+test_that("settings for each table follow their names", {
+  draw <- function(...) simulate_study(n = 10, community = 60, n.causal = 2, seed = 1, ...)
+  turned <- function(amplicon, shotgun) c(shotgun = shotgun, amplicon = amplicon)
+  expect_identical(
+    draw(relative = turned(FALSE, TRUE), tau = turned(0, 0.1), depth.ratio = turned(1, 3)),
+    draw(relative = c(FALSE, TRUE), tau = c(0, 0.1), depth.ratio = c(1, 3))
+  )
+  expect_refused(draw(depth.ratio = c(shotgun = 3)), "must be \"amplicon\", \"shotgun\"")
+})

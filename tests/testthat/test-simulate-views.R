@@ -35,3 +35,12 @@ test_that("the seed alone decides, and bad settings are named", {
   expect_error(simulate_views(templates = diag(3)), "must be a list")
   expect_error(simulate_views(templates = list(diag(2), NULL)), "three samples")
 })
+
+test_that("settings for each view follow their names", {
+  draw <- function(...) simulate_views(features = c(a = 20, b = 30), seed = 1, ...)
+  expect_identical(
+    draw(effect = c(b = 2, a = 5), responding = c(b = 0.5, a = 0.2)),
+    draw(effect = c(5, 2), responding = c(0.2, 0.5))
+  )
+  expect_refused(simulate_views(features = c(a = 20, a = 30)), "must be distinct")
+})
