@@ -1,8 +1,8 @@
 //! Tables laid out for SIMD, and sweeps over their rows that give the same sums on any threads.
 
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 
-use ndarray::{Array1, ArrayView1, ArrayView2, ShapeBuilder};
+use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ShapeBuilder};
 use rayon::prelude::*;
 
 /// Rows are padded to whole vectors of the widest SIMD level.
@@ -11,10 +11,40 @@ const MIN_BLOCK_CELLS: usize = 1 << 15;
 const MIN_BLOCK_ROWS: usize = 8;
 const MAX_BLOCKS: usize = 256;
 
+/// Numbers that start on a cache line, so that no vector of a padded row straddles two.
+pub struct Aligned {
+    memory: Vec<f64>,
+    used: Range<usize>,
+}
+
+impl Aligned {
+    pub fn zeros(length: usize) -> Self {
+        let memory = vec![0.0; length + LANES];
+        let start = memory.as_ptr().align_offset(LANES * size_of::<f64>()) % LANES;
+        let used = start..start + length;
+        Self { memory, used }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        &self.memory[self.used.clone()]
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.memory[self.used.clone()]
+    }
+}
+
 /// A table stored by row.
-#[derive(Clone)]
 pub struct Cells {
-    values: Vec<f64>,
+    values: Aligned,
     pub rows: usize,
     pub columns: usize,
     /// The length of a row with its padding.
@@ -30,7 +60,7 @@ impl Cells {
     ) -> Self {
         let width = columns.next_multiple_of(LANES);
         let mut cells = Self {
-            values: vec![0.0; rows * width],
+            values: Aligned::zeros(rows * width),
             rows,
             columns,
             width,
@@ -81,10 +111,9 @@ impl Cells {
     }
 
     /// One value for each column, padded with zeros.
-    pub fn pad(&self, values: ArrayView1<f64>) -> Vec<f64> {
-        let mut padded = Vec::with_capacity(self.width);
-        values.for_each(|&value| padded.push(value));
-        padded.resize(self.width, 0.0);
+    pub fn pad(&self, values: ArrayView1<f64>) -> Aligned {
+        let mut padded = Aligned::zeros(self.width);
+        ArrayViewMut1::from(&mut padded[..self.columns]).assign(&values);
         padded
     }
 
@@ -111,35 +140,32 @@ impl Cells {
         &self,
         visit: impl Fn(Range<usize>, [&mut [f64]; N]) -> Vec<T> + Sync,
     ) -> (Vec<T>, [Array1<f64>; N]) {
-        let mut sums: [Vec<f64>; N] = std::array::from_fn(|_| vec![0.0; self.width]);
+        let mut sums: [Aligned; N] = std::array::from_fn(|_| Aligned::zeros(self.width));
         let values = self.sweep_blocks(0..self.rows, &mut sums, &visit);
-        let unpad = |mut sum: Vec<f64>| {
-            sum.truncate(self.columns);
-            Array1::from(sum)
-        };
+        let unpad = |sum: Aligned| Array1::from(sum[..self.columns].to_vec());
         (values, sums.map(unpad))
     }
 
     fn sweep_blocks<T: Send, const N: usize>(
         &self,
         rows: Range<usize>,
-        sums: &mut [Vec<f64>; N],
+        sums: &mut [Aligned; N],
         visit: &(impl Fn(Range<usize>, [&mut [f64]; N]) -> Vec<T> + Sync),
     ) -> Vec<T> {
         if rows.len() <= self.block_rows() {
-            return visit(rows, sums.each_mut().map(Vec::as_mut_slice));
+            return visit(rows, sums.each_mut().map(|sum| &mut sum[..]));
         }
         let middle = rows.start + rows.len() / 2;
         let (mut values, (later, later_sums)) = rayon::join(
             || self.sweep_blocks(rows.start..middle, sums, visit),
             || {
-                let mut sums = std::array::from_fn(|_| vec![0.0; self.width]);
+                let mut sums = std::array::from_fn(|_| Aligned::zeros(self.width));
                 (self.sweep_blocks(middle..rows.end, &mut sums, visit), sums)
             },
         );
         values.extend(later);
         for (sum, later) in sums.iter_mut().zip(later_sums) {
-            sum.iter_mut().zip(later).for_each(|(a, b)| *a += b);
+            sum.iter_mut().zip(later.iter()).for_each(|(a, b)| *a += b);
         }
         values
     }

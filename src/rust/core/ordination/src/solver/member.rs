@@ -9,7 +9,6 @@ use crate::view::View;
 const ABSENT_WEIGHT: f64 = 0.05;
 
 /// A view with what its next dimension must obey.
-#[derive(Clone)]
 pub struct Member {
     pub view: View,
     pub restrictions: Restrictions,

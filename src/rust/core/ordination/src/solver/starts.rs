@@ -93,7 +93,7 @@ fn leftover(member: &Member) -> Cells {
             let by_column = ratios.pad((sums / observed).view());
             ratios.update(|i, row| {
                 let centre = |(x, mean): (&mut f64, &f64)| *x = or_zero(*x - by_row[i] - mean);
-                row.iter_mut().zip(&by_column).for_each(centre);
+                row.iter_mut().zip(by_column.iter()).for_each(centre);
             });
             ratios
         }

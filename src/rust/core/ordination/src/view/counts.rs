@@ -11,7 +11,7 @@ use super::lanes::{load, slots, vectors};
 use super::quasi::{PIECES_PER_UNIT, QuasiLikelihood};
 use super::{Equation, Equations};
 use crate::baseline::{Trend, count_variances};
-use crate::cells::Cells;
+use crate::cells::{Aligned, Cells};
 
 /// A log share below this counts as this in the softmax, so that no square is subnormal.
 const NEGLIGIBLE: f64 = -300.0;
@@ -21,7 +21,6 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 /// Cells whose look-ups are made together; few enough to stay in the fastest cache.
 const STRIP: usize = 128;
 
-#[derive(Clone)]
 pub struct Counts {
     pub counts: Cells,
     /// What the baseline and the dimensions so far expect.
@@ -37,19 +36,20 @@ pub struct Counts {
 
 /// A candidate's loadings, as the kernel wants them.
 struct Loadings {
-    padded: Vec<f64>,
+    padded: Aligned,
     least: f64,
     most: f64,
 }
 
 /// What the kernel keeps of a row between its loops.
+#[repr(C, align(64))]
 struct Scratch {
-    odds: Vec<f64>,
-    slopes: Vec<f64>,
-    curvatures: Vec<f64>,
     indices: [u64; STRIP],
     offsets: [f64; STRIP],
     cubics: [[f64; 4]; STRIP],
+    odds: Aligned,
+    slopes: Aligned,
+    curvatures: Aligned,
 }
 
 impl Counts {
@@ -236,9 +236,9 @@ impl Counts {
     ) -> Vec<Equation> {
         let width = self.counts.width;
         let mut scratch = Scratch {
-            odds: vec![0.0; width],
-            slopes: vec![0.0; width],
-            curvatures: vec![0.0; width],
+            odds: Aligned::zeros(width),
+            slopes: Aligned::zeros(width),
+            curvatures: Aligned::zeros(width),
             indices: [0; STRIP],
             offsets: [0.0; STRIP],
             cubics: [[0.0; 4]; STRIP],

@@ -16,7 +16,6 @@ use crate::linear::{Curvature, Restrictions};
 /// No variance falls below this share of its first value, so that an exact fit stays finite.
 const LEAST_VARIANCE: f64 = 1e-8;
 
-#[derive(Clone)]
 pub struct Gaussian {
     /// What the baseline and the dimensions so far leave.
     pub residuals: Cells,

@@ -40,7 +40,6 @@ pub struct Equations {
     pub curvatures: Array1<f64>,
 }
 
-#[derive(Clone)]
 pub enum View {
     Counts(Counts),
     Gaussian(Gaussian),
