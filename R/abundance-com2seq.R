@@ -25,7 +25,7 @@
 #'   table lists, whose share has the largest mean less standard deviation. In a small study
 #'   (under about 45 subjects, or with a small group), a reference that goes with the trait gives
 #'   false discoveries. If its p-value is under 0.2, the one of the next five with the largest
-#'   p-value takes its place, with a message.
+#'   p-value takes its place, with a message. It must be present in 90% of each table's samples.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:
 #' \describe{

@@ -63,6 +63,9 @@ steady_reference <- function(plan, settings) {
   quick <- utils::modifyList(settings, list(model = "equal", n.perm.max = 200, seed = 1))
   trial <- run_aside(plan, quick)
   candidates <- utils::head(intersect(plan$references, trial$taxa), 6)
+  # A rare taxon can rank this high, as its share has no room to vary, but it is a poor reference.
+  presence <- lapply(plan$study$tables, \(x) colMeans(as.matrix(x[, candidates, drop = FALSE] > 0)))
+  candidates <- union(candidates[1], candidates[do.call(pmin, unname(presence)) >= 0.9])
   p <- trial$tests$equal$p[match(candidates, trial$taxa)]
   # A small study can hardly prove a shift that harms it, so weak evidence is enough.
   if (p[1] >= 0.2 || which.max(p) == 1) {

@@ -149,6 +149,9 @@ describe_guards <- function(analyses) {
     },
     if (length(unlist(lapply(analyses, `[[`, "lopsided"))) > 0) {
       "many taxa change one way, so the others were also tested without them"
+    },
+    if (length(unlist(lapply(analyses, `[[`, "capped"))) > 0) {
+      "the trait has outliers, so taxa were also tested with those capped"
     }
   )
 }

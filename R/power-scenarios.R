@@ -13,10 +13,8 @@ power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
   for (arg in names(choices)[lengths(choices) == 0]) {
     abort_combiseq("{.arg {arg}} needs at least one value.")
   }
-  labels <- list(
-    depth = choice_labels(choices$depth, "depth", describe_depth),
-    overlap = choice_labels(choices$overlap, "overlap", describe_overlap)
-  )
+  depths <- choice_labels(choices$depth, "depth", describe_depth)
+  overlaps <- choice_labels(choices$overlap, "overlap", describe_overlap)
   grid <- expand.grid(lapply(choices, seq_along))
   lapply(seq_len(nrow(grid)), \(row) {
     at <- grid[row, ]
@@ -28,8 +26,8 @@ power_scenarios <- function(n, fold_change, depth, overlap, common, shares) {
     own <- list(
       n = nrow(trial$samples),
       fold.change = simulation$fold.change,
-      depth = labels$depth[at$depth],
-      overlap = labels$overlap[at$overlap]
+      depth = depths[at$depth],
+      overlap = overlaps[at$overlap]
     )
     list(simulation = simulation, labels = own)
   })

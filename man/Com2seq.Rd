@@ -76,7 +76,7 @@ of all samples when the tables that list it are added up.}
 table lists, whose share has the largest mean less standard deviation. In a small study
 (under about 45 subjects, or with a small group), a reference that goes with the trait gives
 false discoveries. If its p-value is under 0.2, the one of the next five with the largest
-p-value takes its place, with a message.}
+p-value takes its place, with a message. It must be present in 90\% of each table's samples.}
 
 \item{data}{A sample sheet in which formulas are evaluated, matched to the table by sample name.}
 

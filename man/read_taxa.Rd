@@ -60,7 +60,8 @@ lineages is summed. A file with no taxonomy gives its features as they are.
 \itemize{
 \item \code{"table"}: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
 not show which way round it is, give \code{"samples-in-rows"} or \code{"taxa-in-rows"}.
-\item \code{"biom"}: BIOM 1, which needs jsonlite; BIOM 2 and \code{.qza} tables, which need rhdf5.
+\item \code{"biom"}: BIOM 1, which needs jsonlite; BIOM 2 and \code{.qza} tables, which need rhdf5 and
+callr.
 \item \code{"barplot"}: a QIIME 2 bar plot, as \code{.qzv} or CSV.
 \item \code{"metaphlan"}: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
 reports in that style, which give reads.

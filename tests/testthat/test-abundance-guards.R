@@ -42,6 +42,17 @@ test_that("the usual reference stays if it is steady, or the study is large, or 
   expect_named(joint(alone)$ref.taxon, "taxon01")
 })
 
+test_that("a taxon that many samples lack does not become the reference", {
+  study <- simulate_study(
+    trait = rep(1:34, each = 3) %% 2, subject = rep(1:34, each = 3), community = 150, seed = 1
+  )
+  analysis <- joint(study, cluster = ~subject)$analysis
+  presence <- \(taxon) min(sapply(study$tables, \(x) mean(x[, taxon] > 0)))
+  expect_lt(min(sapply(analysis$references[1:6], presence)), 0.5)
+  expect_false(analysis$reference == analysis$references[1])
+  expect_gte(presence(analysis$reference), 0.9)
+})
+
 test_that("effective units count clusters, and follow the smaller group", {
   units <- function(trait, cluster = NULL) {
     design <- list(trait = cbind(trait), confounders = matrix(0, length(trait), 0))
@@ -199,6 +210,7 @@ test_that("when many taxa rise with a trait that has outliers, it is tested capp
   expect_match(capture_messages(result <- test(trait)), "capped", all = FALSE)
   capped <- test(pmin(trait, quantile(trait, 0.75) + 3 * IQR(trait)), verbose = FALSE)
   expect_true(result$analysis$capped)
+  expect_output(print(result), "outliers")
   expect_null(capped$analysis$capped)
   expect_true(all(result$p.otu[1:8] >= capped$p.otu[1:8]))
   rose <- result$effect.size > 0 & capped$effect.size > 0
