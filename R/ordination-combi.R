@@ -36,7 +36,8 @@
 #'   With `scaleViews`, a Gaussian view's weights are its features' precisions.
 #' @param meanVarFit The shape of the abundance-variance trend, `"spline"` or `"cubic"`. One value,
 #'   or one for each view. See [checkMeanVarTrend()].
-#' @param allowMissingness Whether to allow missing cells, and samples that some views lack.
+#' @param allowMissingness Whether to allow missing cells, and samples that some views lack. Those
+#'   are placed by the views that they have, on the scale of the complete samples.
 #' @param biasReduction Whether to keep the confounders' effects on counts finite by Firth's
 #'   adjustment. If `FALSE`, a feature with no read in some level of a confounder is left out.
 #' @param scaleViews Whether to fit the model that is free of units.

@@ -163,23 +163,17 @@ report_silent_views <- function(fit) {
   }
 }
 
-# A sample that lacks a view is placed on the scale of its other views, which may be another one.
+# The core puts a sample that lacks a view on the scale of the complete ones, if there are five.
 report_stray_samples <- function(fit) {
   if (!fit$allowMissingness || !is.null(fit$alphas)) {
     return(invisible())
   }
   complete <- Reduce(`&`, Map(has_values, fit$data, fit$compositional))
-  if (sum(complete) < 3) {
-    return(invisible())
-  }
-  scores <- fit$latentVars[, 1]
-  limits <- range(scores[complete])
-  stray <- names(scores)[abs(scores - mean(limits)) > diff(limits)]
-  if (length(stray) > 0) {
+  if (sum(complete) < 5 && !all(complete)) {
     warn_combiseq(c(
-      "{length(stray)} sample{?s} with a view missing {?lies/lie} far outside the others:
-       {first_few(stray)}.",
-      i = "The views have different scales. Set {.code scaleViews = TRUE} to give each its own."
+      "{sum(complete)} sample{?s} {?has/have} every view, and it takes 5 to put the others on one
+       scale. Samples with different views cannot be compared.",
+      i = "Set {.code scaleViews = TRUE}, which needs no such samples."
     ))
   }
 }

@@ -80,7 +80,8 @@ With \code{scaleViews}, a Gaussian view's weights are its features' precisions.}
 \item{meanVarFit}{The shape of the abundance-variance trend, \code{"spline"} or \code{"cubic"}. One value,
 or one for each view. See \code{\link[=checkMeanVarTrend]{checkMeanVarTrend()}}.}
 
-\item{allowMissingness}{Whether to allow missing cells, and samples that some views lack.}
+\item{allowMissingness}{Whether to allow missing cells, and samples that some views lack. Those
+are placed by the views that they have, on the scale of the complete samples.}
 
 \item{biasReduction}{Whether to keep the confounders' effects on counts finite by Firth's
 adjustment. If \code{FALSE}, a feature with no read in some level of a confounder is left out.}

@@ -86,6 +86,12 @@ expect_solved <- function(fit) {
     testthat::expect_lt(max(abs(levels %*% fit$alphas)), 1e-10)
     testthat::expect_equal(fit$latentVars, fit$covMat %*% fit$alphas)
   }
+  expect_loadings_solved(fit)
+}
+
+expect_loadings_solved <- function(fit) {
+  m <- ncol(fit$latentVars)
+  equations <- plain_equations(fit, m)
   for (view in names(fit$data)) {
     w <- fit$weights[[view]]
     theta <- t(fit$paramEsts[[view]])

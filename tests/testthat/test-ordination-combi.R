@@ -116,6 +116,25 @@ test_that("a gradient is found whatever the depths, the batch or the gaps", {
   expect_gt(recovery(fit, study), 0.9)
 })
 
+test_that("samples that lack a view land on the scale of the others", {
+  study <- planted(effect = c(4, 1.5), features = c(a = 200, b = 100))
+  for (view in c("a", "b")) {
+    for (unit in c(1, 30)) {
+      views <- list(a = study$views$a, b = unit * study$views$b)
+      views[[view]] <- views[[view]][-(1:8), ]
+      expect_no_warning(fit <- ordinate(views, allowMissingness = TRUE, tol = 1e-5))
+      scores <- fit$latentVars[rownames(study$sheet), ]
+      expect_gt(abs(cor(scores[, 1], study$sheet$first)), 0.9)
+      products <- unname(crossprod(cbind(1, scores)))
+      expect_equal(products, diag(diag(products)))
+      expect_loadings_solved(fit)
+      reversed <- lapply(views, \(x) x[rev(rownames(x)), ])
+      reversed <- ordinate(reversed, allowMissingness = TRUE, tol = 1e-5)
+      expect_equal(reversed$latentVars[rownames(scores), ], scores, tolerance = 1e-5)
+    }
+  }
+})
+
 test_that("with scaleViews, no unit changes the scores", {
   views <- planted()$views
   fit <- ordinate(views, scaleViews = TRUE)

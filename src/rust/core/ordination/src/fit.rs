@@ -9,7 +9,9 @@ use crate::baseline::{Baseline, Noise, Trend, TrendShape, precisions};
 use crate::cells::Cells;
 use crate::linear::{Restrictions, largest_magnitude};
 pub use crate::solver::Snapshot;
-use crate::solver::{Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, solve};
+use crate::solver::{
+    Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, align_incomplete, solve,
+};
 use crate::view::View;
 
 const MAX_TREND_REFITS: usize = 200;
@@ -241,9 +243,13 @@ impl<'a> Model<'a> {
             settings,
             monitor,
         )?;
-        let settled = !settings.refit_trend || self.refit_trends(&mut climb, &space, monitor)?;
+        let mut settled =
+            !settings.refit_trend || self.refit_trends(&mut climb, &space, monitor)?;
 
         let problem = self.problem(&space);
+        if covariates.is_none() && !settings.scale_views {
+            settled &= align_incomplete(&problem, &mut climb.point, settings, monitor)?;
+        }
         let last = climb.snapshot(&problem);
         let mut dimension = Dimension {
             gradient: space.gradient(problem.parameters(&climb.point)),

@@ -7,10 +7,8 @@ use crate::baseline::Baseline;
 use crate::cells::Cells;
 use crate::fit::{Covariates, Part};
 use crate::linear::{Curvature, inverse};
-use crate::solver::ScoreSpace;
+use crate::solver::{ScoreSpace, best_scores};
 use crate::view::{Equation, View};
-
-const MAX_STEPS: usize = 200;
 
 /// One view of some samples, with what a fit found for it.
 pub struct FittedView<'a> {
@@ -82,43 +80,6 @@ impl<'a, 'b> Replay<'a, 'b> {
         }
         samples
     }
-
-    /// Climbs to each sample's best score from `start`, against a constant `pull` on it.
-    /// Returns the scores, and how high they came.
-    fn climb(
-        &self,
-        start: f64,
-        reach: f64,
-        pull: &Array1<f64>,
-        monitor: &Monitor,
-    ) -> Result<(Array1<f64>, Array1<f64>), Interrupted> {
-        let mut scores = Array1::from_elem(pull.len(), start);
-        let mut best = self.equations(&scores);
-        let mut radius = Array1::from_elem(pull.len(), reach);
-        for _ in 0..MAX_STEPS {
-            monitor.check()?;
-            let steps = Array1::from_shape_fn(pull.len(), |i| match best[i].curvature > 0.0 {
-                true => {
-                    ((best[i].slope - pull[i]) / best[i].curvature).clamp(-radius[i], radius[i])
-                }
-                false => 0.0,
-            });
-            let mut samples = steps.iter().zip(&scores);
-            if samples.all(|(step, score)| step.abs() <= 1e-6 * reach.max(score.abs())) {
-                break;
-            }
-            for (i, tried) in self.equations(&(&scores + &steps)).into_iter().enumerate() {
-                if tried.gain - best[i].gain > pull[i] * steps[i] {
-                    (scores[i], best[i]) = (scores[i] + steps[i], tried);
-                    radius[i] = radius[i].max(4.0 * steps[i].abs());
-                } else {
-                    radius[i] = steps[i].abs() / 4.0;
-                }
-            }
-        }
-        let heights = Array1::from_iter(best.iter().map(|sample| sample.gain)) - pull * &scores;
-        Ok((scores, heights))
-    }
 }
 
 fn with_intercept(scores: ArrayView2<f64>, dimensions: usize) -> Array2<f64> {
@@ -151,9 +112,13 @@ pub fn place(
         // A sample's equation can have a root on either side.
         let (least, most) = own.fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
         let reach = (most - least) / 8.0;
-        let (mut best, mut heights) = new.climb(0.0, reach, &pull, monitor)?;
+        let climb = |start| {
+            let start = Array1::from_elem(pull.len(), start);
+            best_scores(|scores| new.equations(scores), start, reach, &pull, monitor)
+        };
+        let (mut best, mut heights) = climb(0.0)?;
         for start in [least, most] {
-            let (found, reached) = new.climb(start, reach, &pull, monitor)?;
+            let (found, reached) = climb(start)?;
             for i in 0..best.len() {
                 if reached[i] > heights[i] {
                     (best[i], heights[i]) = (found[i], reached[i]);

@@ -3,6 +3,7 @@
 
 mod climb;
 mod member;
+mod placing;
 mod problem;
 mod scores;
 mod starts;
@@ -13,6 +14,7 @@ use ndarray::Array1;
 use crate::fit::Settings;
 pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
 pub use member::Member;
+pub use placing::{align_incomplete, best_scores};
 pub use problem::Problem;
 pub use scores::ScoreSpace;
 

@@ -76,6 +76,11 @@ impl View {
         self.cells().rows
     }
 
+    /// Whether sample `i` has any cell.
+    pub fn has(&self, i: usize) -> bool {
+        self.cells().observed(i).next().is_some()
+    }
+
     pub fn noise(&self) -> Noise {
         match self {
             Self::Counts(view) => Noise::Trend(view.trend.clone()),
