@@ -188,7 +188,7 @@ pub fn evaluate<S: Simd, T: Real>(
         }
         out.information += inverse[packed(k, k)];
     }
-    invert(inverse, &mut out.column, one);
+    invert(inverse, &mut out.column, zero, one);
 
     match equation {
         Equation::Plain => {}
@@ -301,13 +301,13 @@ fn multiply<S: Simd, V: SimdFloat<S>>(matrix: &[V], x: &[V], out: &mut [V], zero
 
 /// Inverts a packed positive definite matrix in place, by the sweep operator.
 #[inline(always)]
-fn invert<S: Simd, V: SimdFloat<S>>(matrix: &mut [V], column: &mut [V], one: V) {
+fn invert<S: Simd, V: SimdFloat<S>>(matrix: &mut [V], column: &mut [V], zero: V, one: V) {
     for k in 0..column.len() {
         copy_column(matrix, k, column);
         let reciprocal = one / column[k];
         for (i, &entry) in column.iter().enumerate() {
             // Indicators of different levels never meet, so a factor leaves most rows alone.
-            if entry.simd_eq(one - one).all_true() {
+            if entry.simd_eq(zero).all_true() {
                 continue;
             }
             let ratio = entry * reciprocal;

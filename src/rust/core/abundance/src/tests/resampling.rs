@@ -39,8 +39,11 @@ fn clustered(trait_of: impl Fn(usize, usize) -> f64) -> Example {
     }
 }
 
-/// For each of some replicates, each row's table, sample and trait value.
-fn dealt(example: &Example) -> Result<Vec<Vec<(usize, usize, f64)>>, Error> {
+/// A row's table, sample and trait value.
+type Dealt = (usize, usize, f64);
+
+/// The rows of each of some replicates.
+fn dealt(example: &Example) -> Result<Vec<Vec<Dealt>>, Error> {
     let study = example.study();
     let model = Model::new(&study, &options(&[Weighting::Count]), &Monitor::default())?;
     let layout = &model.layouts[0];
