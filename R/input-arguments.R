@@ -50,3 +50,9 @@ in_order_of <- function(x, arg, labels) {
 }
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
+
+# NULL draws a seed from R's stream.
+check_seed <- function(seed) {
+  largest <- .Machine$integer.max
+  as.integer(check_number(seed %||% sample.int(largest, 1), "seed", -largest, largest, TRUE))
+}

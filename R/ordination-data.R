@@ -142,10 +142,8 @@ take_cells <- function(x, rows, columns) {
 describe_filtered <- function(filtered) {
   filtered <- filtered[lengths(filtered) > 0]
   reasons <- vapply(filtered, \(x) paste(unique(x), collapse = " or "), "")
-  sprintf("%s of `%s` (%s)", counted(lengths(filtered), "feature"), names(filtered), reasons)
+  sprintf("%s of `%s` (%s)", number_of(lengths(filtered), "feature"), names(filtered), reasons)
 }
-
-counted <- function(n, noun) paste0(n, " ", noun, ifelse(n == 1, "", "s"))
 
 # Stops unless shared samples link every view to the first, directly or through others.
 check_views_linked <- function(views) {

@@ -16,7 +16,7 @@
 #'   view. For `fitted()`, `"response"` or `"shares"`. For `residuals()`, `"pearson"` or
 #'   `"response"`.
 #' @param n.cores The number of threads, by default all.
-#' @param ... Ignored.
+#' @param ... Not used.
 #' @return Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of
 #'   samples by features for each view. Expected values are on the scale of `object$data`, and have
 #'   no gaps: a sample that a view lacks gets the median depth or level. Residuals are `NA` where
@@ -145,7 +145,7 @@ covariate_scores <- function(fit, covariates) {
 # The new samples' views, with the fit's estimates and their own depths or effects.
 new_views <- function(fit, newdata, confounders, sampleData) {
   labels <- names(fit$data)
-  if (length(labels) == 1 && !is.null(dim(newdata)) || isS4(newdata) && length(labels) == 1) {
+  if (length(labels) == 1 && (!is.null(dim(newdata)) || isS4(newdata))) {
     newdata <- list(newdata)
   }
   if (is.list(newdata) && is.null(names(newdata)) && length(newdata) == length(labels)) {

@@ -148,7 +148,7 @@ report_ordination <- function(fit, verbose) {
 
 convergence_lines <- function(fit) {
   outcome <- ifelse(fit$converged, "converged in", "DID NOT CONVERGE in")
-  paste(colnames(fit$latentVars), outcome, counted(fit$iter, "iteration"))
+  paste(colnames(fit$latentVars), outcome, number_of(fit$iter, "iteration"))
 }
 
 report_silent_views <- function(fit) {

@@ -5,7 +5,7 @@
 #'
 #' @param x,object A result of [combi()].
 #' @param featNum The number of features to list at each end.
-#' @param ... Ignored.
+#' @param ... Not used.
 #' @return `print()` returns `x` invisibly. `summary()` returns a list of the `description`, the
 #'   `contributions`, the `gradients` and the `features`, which prints as a report.
 #' @examples
@@ -64,7 +64,7 @@ describe_ordination <- function(fit) {
     "  ",
     names(fit$data),
     ": ",
-    counted(vapply(fit$data, ncol, 0L), "feature"),
+    number_of(vapply(fit$data, ncol, 0L), "feature"),
     ", ",
     ifelse(fit$compositional, "counts (quasi)", "Gaussian"),
     ifelse(fit$settings$logged, ", logged", ""),
@@ -72,14 +72,14 @@ describe_ordination <- function(fit) {
     ifelse(nzchar(adjusted), paste(", adjusted for", adjusted), "")
   )
   dropped <- length(unique(fit$dropped$sample))
-  left_out <- c(describe_filtered(fit$filtered), if (dropped > 0) counted(dropped, "sample"))
+  left_out <- c(describe_filtered(fit$filtered), if (dropped > 0) number_of(dropped, "sample"))
   c(
     paste(
       if (is.null(fit$alphas)) "Unconstrained" else "Constrained",
       "ordination of",
       samples,
       "samples in",
-      paste0(counted(ncol(fit$latentVars), "dimension"), ","),
+      paste0(number_of(ncol(fit$latentVars), "dimension"), ","),
       if (fit$settings$scaleViews) "with scaled views" else "by the published model"
     ),
     views,
@@ -97,77 +97,4 @@ contribution_lines <- function(fit, measure, title) {
   cells <- rbind(colnames(shares), matrix(percentages, nrow(shares)))
   rows <- apply(format(cells, justify = "right"), 1, paste, collapse = "  ")
   c(paste0("\n", title, ":"), paste(" ", format(c("", rownames(shares))), rows))
-}
-
-#' An ordination as tables
-#'
-#' `vegan::scores(x, choices, display)` works too. `choices` are the dimensions, by default all.
-#' `display` is `"sites"` (the samples), `"species"` (the features of all views), `"bp"` (the
-#' gradients), or the name of a view. It gives a matrix, or a list of them for several.
-#'
-#' @param x A result of [combi()].
-#' @param matrix Which estimates: `"scores"`, `"loadings"`, `"gradients"` or `"contributions"`.
-#' @param ... Ignored.
-#' @return `tidy()` gives a data frame with a row for each estimate and `dimension`, and `glance()`
-#'   one with a single row.
-#' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
-#' head(tidy(fit, "loadings"))
-#' glance(fit)
-#' @export
-tidy.combiseq_ordination <- function(x, matrix = "scores", ...) {
-  long <- function(values, ...) {
-    columns <- list(rownames(values)[row(values)], c(col(values)), c(values))
-    list2DF(stats::setNames(columns, c(..1, "dimension", ..2)))
-  }
-  switch(
-    choose_one(matrix, "matrix", c("scores", "loadings", "gradients", "contributions")),
-    scores = long(x$latentVars, "sample", "score"),
-    gradients = long(gradients_of(x), "term", "gradient"),
-    contributions = x$contributions,
-    loadings = {
-      all <- stack_views(lapply(x$paramEsts, \(own) long(t(own), "feature", "loading")))
-      cbind(view = as.character(all$view), all[1:3])
-    }
-  )
-}
-
-gradients_of <- function(fit) {
-  fit$alphas %||% abort_combiseq("The fit has no gradients, since it has no {.arg covariates}.")
-}
-
-#' @rdname tidy.combiseq_ordination
-#' @export
-glance.combiseq_ordination <- function(x, ...) {
-  data.frame(
-    samples = nrow(x$latentVars),
-    views = length(x$data),
-    features = sum(vapply(x$data, ncol, 0L)),
-    dimensions = ncol(x$latentVars),
-    constrained = !is.null(x$alphas),
-    scaleViews = x$settings$scaleViews,
-    explained = sum(x$contributions$deviance) / length(x$data),
-    iterations = sum(x$iter),
-    converged = all(x$converged)
-  )
-}
-
-#' @rawNamespace S3method(vegan::scores, combiseq_ordination, vegan_scores)
-vegan_scores <- function(x, choices = NULL, display = "sites", ...) {
-  fitted <- seq_len(ncol(x$latentVars))
-  choices <- check_dims(x, intersect(choices %||% fitted, fitted))
-  found <- lapply(stats::setNames(nm = display), \(kind) {
-    values <- if (kind %in% names(x$data)) {
-      t(x$paramEsts[[kind]])
-    } else {
-      switch(
-        choose_one(kind, "display", c("sites", "species", "bp")),
-        sites = x$latentVars,
-        species = t(do.call(cbind, x$paramEsts)),
-        bp = gradients_of(x)
-      )
-    }
-    values[, choices, drop = FALSE]
-  })
-  if (length(found) == 1) found[[1]] else found
 }

@@ -57,7 +57,7 @@ anova.combiseq_ordination <- function(
   }
   heading <- sprintf(
     "Permutation test of each covariate, given the others\n%s%s (seed %d)\n",
-    counted(as.integer(permutations), "permutation"),
+    number_of(as.integer(permutations), "permutation"),
     if (!is.null(strata)) " within strata" else "",
     shuffles$seed
   )
@@ -145,6 +145,6 @@ shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
   list(
     permutations = check_number(permutations, "permutations", min = 1, max = 1e9, whole = TRUE),
     strata = as.integer(groups),
-    seed = simulation_seed(seed)
+    seed = check_seed(seed)
   )
 }

@@ -14,7 +14,7 @@
 #' @param seed A whole number, which leaves R's random stream alone. `NULL` draws one from it.
 #' @param n.cores The number of threads, by default all. No result depends on it.
 #' @param x A result of `crossValidate()`.
-#' @param ... Ignored.
+#' @param ... Not used.
 #' @return A list of class `combiseq_cross_validation`, with the `best` number of dimensions; the
 #'   overall `errors` and the errors `byView`, as data frames with the `error` and its `se` for each
 #'   number of `dimensions`; and the `seed`. `plot()` gives a ggplot.
@@ -31,7 +31,7 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
     M = min(check_number(M, "M", min = 1, whole = TRUE), limit),
     record = FALSE,
     tol = max(modelObj$settings$tol, 0.01),
-    seed = simulation_seed(seed),
+    seed = check_seed(seed),
     folds = check_number(folds, "folds", min = 2, max = 255, whole = TRUE)
   )
   control <- job_control(n.cores, "Cross-validating")
@@ -66,7 +66,7 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
 #' @export
 print.combiseq_cross_validation <- function(x, ...) {
   writeLines(c(
-    sprintf("Cross-validation in %d folds chooses %s.", x$folds, counted(x$best, "dimension")),
+    sprintf("Cross-validation in %d folds chooses %s.", x$folds, number_of(x$best, "dimension")),
     if (x$best == max(x$errors$dimensions)) "That is the most that were tried.",
     "Held-out quasi-deviance, as a share of that with none:"
   ))

@@ -87,7 +87,7 @@ estimate_power <- function(
   check_number(n.sim, "n.sim", 2, 1e6, whole = TRUE)
   check_number(alpha, "alpha", 0, 1)
   verbose <- check_flag(verbose, "verbose")
-  seed <- simulation_seed(seed)
+  seed <- check_seed(seed)
   has_plan <- has_future_plan()
   testing <- list(
     fdr.nominal = fdr.nominal,

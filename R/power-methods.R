@@ -59,10 +59,7 @@ print.combiseq_power <- function(x, ...) {
 plot.combiseq_power <- function(x, along = NULL, ...) {
   results <- x$results
   varied <- varied_settings(results)
-  along <- along %||% c(varied, "n")[1]
-  if (!rlang::is_string(along, names(power_settings))) {
-    abort_combiseq("{.arg along} must be one of {.val {names(power_settings)}}.")
-  }
+  along <- check_choice(along %||% c(varied, "n")[1], "along", names(power_settings))
   in_order <- function(x) factor(x, unique(x))
   rows <- setdiff(varied, along)
   panels <- lapply(rows, \(setting) paste0(power_settings[[setting]], ": ", results[[setting]]))

@@ -44,7 +44,7 @@ choice_labels <- function(choices, arg, describe) {
 
 describe_depth <- function(depth) {
   simulated_table_names(depth)
-  paste(format(depth, big.mark = ",", scientific = FALSE, trim = TRUE), collapse = " + ")
+  paste(big_number(depth), collapse = " + ")
 }
 
 describe_overlap <- function(overlap) {

@@ -146,7 +146,7 @@ simulate_study <- function(
     batch_sd = if (is.null(batch)) 0 else batch.sd,
     missing_causal = missing[1],
     missing_other = missing[2],
-    seed = simulation_seed(seed)
+    seed = check_seed(seed)
   )
   drawn <- from_core(.Call(wrap__simulate_study, request, job_control(n.cores)))
 
@@ -176,11 +176,6 @@ simulate_study <- function(
     format.version = 1L
   )
   structure(study, class = "combiseq_study")
-}
-
-simulation_seed <- function(seed) {
-  largest <- .Machine$integer.max
-  as.integer(check_number(seed %||% sample.int(largest, 1), "seed", -largest, largest, TRUE))
 }
 
 # Names that sort in their own order: sample001 to sample100.

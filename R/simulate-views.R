@@ -71,7 +71,7 @@ simulate_views <- function(
     least_depth = depth[1],
     most_depth = depth[2],
     compensation = check_flag(compensation, "compensation"),
-    seed = simulation_seed(seed)
+    seed = check_seed(seed)
   )
   drawn <- lapply(stats::setNames(seq_along(views), views), \(k) {
     request <- c(

@@ -91,7 +91,9 @@ case_cells <- function(case, result) {
     c(result$against, figure(result$other[[clock]]), as_ratio(speedup))
   }
   c(
-    figure(seconds), figure(megabytes), comparison,
+    figure(seconds),
+    figure(megabytes),
+    comparison,
     toString(judge(case$goal, seconds, megabytes, speedup)),
     toString(c(if (clock == "wall") "wall time", result$note))
   )

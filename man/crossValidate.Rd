@@ -22,7 +22,7 @@ crossValidate(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NULL)
 
 \item{x}{A result of \code{crossValidate()}.}
 
-\item{...}{Ignored.}
+\item{...}{Not used.}
 }
 \value{
 A list of class \code{combiseq_cross_validation}, with the \code{best} number of dimensions; the

@@ -37,7 +37,7 @@
 \arguments{
 \item{x}{A result of \code{\link[=combi]{combi()}}.}
 
-\item{...}{Ignored.}
+\item{...}{Not used.}
 
 \item{Dim}{The two dimensions to draw.}
 

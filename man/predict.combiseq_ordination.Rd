@@ -37,7 +37,7 @@ view. For \code{fitted()}, \code{"response"} or \code{"shares"}. For \code{resid
 
 \item{n.cores}{The number of threads, by default all.}
 
-\item{...}{Ignored.}
+\item{...}{Not used.}
 }
 \value{
 Scores are a matrix of samples by dimensions. The rest are lists, with a matrix of

@@ -12,7 +12,7 @@
 \arguments{
 \item{featNum}{The number of features to list at each end.}
 
-\item{...}{Ignored.}
+\item{...}{Not used.}
 
 \item{x, object}{A result of \code{\link[=combi]{combi()}}.}
 }

@@ -68,10 +68,17 @@ resume <- function(run, done, runs, file) {
 # The defaults of locom(), Com2seq() or locom2().
 settings <- function(model, seed, permutations, jackknife = FALSE, ...) {
   is_locom2 <- model == "locom2"
-  package$test_settings(model,
-    fdr.nominal = if (is_locom2) 0.1 else 0.2, seed = seed, n.rej.stop = 100, n.cores = 1,
-    n.perm.max = if (is_locom2) 1000 else permutations, filter.thresh = if (!is_locom2) 0.2,
-    verbose = FALSE, jackknife = jackknife, ...
+  package$test_settings(
+    model,
+    fdr.nominal = if (is_locom2) 0.1 else 0.2,
+    seed = seed,
+    n.rej.stop = 100,
+    n.cores = 1,
+    n.perm.max = if (is_locom2) 1000 else permutations,
+    filter.thresh = if (!is_locom2) 0.2,
+    verbose = FALSE,
+    jackknife = jackknife,
+    ...
   )
 }
 
@@ -82,7 +89,9 @@ outcome <- function(analysis, truth) {
   global <- \(weighting) c(analysis$tests[[weighting]]$global, NA)[1]
   c(
     package$score_test(analysis, truth),
-    p.count = global("count"), p.equal = global("equal"), thinned = length(analysis$depth) > 0,
+    p.count = global("count"),
+    p.equal = global("equal"),
+    thinned = length(analysis$depth) > 0,
     replaced = analysis$reference[1] != analysis$references[1],
     lopsided = length(c(analysis$lopsided, analysis$capped)) > 0
   )

@@ -14,19 +14,24 @@ most_abundant <- function(x) x[, head(order(-colSums(x / rowSums(x))), 1000)]
 template <- function(study, files, distributions, group) {
   views <- lapply(files, \(file) as.matrix(read_table(study, file)))
   samples <- Reduce(intersect, lapply(views, rownames))
-  views <- Map(\(x, kind) if (kind == "quasi") most_abundant(x[samples, ]) else log(x[samples, ]),
-    views, distributions
+  views <- Map(
+    \(x, kind) if (kind == "quasi") most_abundant(x[samples, ]) else log(x[samples, ]),
+    views,
+    distributions
   )
   list(
-    views = usable(views, distributions), distributions = distributions,
+    views = usable(views, distributions),
+    distributions = distributions,
     group = group(read_table(study, "samples.tsv")[samples, ])
   )
 }
 
 # Every method gets the features that pass the default filter of combi().
 usable <- function(views, distributions) {
-  Map(\(x, kind) if (kind == "quasi") x[, colMeans(x == 0) <= 0.95 & colMeans(x) >= 0.1] else x,
-    views, distributions
+  Map(
+    \(x, kind) if (kind == "quasi") x[, colMeans(x == 0) <= 0.95 & colMeans(x) >= 0.1] else x,
+    views,
+    distributions
   )
 }
 
@@ -35,11 +40,18 @@ usable <- function(views, distributions) {
 parametric <- function(real, compensation) {
   function(seed) {
     study <- simulate_views(
-      40, c(first = 1000, second = 1000), real$distributions,
-      compensation = compensation, templates = unname(real$views), seed = seed, n.cores = 1
+      40,
+      c(first = 1000, second = 1000),
+      real$distributions,
+      compensation = compensation,
+      templates = unname(real$views),
+      seed = seed,
+      n.cores = 1
     )
     list(
-      views = study$data, distributions = real$distributions, group = study$truth$gradients[, 1],
+      views = study$data,
+      distributions = real$distributions,
+      group = study$truth$gradients[, 1],
       direction = lapply(study$truth$loadings, \(x) sign(x[1, ]))
     )
   }
@@ -49,8 +61,10 @@ parametric <- function(real, compensation) {
 # then get a tenth of their features, which differ most, from samples of the other group.
 resampled <- function(real) {
   larger <- real$group == (mean(real$group) >= 0.5)
-  shares <- Map(\(x, kind) if (kind == "quasi") x / rowSums(x) else x,
-    real$views, real$distributions
+  shares <- Map(
+    \(x, kind) if (kind == "quasi") x / rowSums(x) else x,
+    real$views,
+    real$distributions
   )
   evidence <- lapply(shares, \(x) colMeans(apply(x, 2, rank)[!larger, ]) - (nrow(x) + 1) / 2)
   function(seed) {
@@ -60,15 +74,23 @@ resampled <- function(real) {
     direction <- lapply(evidence, \(e) {
       sign(e) * (seq_along(e) %in% sample(length(e), length(e) / 10, prob = e^2 + 1e-9))
     })
-    views <- Map(\(x, share, kind, direction) {
-      drawn <- x[hosts, ]
-      swapped <- share[donors, direction != 0]
-      drawn[21:40, direction != 0] <-
-        if (kind == "quasi") round(swapped * rowSums(drawn)[21:40]) else swapped
-      `rownames<-`(drawn, paste0("s", 1:40))
-    }, real$views, shares, real$distributions, direction)
+    views <- Map(
+      \(x, share, kind, direction) {
+        drawn <- x[hosts, ]
+        swapped <- share[donors, direction != 0]
+        drawn[21:40, direction != 0] <-
+          if (kind == "quasi") round(swapped * rowSums(drawn)[21:40]) else swapped
+        `rownames<-`(drawn, paste0("s", 1:40))
+      },
+      real$views,
+      shares,
+      real$distributions,
+      direction
+    )
     list(
-      views = views, distributions = real$distributions, group = rep(0:1, each = 20),
+      views = views,
+      distributions = real$distributions,
+      group = rep(0:1, each = 20),
       direction = direction
     )
   }
@@ -112,28 +134,42 @@ run_methods <- function(methods, scenario, seed) {
   study <- scenario(seed)
   study$views <- usable(study$views, study$distributions)
   grouped <- !is.null(study$group)
-  t(vapply(methods, \(method) {
-    fit <- method(study$views, study$distributions)
-    c(
-      depth = depth_correlation(fit, study), pseudo_f = if (grouped) pseudo_f(fit, study) else NA,
-      ranking = if (grouped) feature_ranking(fit, study) else NA, failed = isFALSE(fit$converged)
-    )
-  }, numeric(4)))
+  t(vapply(
+    methods,
+    \(method) {
+      fit <- method(study$views, study$distributions)
+      c(
+        depth = depth_correlation(fit, study),
+        pseudo_f = if (grouped) pseudo_f(fit, study) else NA,
+        ranking = if (grouped) feature_ranking(fit, study) else NA,
+        failed = isFALSE(fit$converged)
+      )
+    },
+    numeric(4)
+  ))
 }
 
 zhang <- template(
-  "zhang", c(first = "microbiome.tsv", second = "metabolome.tsv"), c("quasi", "gaussian"),
+  "zhang",
+  c(first = "microbiome.tsv", second = "metabolome.tsv"),
+  c("quasi", "gaussian"),
   \(samples) samples$ABX == "PAT"
 )
 diet <- template(
-  "diet", c(first = "16s.tsv", second = "shotgun.tsv"), c("quasi", "quasi"),
+  "diet",
+  c(first = "16s.tsv", second = "shotgun.tsv"),
+  c("quasi", "quasi"),
   \(samples) samples$diet == "Folivore"
 )
 scenarios <- list(
-  "zhang-parametric" = parametric(zhang, FALSE), "zhang-compensated" = parametric(zhang, TRUE),
-  "zhang-resampled" = resampled(zhang), "zhang-shuffled" = shuffled(zhang),
-  "diet-parametric" = parametric(diet, FALSE), "diet-compensated" = parametric(diet, TRUE),
-  "diet-resampled" = resampled(diet), "diet-shuffled" = shuffled(diet)
+  "zhang-parametric" = parametric(zhang, FALSE),
+  "zhang-compensated" = parametric(zhang, TRUE),
+  "zhang-resampled" = resampled(zhang),
+  "zhang-shuffled" = shuffled(zhang),
+  "diet-parametric" = parametric(diet, FALSE),
+  "diet-compensated" = parametric(diet, TRUE),
+  "diet-resampled" = resampled(diet),
+  "diet-shuffled" = shuffled(diet)
 )
 cells <- lapply(scenarios, \(scenario) {
   list(runs = 100, run = \(seed) run_methods(benchmark_methods, scenario, seed))

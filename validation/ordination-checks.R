@@ -21,8 +21,13 @@ draw <- function(seed, effect, n = 40, features = c(200, 100), ...) {
   effect <- rbind(effect)
   gradients <- 0.6 * sqrt(n) * qr.Q(qr(scale(matrix(rnorm(n * nrow(effect)), n))))
   simulate_views(
-    features = features, gradients = gradients, effect = effect, responding = 0.2, seed = seed,
-    n.cores = 1, ...
+    features = features,
+    gradients = gradients,
+    effect = effect,
+    responding = 0.2,
+    seed = seed,
+    n.cores = 1,
+    ...
   )
 }
 
@@ -78,15 +83,21 @@ nuisance <- list(runs = 20, run = \(seed) {
   depths <- resid(lm(log(rowSums(study$data[[1]])) ~ study$truth$gradients))
   batch <- data.frame(batch = rank(study$truth$gradients) %% 2)
   batched <- simulate_views(
-    features = c(200, 100), gradients = cbind(study$truth$gradients, batch$batch),
-    effect = rbind(c(4, 1.5), c(16, 4)), responding = 0.2, seed = seed, n.cores = 1
+    features = c(200, 100),
+    gradients = cbind(study$truth$gradients, batch$batch),
+    effect = rbind(c(4, 1.5), c(16, 4)),
+    responding = 0.2,
+    seed = seed,
+    n.cores = 1
   )
   by_model(\(scaled) {
     plain <- fit(study$data, scaleViews = scaled)
     follows <- \(...) max(abs(cor(fit(batched$data, scaleViews = scaled, ...)$latentVars, batch)))
     c(
-      gradient = found(plain, study), depth = abs(cor(plain$latentVars, depths)[, 1]),
-      batch = follows(), adjusted = follows(confounders = batch)
+      gradient = found(plain, study),
+      depth = abs(cor(plain$latentVars, depths)[, 1]),
+      batch = follows(),
+      adjusted = follows(confounders = batch)
     )
   })
 })
@@ -128,11 +139,17 @@ real_problems <- function() {
   samples <- read_table("zhang", "samples.tsv")
   counts <- \(study, ...) list(Map(read_table, study, c(...)) |> unname(), distributions = "quasi")
   list(
-    list(zhang), list(zhang, meanVarFit = "cubic"), list(zhang, covariates = samples),
-    list(zhang, logTransformGaussian = TRUE), list(zhang, confounders = samples["Time"]),
+    list(zhang),
+    list(zhang, meanVarFit = "cubic"),
+    list(zhang, covariates = samples),
+    list(zhang, logTransformGaussian = TRUE),
+    list(zhang, confounders = samples["Time"]),
     list(zhang, logTransformGaussian = TRUE, covariates = samples),
-    list(zhang[2], distributions = "gaussian"), counts("throat", "counts.tsv"),
-    counts("origins", "16s.tsv"), counts("origins", "shotgun.tsv"), counts("diet", "16s.tsv"),
+    list(zhang[2], distributions = "gaussian"),
+    counts("throat", "counts.tsv"),
+    counts("origins", "16s.tsv"),
+    counts("origins", "shotgun.tsv"),
+    counts("diet", "16s.tsv"),
     counts("com2seq-example", "table1.tsv", "table2.tsv")
   )
 }
@@ -158,11 +175,14 @@ starts <- list(runs = 20, run = \(seed) {
   })
 })
 
-results <- run_cells("ordination-checks", c(
-  setNames(recoveries, paste0("recovery-", names(recoveries))),
-  setNames(lapply(1:3, dimensions), paste0("dimensions-", 1:3)),
-  list(nuisance = nuisance, level = level, starts = starts)
-))
+results <- run_cells(
+  "ordination-checks",
+  c(
+    setNames(recoveries, paste0("recovery-", names(recoveries))),
+    setNames(lapply(1:3, dimensions), paste0("dimensions-", 1:3)),
+    list(nuisance = nuisance, level = level, starts = starts)
+  )
+)
 
 for (name in names(results)) {
   shown <- apply(results[[name]], 1:2, \(x) {

@@ -3,8 +3,10 @@
 
 # Centred log ratios of the count views, with half a read added.
 clr_views <- function(views, distributions) {
-  Map(\(x, kind) if (kind == "quasi") log(x + 0.5) - rowMeans(log(x + 0.5)) else x,
-    views, distributions
+  Map(
+    \(x, kind) if (kind == "quasi") log(x + 0.5) - rowMeans(log(x + 0.5)) else x,
+    views,
+    distributions
   )
 }
 
@@ -28,7 +30,8 @@ by_correspondence <- function(views, distributions) {
   expected <- outer(rowSums(x), colSums(x))
   fit <- svd((x - expected) / sqrt(expected), 2, 2)
   list(
-    scores = fit$u %*% diag(fit$d[1:2]) / sqrt(rowSums(x)), loadings = fit$v / sqrt(colSums(x))
+    scores = fit$u %*% diag(fit$d[1:2]) / sqrt(rowSums(x)),
+    loadings = fit$v / sqrt(colSums(x))
   )
 }
 
@@ -57,13 +60,18 @@ by_mofa <- local({
     dir.create(folder)
     on.exit(unlink(folder, recursive = TRUE))
     files <- file.path(folder, sprintf("view%d.tsv", seq_along(views)))
-    Map(\(x, file) data.table::fwrite(as.data.frame(x), file, sep = "\t", col.names = FALSE),
-      views, files
+    Map(
+      \(x, file) data.table::fwrite(as.data.frame(x), file, sep = "\t", col.names = FALSE),
+      views,
+      files
     )
     if (is.null(server)) {
       server <<- processx::process$new(
-        Sys.getenv("PYTHON", "python3"), file.path("validation", "ordination-mofa.py"),
-        stdin = "|", stdout = "|", stderr = "",
+        Sys.getenv("PYTHON", "python3"),
+        file.path("validation", "ordination-mofa.py"),
+        stdin = "|",
+        stdout = "|",
+        stderr = "",
         env = c("current", OMP_NUM_THREADS = "1", OPENBLAS_NUM_THREADS = "1")
       )
     }

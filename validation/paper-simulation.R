@@ -6,9 +6,14 @@ harness <- new.env()
 sys.source(file.path("validation", "harness.R"), harness)
 
 # `causal(seed)` gives arguments of simulate_study() in place of the mechanism's.
-cell <- function(overlap, mechanism, fold, runs = if (fold == 1) 1000 else 400,
-                 permutations = if (fold == 1) 1000 else 2000,
-                 causal = \(seed) list(causal = mechanism)) {
+cell <- function(
+  overlap,
+  mechanism,
+  fold,
+  runs = if (fold == 1) 1000 else 400,
+  permutations = if (fold == 1) 1000 else 2000,
+  causal = \(seed) list(causal = mechanism)
+) {
   run <- function(seed) {
     design <- c(list(seed, overlap = overlap, fold.change = fold), causal(seed))
     drawn <- do.call(harness$simulate, design)
@@ -33,7 +38,8 @@ cell <- function(overlap, mechanism, fold, runs = if (fold == 1) 1000 else 400,
 # in which taxa a table misses, so one null serves all three.
 folds <- list(M1 = c(1, 1.6, 2), M2 = c(1.4, 1.6), M3 = c(6, 10))
 plan <- data.frame(
-  overlap = rep(c("complete", "partial"), each = 7), mechanism = rep(names(folds), lengths(folds)),
+  overlap = rep(c("complete", "partial"), each = 7),
+  mechanism = rep(names(folds), lengths(folds)),
   fold = unlist(folds, use.names = FALSE)
 )
 cells <- stats::setNames(do.call(Map, c(cell, plan)), do.call(paste, c(plan, sep = "-")))
@@ -48,7 +54,11 @@ without_top_five <- function(seed) {
   candidates <- order(-harness$throat)[6:sum(harness$throat / sum(harness$throat) > 0.005)]
   list(causal = sample(candidates, 20), missing = c(0.25, 0.2))
 }
-cells[["complete-M1-1.6-without-top-five"]] <- cell("complete", "M1", 1.6, 200,
+cells[["complete-M1-1.6-without-top-five"]] <- cell(
+  "complete",
+  "M1",
+  1.6,
+  200,
   causal = without_top_five
 )
 

@@ -8,7 +8,10 @@ papers <- new.env()
 sys.source(harness$shared_path("reference", "cases.R"), papers)
 authors <- utils::read.delim(harness$shared_path("reference", "paper-table1-taxa.tsv"))
 
-paper <- utils::read.table(header = TRUE, colClasses = c(p = "character"), text = "
+paper <- utils::read.table(
+  header = TRUE,
+  colClasses = c(p = "character"),
+  text = "
   study   part    method    p       genera
   origins overlap com2seq   0.0345  7
   origins overlap com-count 0.0226  3
@@ -28,7 +31,8 @@ paper <- utils::read.table(header = TRUE, colClasses = c(p = "character"), text 
   diet    full    com-p     0.00196 195
   diet    full    16s       0.0001  57
   diet    full    shotgun   0.0003  154
-")
+"
+)
 
 # The authors' reference taxon, where it is not the default.
 reference_of <- function(study, part, method) {
@@ -41,17 +45,24 @@ analyse <- function(study, part, method) {
   data <- papers$paper_study(harness$shared_path(), study, overlap = part == "overlap")
   both <- function(stem) list(`16s` = data[[paste0(stem, 1)]], shotgun = data[[paste0(stem, 2)]])
   inputs <- list(both("table"), both("Y"), if (!is.null(data$C1)) both("C"))
-  test <- switch(method,
+  test <- switch(
+    method,
     com2seq = combiseq::com_seq,
     `com-p` = combiseq::com_p,
     `com-count` = combiseq::com_count,
     \(tables, Y, C, ...) combiseq::locom(tables[[method]], Y[[method]], C[[method]], ...)
   )
-  test(inputs[[1]], inputs[[2]], inputs[[3]],
-    fdr.nominal = data$fdr.nominal, seed = data$seed, ref.taxon = reference_of(study, part, method),
+  test(
+    inputs[[1]],
+    inputs[[2]],
+    inputs[[3]],
+    fdr.nominal = data$fdr.nominal,
+    seed = data$seed,
+    ref.taxon = reference_of(study, part, method),
     # The authors' Diet runs all have 10,000 permutations, where the stopping rule asks for fewer.
     n.perm.max = if (study == "diet") 10000 else 50000,
-    n.rej.stop = if (study == "diet") 10000 else 100, verbose = FALSE
+    n.rej.stop = if (study == "diet") 10000 else 100,
+    verbose = FALSE
   )
 }
 
@@ -66,11 +77,16 @@ compare <- function(study, part, method, p, genera) {
     message(part, ", ", method, ": ", toString(ours$taxon[ours$detected]))
   }
   c(
-    Data = paste(if (study == "diet") "Diet," else "ORIGINS,", part), Method = method,
-    `Global p, paper` = p, Ours = format(signif(test$p.global, 3), scientific = FALSE),
-    `Genera, paper` = genera, Stored = stored(sum(theirs$q < 0.1)), Ours = test$n.detected,
+    Data = paste(if (study == "diet") "Diet," else "ORIGINS,", part),
+    Method = method,
+    `Global p, paper` = p,
+    Ours = format(signif(test$p.global, 3), scientific = FALSE),
+    `Genera, paper` = genera,
+    Stored = stored(sum(theirs$q < 0.1)),
+    Ours = test$n.detected,
     Both = stored(sum(theirs$q < 0.1 & matched$detected, na.rm = TRUE)),
-    `Permutations, stored` = stored(theirs$permutations[1]), Ours = test$n.perm,
+    `Permutations, stored` = stored(theirs$permutations[1]),
+    Ours = test$n.perm,
     `Rank correlation` = stored(
       sprintf("%.3f", stats::cor(theirs$p, matched$p.value, "complete.obs", "spearman"))
     ),

@@ -4,7 +4,10 @@
 # Runs exactly `permutations`: with `n.rej.stop` that high, the stopping rule is not met.
 run_test <- function(package, input, permutations, threads = 1) {
   settings <- list(
-    n.perm.max = permutations, n.rej.stop = permutations, n.cores = threads, verbose = FALSE
+    n.perm.max = permutations,
+    n.rej.stop = permutations,
+    n.cores = threads,
+    verbose = FALSE
   )
   result <- do.call(getExportedValue(package, input$fun), modifyList(input$args, settings))
   stopifnot(result$n.perm.completed == permutations)
@@ -65,9 +68,15 @@ simulated <- function(fun, ..., community = 150, confounders = 1) {
 
 # Every taxon is common enough to pass the filter, so that the work is what the sizes say.
 even <- function(fun, taxa, ...) {
-  simulated(fun, ...,
-    community = rep(1, taxa), causal = seq_len(taxa / 20), depth = c(100, 1000) * taxa,
-    theta = 0.5 / taxa, tau = 0.1 / taxa, missing = 0
+  simulated(
+    fun,
+    ...,
+    community = rep(1, taxa),
+    causal = seq_len(taxa / 20),
+    depth = c(100, 1000) * taxa,
+    theta = 0.5 / taxa,
+    tau = 0.1 / taxa,
+    missing = 0
   )
 }
 
@@ -80,8 +89,12 @@ real_studies <- list(
   "com2seq-diet" = beside_original(paper("diet"), 250),
   "locom-throat-continuous" = beside_original(reference("locom-throat-continuous"), 60),
   "locom2-throat" = beside_original(reference("locom2-throat"), 150, 1000, "LOCOM2"),
-  "locom2-origins-shotgun" =
-    beside_original(reference("locom2-origins-shotgun"), 150, 1000, "LOCOM2")
+  "locom2-origins-shotgun" = beside_original(
+    reference("locom2-origins-shotgun"),
+    150,
+    1000,
+    "LOCOM2"
+  )
 )
 
 designs <- list(
@@ -109,8 +122,13 @@ run_linda <- function(input) {
   args <- input$args
   samples <- data.frame(cbind(trait = args$Y, confounder = args$C))
   formula <- paste("~", paste(names(samples), collapse = " + "))
-  MicrobiomeStat::linda(t(args$otu.table), samples, formula,
-    feature.dat.type = "count", prev.filter = 0.2, verbose = FALSE
+  MicrobiomeStat::linda(
+    t(args$otu.table),
+    samples,
+    formula,
+    feature.dat.type = "count",
+    prev.filter = 0.2,
+    verbose = FALSE
   )
 }
 
@@ -135,15 +153,25 @@ machine <- list(
   "scale-taxa" = tenfold(taxa = 1000),
   "scale-permutations" = tenfold(permutations = 1e5),
   "threads-1" = scaled(200, 500, wall = TRUE),
-  "threads-2" = scaled(200, 500,
-    threads = 2, wall = TRUE, versus = "threads-1", goal = list(speedup = 1.8)
+  "threads-2" = scaled(
+    200,
+    500,
+    threads = 2,
+    wall = TRUE,
+    versus = "threads-1",
+    goal = list(speedup = 1.8)
   ),
-  "simd-avx2" = scaled(200, 500,
-    env = c(COMBISEQ_SIMD = "avx2"), versus = "threads-1", goal = list(speedup = 0.5)
+  "simd-avx2" = scaled(
+    200,
+    500,
+    env = c(COMBISEQ_SIMD = "avx2"),
+    versus = "threads-1",
+    goal = list(speedup = 0.5)
   ),
   "memory-2000-by-5000" = list(
     input = even("locom", 5000, n = c(1000, 1000), confounders = 0),
-    ours = run_default, goal = list(megabytes = 2000)
+    ours = run_default,
+    goal = list(megabytes = 2000)
   )
 )
 
@@ -153,6 +181,10 @@ r_share <- function(fun) {
 }
 
 c(
-  real_studies, design_cases("locom"), design_cases("Com2seq"), alternatives, machine,
+  real_studies,
+  design_cases("locom"),
+  design_cases("Com2seq"),
+  alternatives,
+  machine,
   list("r-share-locom" = r_share("locom"), "r-share-com2seq" = r_share("Com2seq"))
 )

@@ -9,9 +9,16 @@ study <- function(...) {
 # Runs exactly 10,000 permutations.
 test <- function(cluster = NULL) {
   function(study) {
-    result <- combiseq::com_seq(study$tables, ~trait,
-      C = if (!is.null(study$samples$confounder)) ~confounder, data = study$samples,
-      cluster = cluster, n.perm.max = 10000, seed = 1, n.cores = 1, verbose = FALSE
+    result <- combiseq::com_seq(
+      study$tables,
+      ~trait,
+      C = if (!is.null(study$samples$confounder)) ~confounder,
+      data = study$samples,
+      cluster = cluster,
+      n.perm.max = 10000,
+      seed = 1,
+      n.cores = 1,
+      verbose = FALSE
     )
     stopifnot(result$n.perm.completed == 10000)
   }
@@ -20,7 +27,10 @@ test <- function(cluster = NULL) {
 pair <- function(name, input) {
   plain <- paste0("cluster-", name, "-plain")
   clustered <- list(
-    input = input, ours = test(~subject), versus = plain, goal = list(speedup = 1 / 2)
+    input = input,
+    ours = test(~subject),
+    versus = plain,
+    goal = list(speedup = 1 / 2)
   )
   setNames(list(list(input = input, ours = test()), clustered), c(plain, paste0("cluster-", name)))
 }

@@ -51,8 +51,11 @@ simulated <- function(samples, features) {
     set.seed(1)
     gradients <- matrix(rnorm(2 * samples, sd = 0.5), samples)
     study <- combiseq::simulate_views(
-      features = rep(features, 2), gradients = gradients, effect = rbind(c(4, 1.5), c(3, 1)),
-      depth = c(100, 1000) * features, seed = 1
+      features = rep(features, 2),
+      gradients = gradients,
+      effect = rbind(c(4, 1.5), c(3, 1)),
+      depth = c(100, 1000) * features,
+      seed = 1
     )
     study[c("data", "distributions")]
   }
@@ -67,7 +70,8 @@ on_fit <- function(input, use, ...) {
       arguments <- input(papers)
       list(arguments = arguments, fit = run_combi(arguments))
     },
-    ours = function(x) use(x$fit, x$arguments), ...
+    ours = function(x) use(x$fit, x$arguments),
+    ...
   )
 }
 
@@ -82,10 +86,13 @@ beside_mofa <- function(input, factors = 2) {
 large <- simulated(1000, 5000)
 medium <- simulated(200, 1000)
 
-five_fits <- list(package = "combi", run = local({
-  run <- original(5)$run
-  function(x) run(x$arguments)
-}))
+five_fits <- list(
+  package = "combi",
+  run = local({
+    run <- original(5)$run
+    function(x) run(x$arguments)
+  })
+)
 permute <- function(fit, ...) anova(fit, seed = 1, n.cores = 1)
 validate <- function(fit, ...) combiseq::crossValidate(fit, seed = 1, n.cores = 1)
 share <- function(fit, ...) combiseq::testSharedStructure(fit, seed = 1, n.cores = 1)
@@ -114,11 +121,19 @@ list(
   "combi-scale-samples" = tenfold(simulated(2000, 500)),
   "combi-scale-features" = tenfold(simulated(200, 5000)),
   "combi-threads-1" = alone(large, wall = TRUE, goal = list(megabytes = 2000)),
-  "combi-threads-2" =
-    alone(large, 2, wall = TRUE, versus = "combi-threads-1", goal = list(speedup = 1.8)),
+  "combi-threads-2" = alone(
+    large,
+    2,
+    wall = TRUE,
+    versus = "combi-threads-1",
+    goal = list(speedup = 1.8)
+  ),
   "combi-simd-best" = alone(medium),
-  "combi-simd-avx2" = alone(medium,
-    env = c(COMBISEQ_SIMD = "avx2"), versus = "combi-simd-best", goal = list(speedup = 0.5)
+  "combi-simd-avx2" = alone(
+    medium,
+    env = c(COMBISEQ_SIMD = "avx2"),
+    versus = "combi-simd-best",
+    goal = list(speedup = 0.5)
   ),
   "combi-10000-by-2000" = alone(simulated(10000, 2000), goal = list(megabytes = 2000)),
   "anova-zhang" = on_fit(constrained, permute, rival = five_fits, goal = list(speedup = 1)),

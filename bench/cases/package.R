@@ -7,7 +7,9 @@ simulation <- function(...) {
 list(
   "load" = list(
     ours = function(input) library(combiseq),
-    cold = TRUE, wall = TRUE, goal = list(seconds = 0.5)
+    cold = TRUE,
+    wall = TRUE,
+    goal = list(seconds = 0.5)
   ),
   "simulate-study" = simulation(),
   "simulate-study-large" = simulation(n = 2000, community = 5000)

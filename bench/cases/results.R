@@ -10,8 +10,14 @@ small <- function() {
 
 large <- function() {
   study <- combiseq::simulate_study(
-    trait = gl(3, 1, 500), community = rep(1, 1000), causal = 1:100, depth = c(1e5, 1e6),
-    theta = 5e-4, tau = 1e-4, missing = 0, seed = 1
+    trait = gl(3, 1, 500),
+    community = rep(1, 1000),
+    causal = 1:100,
+    depth = c(1e5, 1e6),
+    theta = 5e-4,
+    tau = 1e-4,
+    missing = 0,
+    seed = 1
   )
   list(tables = study$tables, data = study$samples, Y = ~trait)
 }

@@ -44,7 +44,10 @@ test_that("the usual reference stays if it is steady, or the study is large, or 
 
 test_that("a taxon that many samples lack does not become the reference", {
   study <- simulate_study(
-    trait = rep(1:34, each = 3) %% 2, subject = rep(1:34, each = 3), community = 150, seed = 1
+    trait = rep(1:34, each = 3) %% 2,
+    subject = rep(1:34, each = 3),
+    community = 150,
+    seed = 1
   )
   analysis <- joint(study, cluster = ~subject)$analysis
   presence <- \(taxon) min(sapply(study$tables, \(x) mean(x[, taxon] > 0)))
