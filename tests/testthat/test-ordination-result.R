@@ -52,7 +52,10 @@ test_that("a view with no say, stray samples and a fit that did not converge are
   expect_message(combi(huge, distributions = quasi_gaussian), "`50% \\{b\\}` supplies .*scaleViews")
   expect_no_message(combi(huge, distributions = quasi_gaussian, scaleViews = TRUE))
   lacking <- list(a = study$views$a[1:22, ], b = study$views$b[-(1:18), ])
-  expect_warning(ordinate(lacking, allowMissingness = TRUE), "4 samples have every view.*scaleViews")
+  expect_warning(
+    ordinate(lacking, allowMissingness = TRUE),
+    "4 samples have every view.*scaleViews"
+  )
   expect_warning(short <- ordinate(study$views, maxIt = 1), "Dim1 and Dim2 did not converge")
   expect_output(print(short), "DID NOT CONVERGE")
   expect_message(combi(study$views[1], distributions = "quasi", verbose = TRUE), "Dim2 converged")
