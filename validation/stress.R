@@ -148,10 +148,11 @@ report <- function(name, results) {
     fails <- c(level = any(level > 0.07), FDR = fdr[["mean"]] - 2 * fdr[["se"]] > bound)
     rates <- harness$decimals(means(effect, c("sensitivity", "thinned", "replaced", "lopsided")), 2)
     c(
-      Design = name, Test = method, `Data sets` = paste(dim(null)[3], "+", dim(effect)[3]),
+      Design = name, Test = method,
+      `Data sets` = paste(max(dim(null)[3], 0), "+", max(dim(effect)[3], 0)),
       Level = toString(harness$decimals(level[!is.na(level)])),
       `FDR (SE)` = harness$with_error(fdr), Sensitivity = rates[[1]],
-      Guards = toString(rates[-1]), Fails = toString(names(which(fails)))
+      Guards = toString(rates[-1][nzchar(rates[-1])]), Fails = toString(names(which(fails)))
     )
   })
 }
