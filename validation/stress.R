@@ -128,7 +128,10 @@ some <- designs[c("n20", "groups-10-90", "depth-10-both", "pairs", "origins")]
 cells <- c(
   grid(designs),
   grid(c(uneven, near_threshold, shallow_cases), runs = c(400, 150)),
-  grid(c(designs["depth-10-both"], shallow_cases[3:4]), "-unguarded", c(200, 100),
+  grid(
+    c(designs["depth-10-both"], shallow_cases[3:4]),
+    "-unguarded",
+    c(200, 100),
     balance.depth = FALSE
   ),
   grid(lapply(some, utils::modifyList, list(methods = "locom2")), "-locom2", c(200, 100))
@@ -148,11 +151,14 @@ report <- function(name, results) {
     fails <- c(level = any(level > 0.07), FDR = fdr[["mean"]] - 2 * fdr[["se"]] > bound)
     rates <- harness$decimals(means(effect, c("sensitivity", "thinned", "replaced", "lopsided")), 2)
     c(
-      Design = name, Test = method,
+      Design = name,
+      Test = method,
       `Data sets` = paste(max(dim(null)[3], 0), "+", max(dim(effect)[3], 0)),
       Level = toString(harness$decimals(level[!is.na(level)])),
-      `FDR (SE)` = harness$with_error(fdr), Sensitivity = rates[[1]],
-      Guards = toString(rates[-1][nzchar(rates[-1])]), Fails = toString(names(which(fails)))
+      `FDR (SE)` = harness$with_error(fdr),
+      Sensitivity = rates[[1]],
+      Guards = toString(rates[-1][nzchar(rates[-1])]),
+      Fails = toString(names(which(fails)))
     )
   })
 }
