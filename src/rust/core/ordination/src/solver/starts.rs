@@ -17,6 +17,9 @@ use crate::view::View;
 const BLOCK: usize = 8;
 const ROUNDS: usize = 4;
 const LEADING: usize = 3;
+/// The least eigenvalue of a start, as a share of the first. Beside so clear a leader, a weaker
+/// start takes many steps only to arrive at the leader's root.
+const WEAKEST: f64 = 0.4;
 const LARGE_SHARE: f64 = 0.18;
 const CUT: f64 = 0.2;
 
@@ -143,7 +146,9 @@ fn leading_vectors(
             images += &gram_times(table, vectors.view());
         }
         if rounds_left == 0 {
-            return Ok(vectors.dot(&positive_eigen(&vectors.t().dot(&images)).1));
+            let (values, rotation) = positive_eigen(&vectors.t().dot(&images));
+            let strong = values.iter().filter(|&&value| value >= WEAKEST * values[0]);
+            return Ok(vectors.dot(&rotation.slice(s![.., ..strong.count()])));
         }
         rounds_left -= 1;
         vectors = allowed(images);
