@@ -135,6 +135,14 @@ test_that("samples that lack a view land on the scale of the others", {
   }
 })
 
+test_that("a sample that lacks a view cannot run away from the others", {
+  views <- planted(effect = c(4, 1.5))$views
+  views$b[1, ] <- views$b[1, ] + 1e3 * (views$b[2, ] - views$b[3, ])
+  views$a <- views$a[-1, ]
+  scores <- ordinate(views, M = 1, allowMissingness = TRUE)$latentVars[, 1]
+  expect_lte(diff(range(scores)), 2.001 * diff(range(scores[rownames(views$a)])))
+})
+
 test_that("with scaleViews, no unit changes the scores", {
   views <- planted()$views
   fit <- ordinate(views, scaleViews = TRUE)

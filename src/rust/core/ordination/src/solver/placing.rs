@@ -72,6 +72,9 @@ pub fn align_incomplete(
     let patterns: BTreeSet<_> = incomplete.iter().map(|&i| &views[i]).collect();
     let known = root.scores.select(Axis(0), &complete);
     let (reach, no_pull) = (known.std(0.0), Array1::zeros(samples));
+    // One view can put a sample at no finite score, so the line is followed only so far.
+    let (least, most) = known.fold((f64::MAX, f64::MIN), |(a, b), x| (x.min(a), x.max(b)));
+    let (lowest, highest) = (least - (most - least), most + (most - least));
     // The held scores are the one column of a design, so their only parameter is 1.
     let loadings = root.unknowns.slice(s![samples..]);
     let mut unknowns = concatenate![Axis(0), array![1.0], loadings];
@@ -89,7 +92,7 @@ pub fn align_incomplete(
             let (placed, _) = best_scores(equations, scores.clone(), reach, &no_pull, monitor)?;
             let line = rising_line(&placed.select(Axis(0), &complete), &known);
             for &i in incomplete.iter().filter(|&&i| views[i] == *pattern) {
-                scores[i] = line(placed[i]);
+                scores[i] = line(placed[i]).max(lowest).min(highest);
             }
         }
         let design = problem.space.closest(scores.view()).insert_axis(Axis(1));
