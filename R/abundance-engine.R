@@ -126,8 +126,10 @@ find_references <- function(wanted, possible, arg) {
 #   wald          LOCOM2's transformed `effect` and its `covariance`
 #   permutations, arrangements (how many distinct ones there are), within.clusters
 #   untestable    kept taxa that have no estimate; they are no longer in `taxa`
-#   lopsided, capped  set if those guards of guard_detections() acted
-run_test <- function(plan, settings) guard_detections(fit_and_permute(plan, settings))
+#   lopsided, capped, absent  set if those guards acted
+run_test <- function(plan, settings) {
+  discount_absences(guard_detections(fit_and_permute(plan, settings)))
+}
 
 fit_and_permute <- function(plan, settings) {
   study <- plan$study

@@ -56,7 +56,7 @@ balance_depth <- function(study, design, settings) {
 # The reference to use in place of the default: itself, or the steadiest of the next five.
 steady_reference <- function(plan, settings) {
   has_equal_weights <- settings$model == "com2seq" && length(plan$study$tables) > 1
-  if (!has_equal_weights || effective_units(plan$study, plan$design) >= enough_units) {
+  if (!has_equal_weights || !is_small_study(plan)) {
     return(plan$reference)
   }
   # The seed is fixed, so that estimates do not depend on the caller's.
@@ -107,8 +107,7 @@ guard_detections <- function(analysis) {
 # narrow range, so there fewer do harm.
 are_many <- function(count, analysis) {
   share <- count / length(analysis$taxa)
-  is_small <- function() effective_units(analysis$study, analysis$design) < enough_units
-  count >= 3 && (share >= 1 / 8 || share >= 1 / 32 && is_small())
+  count >= 3 && (share >= 1 / 8 || share >= 1 / 32 && is_small_study(analysis))
 }
 
 # Many taxa that change the same way pull the median after them, so that taxa that did not change
@@ -153,13 +152,7 @@ confirm <- function(analysis, chosen, taxa = analysis$taxa, trait = analysis$des
   plan$design$trait <- trait
   settings <- replace(analysis$settings, c("n.perm.min", "n.perm.max"), analysis$permutations)
   again <- run_aside(plan, settings)
-  for (name in names(analysis$tests)) {
-    second <- again$tests[[name]]$p[match(analysis$taxa, again$taxa)]
-    p <- analysis$tests[[name]]$p
-    p[chosen] <- pmax(p, second, na.rm = TRUE)[chosen]
-    analysis$tests[[name]][c("p", "q")] <- list(p, stats::p.adjust(p, "BH"))
-  }
-  analysis
+  raise_p(analysis, \(name) again$tests[[name]]$p[match(analysis$taxa, again$taxa)] * chosen)
 }
 
 # At Tukey's outer fences. The small one of two groups is no outlier.
@@ -171,6 +164,53 @@ cap_outliers <- function(x) {
   }
   pmin(pmax(x, quartiles[1] - reach), quartiles[2] + reach)
 }
+
+# A taxon that a small group lacks -----------------------------------------------------------------
+#
+# Every replicate in which the small group lacks it gives nearly the same penalised effect, and the
+# reference's reads decide their order. If those go with the trait, the observed effect beats them
+# all. So its p-value is no smaller than the chance of such an absence.
+
+discount_absences <- function(analysis) {
+  trait <- analysis$design$trait
+  detected <- if (analysis$settings$permute) headline(analysis)$detected
+  is_two_groups <- ncol(trait) == 1 && length(unique(trait[, 1])) == 2
+  if (!any(detected) || !is_two_groups || !is_small_study(analysis)) {
+    return(analysis)
+  }
+  group <- trait[, 1] == trait[1, 1]
+  # A cluster counts once in each group.
+  unit <- paste(group, analysis$study$cluster %||% seq_along(group))
+  presence <- taxon_presence(analysis$study, analysis$taxa)
+  by_group <- function(x) rowsum(+(rowsum(+x, unit, FALSE) > 0), group[!duplicated(unit)])
+  seen <- by_group(presence$seen)
+  size <- by_group(presence$sequenced)
+  chance <- stats::dhyper(seen[1, ], size[1, ], size[2, ], colSums(seen))
+  least <- unname(ifelse(seen[1, ] == 0 | seen[2, ] == 0, chance, 0))
+  doubtful <- detected & headline(analysis)$p < least
+  if (!any(doubtful)) {
+    return(analysis)
+  }
+  analysis$absent <- analysis$taxa[doubtful]
+  if (analysis$settings$verbose) {
+    inform_combiseq(
+      "One group lacks {first_few(analysis$absent)}, but is small enough for that to be chance.
+       The p-value is raised to that chance."
+    )
+  }
+  raise_p(analysis, \(name) least)
+}
+
+# `least(name)` gives the smallest p-values that the test of that name may have.
+raise_p <- function(analysis, least) {
+  for (name in names(analysis$tests)) {
+    p <- pmax(analysis$tests[[name]]$p, least(name), na.rm = TRUE)
+    analysis$tests[[name]][c("p", "q")] <- list(p, stats::p.adjust(p, "BH"))
+  }
+  analysis
+}
+
+is_small_study <- function(plan) effective_units(plan$study, plan$design) < enough_units
 
 # A guard's own test. Whatever it could warn of, the test proper does.
 run_aside <- function(plan, settings) {

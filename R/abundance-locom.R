@@ -26,6 +26,9 @@
 #' taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
 #' trait). For outliers, an eighth on both sides together is enough too.
 #'
+#' In a small study of two groups, a taxon that one group lacks is not detected on a p-value below
+#' the chance of that absence. `analysis$absent` names the taxa whose detection this put in doubt.
+#'
 #' @param otu.table A table of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
 #' @param Y The trait: numbers, a factor, text, or a formula such as `~ group`. Several columns, or

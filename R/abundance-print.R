@@ -152,6 +152,9 @@ describe_guards <- function(analyses) {
     },
     if (length(unlist(lapply(analyses, `[[`, "capped"))) > 0) {
       "the trait has outliers, so taxa were also tested with those capped"
+    },
+    if (length(unlist(lapply(analyses, `[[`, "absent"))) > 0) {
+      "a taxon that a small group lacks has a p-value of at least the chance of that"
     }
   )
 }

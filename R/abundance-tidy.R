@@ -164,7 +164,8 @@ taxon_presence <- function(study, taxa) {
     found <- listed[colSums(present) > 0]
     tables[found] <- paste0(tables[found], ifelse(nzchar(tables[found]), ", ", ""), name)
   }
-  list(seen = seen, tables = tables, prevalence = colSums(seen) / colSums(sequenced))
+  prevalence <- colSums(seen) / colSums(sequenced)
+  list(seen = seen, sequenced = sequenced, tables = tables, prevalence = prevalence)
 }
 
 in_one_group <- function(seen, terms, trait) {

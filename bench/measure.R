@@ -76,11 +76,11 @@ replay_core <- function() {
   replies <- list()
   replay <- function(reply, ...) {
     call <- substitute(reply)
-    routine <- as.character(call[[2]])
+    arguments <- lapply(call[-1], eval, parent.frame())
+    # A guard may call a routine again, with other options.
+    routine <- paste(call[[2]], rlang::hash(arguments[3]))
     if (is.null(replies[[routine]])) {
       replies[[routine]] <<- reply
-    } else {
-      lapply(call[-1], eval, parent.frame())
     }
     from_core(replies[[routine]], ...)
   }

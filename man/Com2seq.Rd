@@ -141,6 +141,9 @@ All are tested with those values capped, and \code{analysis$capped} is \code{TRU
 "Many" counts taxa with p < 0.01. One side must lead by at least three, and by an eighth of all
 taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
 trait). For outliers, an eighth on both sides together is enough too.
+
+In a small study of two groups, a taxon that one group lacks is not detected on a p-value below
+the chance of that absence. \code{analysis$absent} names the taxa whose detection this put in doubt.
 }
 
 \examples{

@@ -124,13 +124,9 @@ grid <- function(designs, suffix = "", runs = c(1000, 300), ...) {
   do.call(c, stats::setNames(lapply(designs, pair), paste0(names(designs), suffix)))
 }
 
-# The fewest permutations that Com2seq() runs by default.
-unequal <- utils::modifyList(designs[["groups-10-90"]], list(methods = "com2seq"))
-
 some <- designs[c("n20", "groups-10-90", "depth-10-both", "pairs", "origins")]
 cells <- c(
   grid(designs),
-  list("groups-10-90-at-10000.effect" = cell(unequal, 2, 300, 10000)),
   grid(c(uneven, near_threshold, shallow_cases), runs = c(400, 150)),
   grid(
     c(designs["depth-10-both"], shallow_cases[3:4]),

@@ -229,3 +229,22 @@ test_that("only the far values of a graded trait are capped", {
     expect_identical(cap_outliers(x), x)
   }
 })
+
+test_that("absence from a small group is worth no more than its chance", {
+  group <- rep(0:1, c(6, 54))
+  # The small group is a little deeper, so its penalised share of `rare` is the lowest possible.
+  counts <- cbind(at_depths(ifelse(group == 0, 1500, 1000), 6), rare = 0)
+  counts[, 1] <- ifelse(group == 0, 900, 600)
+  counts[7:21, "rare"] <- 3
+  result <- amplicon_result(
+    table = counts,
+    Y = group,
+    data = NULL,
+    ref.taxon = "t1",
+    balance.depth = FALSE,
+    fdr.nominal = 0.5
+  )
+  expect_identical(result$analysis$absent, "rare")
+  expect_equal(result$p.otu[[1, "rare"]], choose(45, 6) / choose(60, 6))
+  expect_match(printed(result), "small group lacks")
+})

@@ -2,7 +2,6 @@
 
 use ndarray::{Axis, concatenate};
 
-use crate::basis::add_scaled;
 use crate::design::{Design, Groups, rounded};
 use crate::logistic::{Regression, Sums};
 use crate::scheme::{Replicate, Scheme, TraitValues};
@@ -86,12 +85,13 @@ impl Layout {
             return None;
         }
         let width = design.columns().all;
-        let (mut x, mut offsets, mut cell) = (vec![0.0; cells * width], Vec::new(), 0);
+        let (mut x, mut offsets) = (Vec::new(), Vec::new());
         for &row in &kinds.first {
-            offsets.push(cell as i32 - pool(row).start as i32);
+            offsets.push((x.len() / width) as i32 - pool(row).start as i32);
             for value in pool(row) {
-                self.write_covariates(row, value, &mut x[cell * width..][..width]);
-                cell += 1;
+                let cell = x.len();
+                x.extend_from_slice(&self.fixed[row * width..][..width]);
+                self.add_trait(value, &mut x[cell..]);
             }
         }
         Some(Grid {
@@ -100,21 +100,13 @@ impl Layout {
         })
     }
 
-    /// The covariates of `row` when it is dealt `value` of the pool.
-    #[inline]
-    fn write_covariates(&self, row: usize, value: usize, x: &mut [f64]) {
-        let (width, traits) = (x.len(), self.values.pool.ncols());
-        let pool = self
-            .values
-            .pool
-            .as_slice()
-            .expect("the pool is stored by row");
-        x.copy_from_slice(&self.fixed[row * width..][..width]);
-        add_scaled(
-            &mut x[width - traits..],
-            1.0,
-            &pool[value * traits..][..traits],
-        );
+    /// Adds `value` of the pool to a row's fixed covariates.
+    #[inline(always)]
+    fn add_trait(&self, value: usize, x: &mut [f64]) {
+        let first = x.len() - self.values.pool.ncols();
+        for (k, x) in x[first..].iter_mut().enumerate() {
+            *x += self.values.pool[(value, k)];
+        }
     }
 
     pub fn arrange(&self, replicate: Replicate) -> Arrangement {
@@ -125,9 +117,9 @@ impl Layout {
             _ => &[],
         };
         let Some(grid) = &self.grid else {
-            let mut x = vec![0.0; dealt.len() * width];
-            for (row, (x, &value)) in x.chunks_exact_mut(width).zip(&dealt).enumerate() {
-                self.write_covariates(row, value as usize, x);
+            let mut x = self.fixed.clone();
+            for (x, &value) in x.chunks_exact_mut(width).zip(&dealt) {
+                self.add_trait(value as usize, x);
             }
             left_out
                 .iter()

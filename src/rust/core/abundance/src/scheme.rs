@@ -94,10 +94,16 @@ impl Scheme {
         self.blocks.iter().sum()
     }
 
-    /// The next `count` permutations, one after another. Each block draws all of its own in turn.
-    pub fn draw(&self, shuffler: &mut Shuffler, count: usize) -> Vec<u32> {
+    /// The next `count` permutations, one after another, in the memory of `permutations`.
+    /// Each block draws all of its own in turn.
+    pub fn draw(
+        &self,
+        shuffler: &mut Shuffler,
+        count: usize,
+        mut permutations: Vec<u32>,
+    ) -> Vec<u32> {
         let movers: Vec<u32> = (0..self.movers() as u32).collect();
-        let mut permutations = vec![0; count * movers.len()];
+        permutations.resize(count * movers.len(), 0);
         let mut start = 0;
         for size in &self.blocks {
             let block = start..start + size;

@@ -60,17 +60,20 @@ pub fn permute(
     let mut run = Run::new(effects, &observed, room);
 
     let mut shuffler = Shuffler::new(seed);
-    let mut draw = |done: usize| scheme.draw(&mut shuffler, ROUND.min(stopping.at_most - done));
-    let mut drawn = draw(0);
+    let mut draw = |done: usize, memory| {
+        scheme.draw(&mut shuffler, ROUND.min(stopping.at_most - done), memory)
+    };
+    let (mut drawn, mut spare) = (draw(0, Vec::new()), Vec::new());
     let tests = loop {
         let replicates: Vec<_> = drawn
             .chunks(scheme.movers())
             .map(Replicate::Permuted)
             .collect();
         let done = run.completed + replicates.len();
-        let (next, block) = rayon::join(|| draw(done), || effects.block(&replicates, record));
+        let (next, block) =
+            rayon::join(|| draw(done, spare), || effects.block(&replicates, record));
         run.add(&block?, done);
-        drawn = next;
+        spare = std::mem::replace(&mut drawn, next);
 
         // Ranking everything is the costly step, so a cheap estimate decides when to try it.
         let is_last = done == stopping.at_most;

@@ -49,15 +49,15 @@ impl<T: Real> Cells<T> {
         let mut products = Vec::with_capacity(blocks * packed(width.min(8), 0));
         let mut starts = Vec::with_capacity(blocks + 1);
         starts.push([0, 0]);
-        let zeros = [T::default(); BLOCK];
+
         let is_used = |x: &[T; BLOCK]| x.iter().fold(false, |any, &x| any | (x != T::default()));
-        for block in x.chunks(BLOCK * width) {
+        let whole = x.chunks_exact(BLOCK * width);
+        let mut last = whole.remainder().to_vec();
+        last.resize(last.len().next_multiple_of(BLOCK * width), 0.0);
+        for block in whole.chain(last.chunks_exact(BLOCK * width)) {
             let first = terms.len();
             for slot in 0..width {
-                let mut x = zeros;
-                for (x, cell) in x.iter_mut().zip(block.chunks_exact(width)) {
-                    *x = T::of(cell[slot]);
-                }
+                let x = std::array::from_fn(|i| T::of(block[i * width + slot]));
                 if is_used(&x) {
                     terms.push(Term { slot, x });
                 }

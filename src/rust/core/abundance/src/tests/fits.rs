@@ -76,7 +76,7 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
     let Ok(model) = Model::new(&study, &options(weightings), &monitor) else {
         return (0, 0);
     };
-    let drawn = model.scheme.draw(&mut Shuffler::new(1), 3);
+    let drawn = model.scheme.draw(&mut Shuffler::new(1), 3, Vec::new());
     let mut replicates: Vec<_> = drawn
         .chunks(model.scheme.movers())
         .map(Replicate::Permuted)

@@ -62,7 +62,7 @@ fn dealt(example: &Example) -> Result<Vec<Vec<Dealt>>, Error> {
         })
         .collect()
     };
-    let drawn = model.scheme.draw(&mut Shuffler::new(1), 20);
+    let drawn = model.scheme.draw(&mut Shuffler::new(1), 20, Vec::new());
     let permuted = drawn.chunks(model.scheme.movers()).map(Replicate::Permuted);
     Ok([Replicate::Observed]
         .into_iter()
