@@ -126,12 +126,15 @@ find_references <- function(wanted, possible, arg) {
 #   wald          LOCOM2's transformed `effect` and its `covariance`
 #   permutations, arrangements (how many distinct ones there are), within.clusters
 #   untestable    kept taxa that have no estimate; they are no longer in `taxa`
-#   lopsided, capped, absent  set if those guards acted
+#   lopsided      set if many taxa change the same way: those that the others were tested without
+#   capped, absent  set if those guards acted
 run_test <- function(plan, settings) {
-  discount_absences(guard_detections(fit_and_permute(plan, settings)))
+  analysis <- fit_and_permute(plan, settings, lopsided_excess(plan))
+  tell_of_lopsided(analysis)
+  discount_absences(discount_outliers(analysis))
 }
 
-fit_and_permute <- function(plan, settings) {
+fit_and_permute <- function(plan, settings, lopsided_excess = NULL) {
   study <- plan$study
   taxa <- all_taxa(study$tables)
   weightings <- switch(
@@ -148,8 +151,9 @@ fit_and_permute <- function(plan, settings) {
     penalise_below = settings$Firth.thresh,
     seed = as.integer(settings$seed),
     # A small group's variance is uncertain, even when its few samples happen to look alike.
-    jackknife_df = if (settings$jackknife) max(effective_units(study, plan$design) - 1, 1),
-    stopping = if (settings$permute) stopping_rule(plan, settings)
+    jackknife_df = if (settings$jackknife) max(plan$design$units - 1, 1),
+    stopping = if (settings$permute) stopping_rule(plan, settings),
+    lopsided = lopsided_excess
   )
   control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
   answer <- from_core(
@@ -165,6 +169,7 @@ fit_and_permute <- function(plan, settings) {
   )
   plan$untestable <- setdiff(plan$taxa, taxa[answer$taxa])
   plan$taxa <- taxa[answer$taxa]
+  plan$lopsided <- if (answer$is_lopsided) taxa[answer$set_aside]
   warn_of_limits(plan, answer)
   terms <- plan$design$terms$term
   c(plan, list(settings = settings), name_answer(answer, terms, weightings, plan$taxa))
@@ -194,7 +199,7 @@ warn_of_limits <- function(plan, answer) {
   if (answer$permutations > 0 && answer$arrangements < 1000) {
     warn_few_permutations(
       answer$arrangements,
-      smallest = max(smallest_p(answer$arrangements), 1 / (answer$permutations + 1)),
+      smallest = max(answer$least_p, 1 / (answer$permutations + 1)),
       varying = if (answer$within_clusters) varying_clusters(plan$design$trait, plan$study$cluster)
     )
   }
@@ -216,23 +221,15 @@ warn_few_permutations <- function(arrangements, smallest, varying) {
   ))
 }
 
-# The observed arrangement comes up once in so many, and counts on both sides.
-smallest_p <- function(arrangements) min(2 / arrangements, 1)
-
 name_answer <- function(answer, terms, weightings, taxa) {
   shaped <- function(values, ...) {
     values[is.nan(values)] <- NA
     if (length(values) > 0) array(values, lengths(list(...)), list(...))
   }
   tests <- answer$tests
-  names(tests) <- c(weightings, "omnibus")[seq_along(tests)]
+  combined <- if (identical(weightings, "share")) "wald" else "omnibus"
+  names(tests) <- c(weightings, combined)[seq_along(tests)]
   wald <- answer$wald
-  if (length(wald$p) > 0) {
-    # The normal curve claims no more than the design allows, or than a handful of replicates show.
-    handful <- if (answer$permutations < 100) 1 / (answer$permutations + 1)
-    p <- pmax(wald$p, max(smallest_p(answer$arrangements), handful))
-    tests$wald <- list(p = p, q = stats::p.adjust(p, "BH"), global = tests$share$global)
-  }
   list(
     effect = shaped(answer$effects, terms, weightings, taxa),
     df = shaped(answer$jackknife$df, terms, weightings, taxa),

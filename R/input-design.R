@@ -1,7 +1,8 @@
 # From a study's variables to the columns of its model, and the checks that it can be fitted.
 
 # Returns `trait`, a matrix along `study$samples`; `confounders`, a matrix along the rows of one
-# table after another; and `terms`, which describes each trait column. There is no intercept.
+# table after another; `terms`, which describes each trait column; and the effective number of
+# `units`. There is no intercept.
 build_design <- function(study, verbose = TRUE) {
   check_trait_varies(study$trait)
   rows <- stacked_rows(study)
@@ -21,7 +22,22 @@ build_design <- function(study, verbose = TRUE) {
        the others: {first_few(redundant)}."
     )
   }
-  list(trait = trait$columns, confounders = adjusted[, kept, drop = FALSE], terms = trait$terms)
+  adjusted <- adjusted[, kept, drop = FALSE]
+  units <- effective_units(
+    trait$columns,
+    adjusted[!duplicated(rows), , drop = FALSE],
+    study$cluster
+  )
+  list(trait = trait$columns, confounders = adjusted, terms = trait$terms, units = units)
+}
+
+# Kish's effective number of the samples or clusters that carry the trait's variance, after the
+# confounders. It is n for two equal groups, and about the smaller one's size for very unequal ones.
+effective_units <- function(trait, confounders, cluster) {
+  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(trait))
+  leverage <- rowSums(qr.Q(qr(residuals))^2)
+  shares <- if (is.null(cluster)) leverage else rowsum(leverage, cluster)
+  sum(shares)^2 / sum(shares^2)
 }
 
 # The sample of each row of one table after another.

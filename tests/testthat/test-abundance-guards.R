@@ -57,11 +57,8 @@ test_that("a taxon that many samples lack does not become the reference", {
 })
 
 test_that("effective units count clusters, and follow the smaller group", {
-  units <- function(trait, cluster = NULL) {
-    design <- list(trait = cbind(trait), confounders = matrix(0, length(trait), 0))
-    samples <- as.character(seq_along(trait))
-    table <- matrix(1, length(trait), dimnames = list(samples))
-    effective_units(list(tables = list(table), samples = samples, cluster = cluster), design)
+  units <- \(trait, cluster = NULL) {
+    effective_units(cbind(trait), matrix(0, length(trait), 0), cluster)
   }
   expect_equal(units(rep(0:1, 30)), 60)
   expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)
@@ -183,12 +180,7 @@ test_that("the choice of reference does not depend on the seed", {
 })
 
 test_that("fewer taxa count as many in a small study", {
-  many <- function(count, taxa, n) {
-    design <- list(trait = cbind(rep(0:1, n / 2)), confounders = matrix(0, n, 0))
-    samples <- as.character(seq_len(n))
-    study <- list(tables = list(matrix(1, n, dimnames = list(samples))), samples = samples)
-    are_many(count, list(taxa = seq_len(taxa), study = study, design = design))
-  }
+  many <- \(count, taxa, n) count >= lopsided_excess(list(taxa = 1:taxa, design = list(units = n)))
   expect_equal(c(many(12, 96, 100), many(11, 96, 100)), c(TRUE, FALSE))
   expect_equal(c(many(4, 128, 40), many(3, 128, 40)), c(TRUE, FALSE))
   expect_false(many(2, 8, 40))

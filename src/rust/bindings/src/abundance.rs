@@ -1,7 +1,7 @@
 //! Entry points of the differential abundance tests.
 
 use combiseq_abundance::{
-    self as core, Analysis, Counts, Error, Options, Stopping, Study, Table, Weighting,
+    self as core, Analysis, Counts, Error, Lopsided, Options, Stopping, Study, Table, Weighting,
 };
 use extendr_api::prelude::*;
 
@@ -157,6 +157,12 @@ fn options_from_r(options: &List) -> Reply<Options> {
             at_most: field(&rule, "at_most")?,
         })
     };
+    let stopping = field::<Robj>(options, "stopping")?
+        .as_list()
+        .filter(|rule| !rule.is_empty())
+        .map(stopping)
+        .transpose()?;
+    let excess = field::<Robj>(options, "lopsided")?.as_real();
     Ok(Options {
         taxa: positions(&field(options, "taxa")?)?,
         reference: field::<usize>(options, "reference")? - 1,
@@ -166,11 +172,10 @@ fn options_from_r(options: &List) -> Reply<Options> {
             .collect::<Reply<_>>()?,
         penalise_below: field(options, "penalise_below")?,
         jackknife: field::<Robj>(options, "jackknife_df")?.as_real(),
-        stopping: field::<Robj>(options, "stopping")?
-            .as_list()
-            .filter(|rule| !rule.is_empty())
-            .map(stopping)
-            .transpose()?,
+        lopsided: stopping
+            .zip(excess)
+            .map(|(Stopping { fdr, .. }, excess)| Lopsided { excess, fdr }),
+        stopping,
         seed: field(options, "seed")?,
         room: Options::ROOM,
         level: combiseq_compute::simd::level(),
@@ -182,12 +187,11 @@ fn analysis_to_r(analysis: &Analysis) -> List {
     fn flat<'a, T>(items: &'a [T], values: impl Fn(&'a T) -> &'a [f64]) -> Vec<f64> {
         items.iter().flat_map(values).copied().collect()
     }
-    let (jackknife, wald) = (&analysis.jackknife, &analysis.wald);
-    let tests = analysis
-        .permutations
+    let (jackknife, permutations) = (&analysis.jackknife, &analysis.permutations);
+    let wald = &permutations.wald;
+    let tests: Vec<List> = permutations
+        .tests
         .iter()
-        .flat_map(|permutations| &permutations.tests);
-    let tests: Vec<List> = tests
         .map(|test| list!(p = &test.p, q = &test.q, global = test.global))
         .collect();
     list!(
@@ -200,15 +204,14 @@ fn analysis_to_r(analysis: &Analysis) -> List {
         ),
         wald = list!(
             effect = flat(wald, |w| &w.effect),
-            covariance = flat(wald, |w| w.covariance.as_slice()),
-            p = flat(wald, |w| std::slice::from_ref(&w.p))
+            covariance = flat(wald, |w| w.covariance.as_slice())
         ),
         tests = List::from_values(tests),
-        permutations = analysis
-            .permutations
-            .as_ref()
-            .map_or(0.0, |p| p.completed as f64),
+        permutations = permutations.completed as f64,
+        is_lopsided = permutations.lopsided.is_some(),
+        set_aside = positions_to_r(permutations.lopsided.as_deref().unwrap_or_default()),
         arrangements = analysis.arrangements,
+        least_p = analysis.least_p,
         within_clusters = analysis.within_clusters
     )
 }

@@ -1,14 +1,15 @@
 //! A whole analysis: estimates, their jackknife, and the permutation tests.
 
-use combiseq_compute::Monitor;
+use combiseq_compute::{Interrupted, Monitor};
 use fearless_simd::Level;
 use ndarray::{Array3, ArrayView1};
-use rayon::prelude::*;
 
 use crate::batch::{Precision, batch};
 use crate::design::deviation;
 use crate::effects::Effects;
-use crate::inference::{Jackknife, Permutations, Stopping, Wald, jackknife, permute};
+use crate::inference::{
+    Jackknife, Lopsided, Stopping, Test, Wald, WaldTest, discount_lopsided, jackknife, permute,
+};
 use crate::model::{Model, Weighting};
 use crate::{Error, Study};
 
@@ -30,6 +31,8 @@ pub struct Options {
     pub jackknife: Option<f64>,
     /// `None` for no permutations.
     pub stopping: Option<Stopping>,
+    /// `None` to leave out the guard against many taxa that change the same way.
+    pub lopsided: Option<Lopsided>,
     pub seed: i32,
     /// How many replicate effects are stored for ranking, at four bytes each.
     pub room: usize,
@@ -49,13 +52,25 @@ pub struct Analysis {
     pub effects: Array3<f64>,
     /// By taxon and then weighting; empty if not asked for.
     pub jackknife: Vec<Jackknife>,
-    pub permutations: Option<Permutations>,
-    /// By taxon; empty unless the weighting is LOCOM2's and there are permutations.
-    pub wald: Vec<Wald>,
+    pub permutations: Permutations,
     /// The number of distinct permutations.
     pub arrangements: f64,
+    /// The smallest p-value that they allow.
+    pub least_p: f64,
     /// Whether the trait varies within clusters.
     pub within_clusters: bool,
+}
+
+/// All empty if there are no permutations.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Permutations {
+    pub completed: usize,
+    /// One for each weighting, and then the omnibus test of several, or LOCOM2's Wald test.
+    pub tests: Vec<Test>,
+    /// By taxon, for LOCOM2's weighting.
+    pub wald: Vec<Wald>,
+    /// If many taxa change the same way: those that the other side was also tested without.
+    pub lopsided: Option<Vec<usize>>,
 }
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
@@ -93,34 +108,17 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         *covariance = covariance.map_with_location(|a, b, x| x / deviations[a] / deviations[b]);
     }
 
-    let (mut permutations, mut wald) = (None, Vec::new());
-    if let Some(stopping) = &options.stopping {
-        let (tests, replicates) = permute(
-            &effects,
-            scheme,
-            options.seed,
-            stopping,
-            options.room,
-            monitor,
-        )?;
-        permutations = Some(tests);
-        if options.weightings == [Weighting::Share] {
-            let scales: Vec<f64> = study
-                .traits
-                .columns()
-                .into_iter()
-                .map(|c| range(c) / deviation(c))
-                .collect();
-            let taxa = observed
-                .par_chunks(traits)
-                .zip(replicates.par_chunks(traits));
-            wald = taxa
-                .map(|(observed, replicates)| {
-                    Wald::new(observed, replicates, &scales, options.level)
-                })
-                .collect();
+    // The observed arrangement comes up once in so many, and counts on both sides.
+    let least_p = (2.0 / arrangements).min(1.0);
+    let wald = (options.weightings == [Weighting::Share]).then(|| {
+        let ranges = study.traits.columns().into_iter().map(range);
+        WaldTest {
+            scales: ranges.zip(&deviations).map(|(r, d)| r / d).collect(),
+            least_p,
+            level: options.level,
         }
-    }
+    });
+    let permutations = test(&model, &effects, &observed, wald.as_ref(), options, monitor)?;
 
     let shape = (model.taxa.len(), options.weightings.len(), traits);
     let standardised =
@@ -130,9 +128,53 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         taxa: model.taxa.clone(),
         jackknife,
         permutations,
-        wald,
         arrangements,
+        least_p,
         within_clusters: scheme.within,
+    })
+}
+
+fn test(
+    model: &Model,
+    effects: &Effects,
+    observed: &[f64],
+    wald_test: Option<&WaldTest>,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Permutations, Interrupted> {
+    let Some(stopping) = &options.stopping else {
+        return Ok(Permutations::default());
+    };
+    let (mut tests, replicates) = permute(
+        effects,
+        &model.scheme,
+        options.seed,
+        stopping,
+        options.room,
+        monitor,
+    )?;
+    let (completed, mut wald, mut lopsided) = (replicates.completed, Vec::new(), None);
+    if let Some(test) = wald_test {
+        wald = test.run(observed, &replicates);
+        tests.push(Test::new(
+            wald.iter().map(|w| w.p).collect(),
+            tests[0].global,
+        ));
+    }
+    if let Some(rule) = options.lopsided {
+        let reference = model
+            .taxa
+            .iter()
+            .position(|&taxon| taxon == options.reference);
+        let reference = reference.expect("the reference is tested");
+        lopsided = discount_lopsided(rule, &mut tests, replicates, reference, wald_test, monitor)?
+            .map(|places| places.iter().map(|&j| model.taxa[j]).collect());
+    }
+    Ok(Permutations {
+        completed,
+        tests,
+        wald,
+        lopsided,
     })
 }
 

@@ -48,19 +48,10 @@ impl<'a> Effects<'a> {
     pub fn centre(&self, coefficients: &[f64]) -> Vec<f64> {
         let raw = |source: &Option<u32>| source.map_or(0.0, |i| coefficients[i as usize]);
         let mut effects: Vec<f64> = self.sources.iter().map(raw).collect();
-        let mut known = vec![0; effects.len() / self.components];
+        let mut keys = Vec::new();
         for component in 0..self.components {
-            let mut count = 0;
-            for taxon in effects.chunks_exact(self.components) {
-                known[count] = in_order(taxon[component].to_bits() as i64);
-                count += usize::from(!taxon[component].is_nan());
-            }
-            // The reference is always known, and alone it is compared with nothing.
-            let median = if count > 1 {
-                median(&mut known[..count])
-            } else {
-                f64::NAN
-            };
+            let taxa = effects.chunks_exact(self.components);
+            let median = median(taxa.map(|taxon| taxon[component]), &mut keys);
             for taxon in effects.chunks_exact_mut(self.components) {
                 taxon[component] -= median;
             }
@@ -110,7 +101,7 @@ impl<'a> Effects<'a> {
 /// The effects of several replicates.
 pub struct Block {
     tiles: Vec<Vec<[f32; TILE]>>,
-    replicates: usize,
+    pub replicates: usize,
 }
 
 impl Block {
@@ -131,7 +122,19 @@ fn in_order(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
-fn median(keys: &mut [i64]) -> f64 {
+/// The median of the values that are not NaN. One alone, such as the reference's, is compared with
+/// nothing, and has none. `keys` is room to work in.
+pub fn median(values: impl ExactSizeIterator<Item = f64>, keys: &mut Vec<i64>) -> f64 {
+    keys.resize(values.len(), 0);
+    let mut known = 0;
+    for value in values {
+        keys[known] = in_order(value.to_bits() as i64);
+        known += usize::from(!value.is_nan());
+    }
+    if known < 2 {
+        return f64::NAN;
+    }
+    let keys = &mut keys[..known];
     let value = |key: i64| f64::from_bits(in_order(key) as u64);
     let is_odd = keys.len() % 2 == 1;
     let (below, &mut middle, _) = keys.select_nth_unstable(keys.len() / 2);

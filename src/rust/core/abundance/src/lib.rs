@@ -21,10 +21,10 @@ mod study;
 #[cfg(test)]
 mod tests;
 
-pub use analysis::{Analysis, Options, analyse};
+pub use analysis::{Analysis, Options, Permutations, analyse};
 pub use depth::{Thinned, balance_depth};
 pub use error::Error;
 pub use filter::{Selection, select_taxa};
-pub use inference::{Jackknife, Permutations, Stopping, Test, Wald};
+pub use inference::{Jackknife, Lopsided, Stopping, Test, Wald};
 pub use model::Weighting;
 pub use study::{Counts, Study, Table};

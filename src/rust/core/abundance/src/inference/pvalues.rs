@@ -2,6 +2,24 @@
 
 use nalgebra::{DMatrix, DVector};
 
+/// One test of every taxon.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Test {
+    pub p: Vec<f64>,
+    pub q: Vec<f64>,
+    pub global: f64,
+}
+
+impl Test {
+    pub(crate) fn new(p: Vec<f64>, global: f64) -> Self {
+        Self {
+            q: q_values(&p),
+            p,
+            global,
+        }
+    }
+}
+
 /// The sequential stopping rule of Sandve and others (2011).
 #[derive(Debug, Clone, Copy)]
 pub struct Stopping {
@@ -33,7 +51,7 @@ pub fn p_values(counts: &[f64], replicates: usize) -> Vec<f64> {
 }
 
 /// Benjamini and Hochberg's adjustment.
-pub fn q_values(p: &[f64]) -> Vec<f64> {
+fn q_values(p: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p.len()).collect();
     order.sort_unstable_by(|&a, &b| p[a].total_cmp(&p[b]));
     let mut q = vec![0.0; p.len()];

@@ -5,6 +5,17 @@ pub const TAIL_REACH: usize = 250;
 /// A run of ties that starts within reach and is cut off here is, on average, out of reach.
 const TAIL: usize = 2 * TAIL_REACH + 1;
 
+/// `effect`, unless it is within `tie` of the observed one or of zero, which then takes its place.
+/// A replicate with no effect of its own (NaN) is a tie too.
+#[inline]
+pub fn snap(effect: f64, observed: f64, tie: f64) -> f64 {
+    match ((effect - observed).abs() > tie, effect.abs() > tie) {
+        (false, _) => observed,
+        (true, false) => 0.0,
+        (true, true) => effect,
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Tally {
     pub observed: f32,

@@ -3,9 +3,16 @@
 use combiseq_compute::math;
 use fearless_simd::{Level, dispatch, prelude::*};
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
+use super::ROUND;
 use super::pvalues::mahalanobis;
+use super::replicates::Replicates;
+use super::tally::Tally;
+
+/// With fewer replicates than this, the normal curve claims no more than they show.
+const HANDFUL: usize = 100;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Wald {
@@ -16,22 +23,40 @@ pub struct Wald {
     pub p: f64,
 }
 
-impl Wald {
-    /// Each argument has an entry for each trait column. `scales` turns effects into those of a
-    /// trait of range one.
-    pub(crate) fn new(
-        observed: &[f64],
-        replicates: &[Vec<f32>],
-        scales: &[f64],
-        level: Level,
-    ) -> Self {
-        let n = replicates[0].len();
+pub struct WaldTest {
+    /// For each trait column, what turns its effects into those of a trait of range one.
+    pub scales: Vec<f64>,
+    /// The smallest p-value that the design allows.
+    pub least_p: f64,
+    pub level: Level,
+}
+
+impl WaldTest {
+    /// Tests each taxon's `observed` effects, against its first round of replicates.
+    pub fn run(&self, observed: &[f64], replicates: &Replicates) -> Vec<Wald> {
+        let least_p = match replicates.completed {
+            few @ ..HANDFUL => self.least_p.max(1.0 / (few + 1) as f64),
+            _ => self.least_p,
+        };
+        let traits = self.scales.len();
+        let taxa = observed
+            .par_chunks(traits)
+            .zip(replicates.tallies.par_chunks(traits));
+        taxa.map(|(observed, tallies)| self.taxon(observed, tallies, least_p))
+            .collect()
+    }
+
+    fn taxon(&self, observed: &[f64], tallies: &[Tally], least_p: f64) -> Wald {
+        let Self { scales, level, .. } = self;
+        let n = tallies[0].stored.len().min(ROUND);
         let mut effect = Vec::new();
         let mut centred = DMatrix::zeros(n, observed.len());
         for (k, mut column) in centred.column_iter_mut().enumerate() {
-            let scaled = replicates[k].iter().map(|&x| f64::from(x) * scales[k]);
+            let scaled = tallies[k].stored[..n]
+                .iter()
+                .map(|&x| f64::from(x) * scales[k]);
             let mut sample = Sample::new(scaled.chain([observed[k] * scales[k]]), n);
-            dispatch!(level, simd => sample.normalise(simd));
+            dispatch!(*level, simd => sample.normalise(simd));
             column.copy_from_slice(&sample.transformed[..n]);
             let mean = column.mean();
             column.add_scalar_mut(-mean);
@@ -45,8 +70,8 @@ impl Wald {
                     .sf(mahalanobis(&effect, &covariance)?),
             )
         };
-        Self {
-            p: test().unwrap_or(1.0),
+        Wald {
+            p: test().unwrap_or(1.0).max(least_p),
             effect,
             covariance,
         }

@@ -103,6 +103,7 @@ fn options(weightings: &[Weighting]) -> Options {
         penalise_below: 0.4,
         jackknife: None,
         stopping: None,
+        lopsided: None,
         seed: 1,
         room: Options::ROOM,
         level: simd::level(),

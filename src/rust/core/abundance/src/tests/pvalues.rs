@@ -64,21 +64,17 @@ fn run(
         batch(&model, options.level, Precision::Double, &monitor).unwrap(),
         &monitor,
     );
-    let (tests, first) = permute(&effects, &model.scheme, 1, &stopping, room, &monitor).unwrap();
-    let column = |(replicates, observed): (Vec<f32>, f64)| {
-        let observed = if observed.abs() > 1e-8 {
-            observed as f32
-        } else {
-            0.0
-        };
-        replicates
-            .into_iter()
-            .chain([observed])
-            .map(f64::from)
-            .collect()
+    let (tests, all) = permute(&effects, &model.scheme, 1, &stopping, room, &monitor).unwrap();
+    let columns = all.tallies.iter().map(|tally| {
+        let values = tally.stored.iter().chain([&tally.observed]);
+        values.map(|&x| f64::from(x)).collect()
+    });
+    let found = Permutations {
+        completed: all.completed,
+        tests,
+        ..Permutations::default()
     };
-    let observed = effects.as_replicate().unwrap();
-    Some((tests, first.into_iter().zip(observed).map(column).collect()))
+    Some((found, columns.collect()))
 }
 
 fn exactly(permutations: usize) -> Stopping {
