@@ -5,9 +5,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use crate::layout::{Arrangement, Layout};
-use crate::logistic::{
-    BLOCK, Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, shares,
-};
+use crate::logistic::{Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, shares};
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
 
@@ -39,13 +37,15 @@ pub fn batch<'a>(
     })
 }
 
-/// Fits with one layout and one equation, a lane each. Spare lanes repeat the last fit.
+/// Fits with one layout, a lane each. Spare lanes repeat the last fit.
 struct Pack<V> {
     fits: Vec<usize>,
+    /// That of the first fit. Any other has the same one, or the plain one.
     equation: Equation,
+    penalised: V,
     rows: Sums<V>,
     null: Vec<V>,
-    null_shares: Vec<[V; BLOCK]>,
+    null_shares: Vec<V>,
     observed: Vec<V>,
 }
 
@@ -74,23 +74,29 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         let fits = &model.fits;
         let is_plain = |f: usize| fits[f].equation == Equation::Plain;
         let mut order: Vec<usize> = (0..fits.len()).collect();
-        order.sort_by_key(|&f| (fits[f].layout, is_plain(f), fits[f].concentration.to_bits()));
+        // Fits that take the most iterations come first, and share their packs.
+        order.sort_by_key(|&f| {
+            (
+                fits[f].layout,
+                is_plain(f),
+                !fits[f].concentration.to_bits(),
+            )
+        });
         let group = |members: &[usize]| {
             let layout = &model.layouts[fits[members[0]].layout];
             let (observed, columns) =
                 (layout.arrange(Replicate::Observed), layout.design.columns());
-            let cells = Cells::new(layout.covariates(&observed), columns);
-            let kinds = members.chunk_by(|&a, &b| is_plain(a) == is_plain(b));
-            let packs: Vec<_> = kinds
-                .flat_map(|kind| kind.chunks(T::Lanes::<S>::LEN))
-                .collect();
+            let cells = Cells::new(&layout.covariates(&observed), columns);
             let pack = |members| {
                 monitor
                     .check()
                     .map(|()| Self::pack(simd, model, &cells, members))
             };
             Ok(Group {
-                packs: packs.into_par_iter().map(pack).collect::<Result<_, _>>()?,
+                packs: members
+                    .par_chunks(T::Lanes::<S>::LEN)
+                    .map(pack)
+                    .collect::<Result<_, _>>()?,
                 saturated: layout.grid().and_then(|x| Saturated::new(x, columns.all)),
                 layout,
                 cells,
@@ -128,6 +134,7 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         Pack {
             fits: members.to_vec(),
             equation: fits[0].equation,
+            penalised: lanes(&|f| f64::from(fits[f].equation != Equation::Plain)),
             rows,
             null_shares: shares(simd, cells, &null),
             null,
@@ -147,10 +154,7 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
             .iter()
             .map(|&r| group.layout.arrange(r))
             .collect();
-        let own_cells = |arrangement: &Arrangement| match arrangement {
-            Arrangement::Rows(x) => Some(Cells::new(x, group.cells.columns)),
-            Arrangement::Merged { .. } => None,
-        };
+        let own_cells = |arrangement| group.layout.cells(arrangement, &group.cells);
         let own_cells: Vec<_> = arrangements.iter().map(own_cells).collect();
         let mut solver = Solver::<S, T>::new(simd, &group.cells);
         let mut merged = Sums::empty(T::splat(simd, 0.0));
@@ -172,7 +176,7 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
                 match (&group.saturated, pack.equation) {
                     (Some(saturated), Equation::Plain | Equation::Firth) => simd.vectorize(
                         #[inline(always)]
-                        || saturated.solve(simd, pack.equation, sums, &mut solver.root),
+                        || saturated.solve(simd, pack.penalised, sums, &mut solver.root),
                     ),
                     (_, equation) => {
                         let cells = own_cells[r].as_ref().unwrap_or(&group.cells);
@@ -180,6 +184,7 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
                         solver.solve(
                             Problem {
                                 equation,
+                                penalised: pack.penalised,
                                 cells,
                                 sums,
                                 null_shares,

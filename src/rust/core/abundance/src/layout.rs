@@ -3,7 +3,7 @@
 use ndarray::{Axis, concatenate};
 
 use crate::design::{Design, Groups, rounded};
-use crate::logistic::{Regression, Sums};
+use crate::logistic::{Cells, Columns, Real, Regression, Sums};
 use crate::scheme::{Replicate, Scheme, TraitValues};
 
 /// Rows are merged when that leaves at most this many cells for each of them.
@@ -33,8 +33,11 @@ struct Grid {
 /// One replicate on one layout.
 #[derive(Debug)]
 pub enum Arrangement {
-    /// The covariates of one row after another: zeros for a row that is left out.
-    Rows(Vec<f64>),
+    /// The value of the pool that each row is dealt, and the unit that is left out.
+    Rows {
+        dealt: Vec<u32>,
+        without: Option<usize>,
+    },
     /// The rows in order of their cell of the grid, and where each cell ends.
     Merged { members: Vec<u32>, ends: Vec<u32> },
 }
@@ -112,19 +115,12 @@ impl Layout {
     pub fn arrange(&self, replicate: Replicate) -> Arrangement {
         let width = self.design.columns().all;
         let mut dealt = self.values.dealt(replicate);
-        let left_out = match replicate {
-            Replicate::Without(unit) => self.rows_of_unit[unit].as_slice(),
-            _ => &[],
+        let without = match replicate {
+            Replicate::Without(unit) => Some(unit),
+            _ => None,
         };
         let Some(grid) = &self.grid else {
-            let mut x = self.fixed.clone();
-            for (x, &value) in x.chunks_exact_mut(width).zip(&dealt) {
-                self.add_trait(value as usize, x);
-            }
-            left_out
-                .iter()
-                .for_each(|row| x[row * width..][..width].fill(0.0));
-            return Arrangement::Rows(x);
+            return Arrangement::Rows { dealt, without };
         };
         // A counting sort by cell, in which rows that are left out come last.
         let n_cells = grid.x.len() / width;
@@ -132,7 +128,9 @@ impl Layout {
             .iter_mut()
             .zip(&grid.offsets)
             .for_each(|(value, &offset)| *value = value.wrapping_add_signed(offset));
-        left_out.iter().for_each(|&row| dealt[row] = n_cells as u32);
+        self.rows_of(without)
+            .iter()
+            .for_each(|&row| dealt[row] = n_cells as u32);
         let mut ends = vec![0; n_cells + 1];
         dealt.iter().for_each(|&cell| ends[cell as usize] += 1);
         ends.iter_mut()
@@ -152,11 +150,50 @@ impl Layout {
         Some(&self.grid.as_ref()?.x)
     }
 
-    /// The covariates of one cell after another.
-    pub fn covariates<'a>(&'a self, arrangement: &'a Arrangement) -> &'a [f64] {
+    fn rows_of(&self, unit: Option<usize>) -> &[usize] {
+        unit.map_or(&[], |unit| &self.rows_of_unit[unit])
+    }
+
+    /// The covariates of one cell after another: zeros for a row that is left out.
+    pub fn covariates(&self, arrangement: &Arrangement) -> Vec<f64> {
+        let Arrangement::Rows { dealt, without } = arrangement else {
+            return self.grid().expect("rows merge on a grid").to_vec();
+        };
+        let (mut x, width) = (self.fixed.clone(), self.design.columns().all);
+        for (x, &value) in x.chunks_exact_mut(width).zip(dealt) {
+            self.add_trait(value as usize, x);
+        }
+        for row in self.rows_of(*without) {
+            x[row * width..][..width].fill(0.0);
+        }
+        x
+    }
+
+    /// The cells of an arrangement, unless they are the `observed` ones.
+    pub fn cells<T: Real>(
+        &self,
+        arrangement: &Arrangement,
+        observed: &Cells<T>,
+    ) -> Option<Cells<T>> {
         match arrangement {
-            Arrangement::Rows(x) => x,
-            Arrangement::Merged { .. } => self.grid().expect("rows merge on a grid"),
+            Arrangement::Merged { .. } => None,
+            Arrangement::Rows {
+                dealt,
+                without: None,
+            } => {
+                let (mut cells, Columns { all, traits, .. }) = (observed.clone(), observed.columns);
+                for k in 0..traits {
+                    let (staying, pool) =
+                        (self.values.staying.column(k), self.values.pool.column(k));
+                    let values = dealt
+                        .iter()
+                        .enumerate()
+                        .map(|(row, &value)| staying[row] + pool[value as usize]);
+                    cells.set_slope(all - traits + k, values);
+                }
+                Some(cells)
+            }
+            _ => Some(Cells::new(&self.covariates(arrangement), observed.columns)),
         }
     }
 
@@ -164,11 +201,11 @@ impl Layout {
     pub fn regression(&self, arrangement: &Arrangement, rows: &Sums<f64>) -> Regression {
         let mut sums = Sums::empty(0.0);
         match arrangement {
-            Arrangement::Rows(_) => sums.clone_from(rows),
+            Arrangement::Rows { .. } => sums.clone_from(rows),
             Arrangement::Merged { members, ends } => sums.merge(rows, members, ends, 0.0),
         }
         Regression {
-            x: self.covariates(arrangement).to_vec(),
+            x: self.covariates(arrangement),
             columns: self.design.columns(),
             sums,
         }

@@ -55,6 +55,23 @@ pub fn exp_single<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     S::f32s::from_bits(sum.to_bits() + (rounded.to_bits() << 23))
 }
 
+/// `1 / (1 + 2^x)` in single precision, to a relative error of 3e-7. Beyond ±80 it stays as there.
+#[inline(always)]
+pub fn share_single<S: Simd>(_: S, x: S::f32s) -> S::f32s {
+    const ROUNDER: f32 = (3u32 << 22) as f32;
+    // Padé's 2^f = (even + f odd) / (even - f odd) shares its division with the result.
+    const A: f32 = (12.0 * LOG2_E) as f32;
+    const B: f32 = (60.0 * LOG2_E * LOG2_E) as f32;
+    const C: f32 = (120.0 * LOG2_E * LOG2_E * LOG2_E) as f32;
+    let x = x.max(-80.0).min(80.0);
+    let rounded = x + ROUNDER;
+    let f = x - (rounded - ROUNDER);
+    let square = f * f;
+    let (even, odd) = (square.mul_add(A, C), square + B);
+    let (above, below) = (f.mul_add(odd, even), (-f).mul_add(odd, even));
+    below / (below + S::f32s::from_bits(above.to_bits() + (rounded.to_bits() << 23)))
+}
+
 /// `ln(x)` for positive, normal `x`, to a relative error of 1e-15.
 #[inline(always)]
 pub fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
@@ -121,6 +138,9 @@ mod tests {
                     (f64::from(ln) - want_ln).abs() <= 3e-7 * want_ln.abs(),
                     "{name}: ln({exp})"
                 );
+                let share = dispatch!(level, simd => share_single(simd, x.simd_into(simd))[0]);
+                let error = (f64::from(share) * (1.0 + f64::from(x).exp2()) - 1.0).abs();
+                assert!(error <= 3e-7, "{name}: share({x})");
                 let error = (f64::from(exp) / f64::from(x).exp() - 1.0).abs();
                 assert!(
                     error <= 1.5e-7 * f64::from(2.0 + x.abs()),

@@ -93,6 +93,7 @@ pub fn fit_carefully<S: Simd>(
     solver.solve(
         Problem {
             equation,
+            penalised: splat(1.0),
             cells,
             sums,
             null_shares: None,

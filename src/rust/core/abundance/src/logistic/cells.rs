@@ -1,19 +1,15 @@
 //! The solver's view of a design. A cell is a row, or several rows with the same covariates.
 
+use std::ops::Range;
+
 use super::Real;
 
-/// Cells are handled this many at a time, which hides the exponential's latency.
-pub const BLOCK: usize = 8;
+/// Slopes are handled this many at a time, so that their sums fit in sixteen registers.
+pub const TILE: usize = 3;
+/// Sums are carried over at most this many cells at a time, which limits their rounding error.
+const LONGEST_RUN: usize = 128;
 
-/// One column, or one product of two columns, on the cells of a block.
-#[derive(Debug, Clone, Copy)]
-pub struct Term<T> {
-    /// The column, or the product's place in a packed lower triangle.
-    pub slot: usize,
-    pub x: [T; BLOCK],
-}
-
-/// How many columns a design has.
+/// How many columns a design has. Those after the indicators are the slopes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Columns {
     pub all: usize,
@@ -23,76 +19,103 @@ pub struct Columns {
     pub traits: usize,
 }
 
-/// A design matrix by blocks of cells. Terms that are zero throughout a block are left out, so a
-/// factor costs little more than one column, whatever its number of levels.
+/// A design matrix by runs of cells that agree in every indicator. Within a run those act as one
+/// intercept, so tables and factors cost little, whatever their number of levels.
 #[derive(Debug, Clone)]
 pub struct Cells<T> {
     pub columns: Columns,
-    terms: Vec<Term<T>>,
-    products: Vec<Term<T>>,
-    /// Where each block starts in `terms` and `products`, and where the last one ends.
+    /// The slopes of every cell, for one tile after another. There is at least one tile.
+    slopes: Vec<[T; TILE]>,
+    /// The column and value of the indicators that are not zero, for one run after another.
+    indicators: Vec<(usize, T)>,
+    /// Where each run starts among the cells and in `indicators`, and where the last one ends.
     starts: Vec<[usize; 2]>,
 }
 
-/// The place of `(row, column)` in a packed lower triangle.
-#[inline(always)]
-pub fn packed(row: usize, column: usize) -> usize {
-    row * (row + 1) / 2 + column
+/// Up to [`TILE`] columns of slopes.
+#[derive(Clone, Copy)]
+pub struct Tile<'a, T> {
+    /// The first column, and how many there are.
+    pub first: usize,
+    pub width: usize,
+    /// Each cell's values, padded with zeros.
+    pub x: &'a [[T; TILE]],
 }
 
 impl<T: Real> Cells<T> {
     /// `x` holds the values of one cell after another.
     pub fn new(x: &[f64], columns: Columns) -> Self {
-        let width = columns.all;
-        let blocks = x.len().div_ceil(BLOCK * width);
-        let mut terms: Vec<Term<T>> = Vec::with_capacity(blocks * width.min(8));
-        let mut products = Vec::with_capacity(blocks * packed(width.min(8), 0));
-        let mut starts = Vec::with_capacity(blocks + 1);
-        starts.push([0, 0]);
-
-        let is_used = |x: &[T; BLOCK]| x.iter().fold(false, |any, &x| any | (x != T::default()));
-        let whole = x.chunks_exact(BLOCK * width);
-        let mut last = whole.remainder().to_vec();
-        last.resize(last.len().next_multiple_of(BLOCK * width), 0.0);
-        for block in whole.chain(last.chunks_exact(BLOCK * width)) {
-            let first = terms.len();
-            for slot in 0..width {
-                let x = std::array::from_fn(|i| T::of(block[i * width + slot]));
-                if is_used(&x) {
-                    terms.push(Term { slot, x });
-                }
-            }
-            for (k, a) in terms[first..].iter().enumerate() {
-                for b in &terms[first..=first + k] {
-                    let x = std::array::from_fn(|i| a.x[i] * b.x[i]);
-                    if is_used(&x) {
-                        products.push(Term {
-                            slot: packed(a.slot, b.slot),
-                            x,
-                        });
-                    }
-                }
-            }
-            starts.push([terms.len(), products.len()]);
-        }
-        Self {
+        let len = x.len() / columns.all;
+        let tiles = (columns.all - columns.indicators).div_ceil(TILE).max(1);
+        let mut cells = Self {
             columns,
-            terms,
-            products,
-            starts,
+            slopes: vec![[T::default(); TILE]; tiles * len],
+            indicators: Vec::new(),
+            starts: Vec::new(),
+        };
+        let (mut pattern, mut start): (&[f64], _) = (&[], 0);
+        for (cell, x) in x.chunks_exact(columns.all).enumerate() {
+            let own = &x[..columns.indicators];
+            if own != pattern || cell - start == LONGEST_RUN {
+                (pattern, start) = (own, cell);
+                cells.starts.push([cell, cells.indicators.len()]);
+                let used = own.iter().enumerate().filter(|(_, x)| **x != 0.0);
+                cells
+                    .indicators
+                    .extend(used.map(|(column, &x)| (column, T::of(x))));
+            }
         }
+        cells.starts.push([len, cells.indicators.len()]);
+        for column in columns.indicators..columns.all {
+            cells.set_slope(column, x.chunks_exact(columns.all).map(|x| x[column]));
+        }
+        cells
+    }
+
+    /// Gives each cell a value in a column that is no indicator.
+    pub fn set_slope(&mut self, column: usize, values: impl Iterator<Item = f64>) {
+        let (slope, len) = (column - self.columns.indicators, self.len());
+        for (cell, x) in self.slopes[slope / TILE * len..][..len]
+            .iter_mut()
+            .zip(values)
+        {
+            cell[slope % TILE] = T::of(x);
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.starts[self.starts.len() - 1][0]
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(self.terms.as_slice()) + size_of_val(self.products.as_slice())
+        size_of_val(self.slopes.as_slice()) + size_of_val(self.indicators.as_slice())
     }
 
-    /// The columns and the products of each block.
+    /// The cells of each run, and its indicators.
     #[inline(always)]
-    pub fn blocks(&self) -> impl ExactSizeIterator<Item = (&[Term<T>], &[Term<T>])> {
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &[(usize, T)])> {
         self.starts.windows(2).map(|span| {
             let (from, to) = (span[0], span[1]);
-            (&self.terms[from[0]..to[0]], &self.products[from[1]..to[1]])
+            (from[0]..to[0], &self.indicators[from[1]..to[1]])
         })
+    }
+
+    #[inline(always)]
+    pub fn tiles(&self) -> usize {
+        (self.columns.all - self.columns.indicators)
+            .div_ceil(TILE)
+            .max(1)
+    }
+
+    /// All but the last are full.
+    #[inline(always)]
+    pub fn tile(&self, tile: usize) -> Tile<'_, T> {
+        let first = self.columns.indicators + tile * TILE;
+        Tile {
+            first,
+            width: TILE.min(self.columns.all - first),
+            x: &self.slopes[tile * self.len()..][..self.len()],
+        }
     }
 }

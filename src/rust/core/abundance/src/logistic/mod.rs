@@ -7,13 +7,15 @@ mod careful;
 mod cells;
 mod equation;
 mod existence;
+mod packed;
+mod passes;
 mod real;
 mod saturated;
 mod solver;
 mod sums;
 
 pub use careful::{Regression, fit_carefully};
-pub use cells::{BLOCK, Cells, Columns};
+pub use cells::{Cells, Columns};
 pub use equation::{Equation, Problem, shares};
 pub use real::Real;
 pub use saturated::Saturated;

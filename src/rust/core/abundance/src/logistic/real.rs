@@ -12,7 +12,8 @@ pub trait Real: SimdFloatElement + Send + Sync + 'static {
 
     fn of(x: f64) -> Self;
     fn get(self) -> f64;
-    fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+    /// `1 / (1 + 2^x)`
+    fn share<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
     fn ln<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
 
     #[inline(always)]
@@ -37,8 +38,8 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-        math::exp_single(simd, x)
+    fn share<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::share_single(simd, x)
     }
 
     #[inline(always)]
@@ -63,8 +64,8 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
-        math::exp(simd, x)
+    fn share<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        S::f64s::splat(simd, 1.0) / (math::exp(simd, x * std::f64::consts::LN_2) + 1.0)
     }
 
     #[inline(always)]

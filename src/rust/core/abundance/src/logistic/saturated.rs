@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 use nalgebra::DMatrix;
 
-use super::{Equation, Real, Root, Sums};
+use super::{Real, Root, Sums};
 
 /// The inverse of a square design, row after row.
 #[derive(Debug, Clone)]
@@ -24,24 +24,18 @@ impl<T: Real> Saturated<T> {
         ))
     }
 
+    /// `penalised` is one for Firth's equation, and zero for the plain one.
     /// A lane with a cell of all zeros has no plain root, and is left unsettled.
     #[inline(always)]
     pub fn solve<S: Simd>(
         &self,
         simd: S,
-        equation: Equation,
+        penalised: T::Lanes<S>,
         sums: &Sums<T::Lanes<S>>,
         root: &mut Root<T::Lanes<S>>,
     ) {
         let zero = T::splat(simd, 0.0);
-        let added = T::splat(
-            simd,
-            if equation == Equation::Firth {
-                0.5
-            } else {
-                0.0
-            },
-        );
+        let added = penalised * T::of(0.5);
         let p = root.coefficients.len();
         root.coefficients.fill(zero);
         root.error = zero;

@@ -2,8 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::cells::{Cells, packed};
+use super::cells::Cells;
 use super::equation::{Equation, Evaluation, Problem, evaluate};
+use super::packed::packed;
 use super::real::Real;
 
 /// Steps shrink smoothly so that no coefficient moves much further than this.
@@ -108,8 +109,8 @@ impl<S: Simd, T: Real> Solver<S, T> {
             // The Jacobian leaves the penalty out, so a step may leave this multiple of itself undone.
             let lag = match equation {
                 Equation::Plain => zero,
-                Equation::Firth => trace.min(one),
-                Equation::Sandwich { .. } => T::splat(simd, 6.0),
+                Equation::Firth => trace.min(problem.penalised),
+                Equation::Sandwich { .. } => problem.penalised * T::of(6.0),
             };
             let shape = Shape {
                 size,

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use super::{BLOCK, Real};
+use super::Real;
 
 /// With weight `w` and the taxon's share `y`. `V` is one number, or one for each lane.
 #[derive(Debug, Clone)]
@@ -53,23 +53,12 @@ impl<V: Copy + Add<Output = V> + Sub<Output = V>> Sums<V> {
     pub fn in_lanes(fits: &[Sums<f64>], lanes: impl Fn(&dyn Fn(usize) -> f64) -> V) -> Self {
         let linear = |cell: usize| [0, 1].map(|k| lanes(&|fit| fits[fit].linear[cell][k]));
         let square = |cell: usize| [lanes(&|fit| fits[fit].square[cell][0])];
-        let mut sums = Self {
+        Self {
             linear: (0..fits[0].linear.len()).map(linear).collect(),
             square: (0..fits[0].square.len()).map(square).collect(),
             observed: lanes(&|fit| fits[fit].observed),
             exact_totals: None,
-        };
-        sums.pad(lanes(&|_| 0.0));
-        sums
-    }
-
-    /// Fills the last block with cells of no weight.
-    #[inline(always)]
-    fn pad(&mut self, zero: V) {
-        self.linear
-            .resize(self.linear.len().next_multiple_of(BLOCK), [zero; 2]);
-        self.square
-            .resize(self.square.len().next_multiple_of(BLOCK), [zero]);
+        }
     }
 
     /// Becomes the sums of `rows` over each cell. Cell `c` has `members[ends[c - 1]..ends[c]]`, and
@@ -107,7 +96,6 @@ impl<V: Copy + Add<Output = V> + Sub<Output = V>> Sums<V> {
             self.linear[c] = [totals[0] - taken[0], totals[1] - taken[1]];
             self.observed = self.observed + self.linear[c][1];
         }
-        self.pad(zero);
     }
 }
 

@@ -1,5 +1,6 @@
 use combiseq_compute::{Monitor, simd};
 use nalgebra::DVector;
+use ndarray::{Array2, Axis};
 use proptest::prelude::*;
 
 use super::{Example, options, plain, seeded};
@@ -123,6 +124,17 @@ proptest! {
 #[test] fn every_level_and_precision_agrees_with_the_twin(seed: u64, n in 30..80usize, tables in 1..=2usize) {
         let (solved, wrong) = compare(&Example::random(seed, n, tables), &[Weighting::Count, Weighting::Equal]);
         prop_assert!(solved >= 40 && wrong == 0, "{wrong} of {solved}");
+    }
+
+    /// Several tiles of slopes, and tables of more than one run of cells.
+    #[test]
+    fn wide_and_long_designs_agree_with_the_twin(seed: u64, n in 100..200usize, extra in 1..8usize, is_share: bool) {
+        let mut example = Example::random(seed, n, if is_share { 1 } else { 2 });
+        let rows = example.confounders.nrows();
+        let noise = Array2::from_shape_fn((rows, extra), |(i, k)| ((i * i * (k + 2)) as f64).sin());
+        example.confounders.append(Axis(1), noise.view()).unwrap();
+        let (solved, wrong) = compare(&example, &[if is_share { Weighting::Share } else { Weighting::Count }]);
+        prop_assert!(solved >= 30 && wrong == 0, "{wrong} of {solved}");
     }
 
     #[test]
