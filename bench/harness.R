@@ -77,6 +77,13 @@ judge <- function(goal, seconds, megabytes, speedup) {
   )
 }
 
+# On two threads the wall time is the serial part and half the rest, and the CPU time is both.
+serial_share <- function(case, spent) {
+  if (isTRUE(case$two_threads)) {
+    sprintf("serial share %.1f%%", 100 * (2 * spent[["wall"]] / spent[["cpu"]] - 1))
+  }
+}
+
 case_cells <- function(case, result) {
   if (is.null(result$ours)) {
     return(c(character(6), result$note))
@@ -95,7 +102,7 @@ case_cells <- function(case, result) {
     figure(megabytes),
     comparison,
     toString(judge(case$goal, seconds, megabytes, speedup)),
-    toString(c(if (clock == "wall") "wall time", result$note))
+    toString(c(if (clock == "wall") "wall time", serial_share(case, result$ours), result$note))
   )
 }
 

@@ -158,6 +158,7 @@ machine <- list(
     500,
     threads = 2,
     wall = TRUE,
+    two_threads = TRUE,
     versus = "threads-1",
     goal = list(speedup = 1.8)
   ),

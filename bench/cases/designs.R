@@ -40,7 +40,7 @@ pairs <- rep(1:50, each = 2)
 uneven <- rep(1:40, rep(1:4, 10))
 
 power <- function(...) {
-  settings <- list(..., n = 100, n.sim = 20, seed = 1, n.cores = 1, verbose = FALSE)
+  settings <- list(..., n.sim = 20, seed = 1, n.cores = 1, verbose = FALSE)
   list(ours = function(input) do.call(combiseq::estimate_power, settings))
 }
 
@@ -52,7 +52,7 @@ c(
   pair("pairs-confounder", study(trait = rep(0:1, 50), subject = pairs, confounder = TRUE)),
   pair("within-uneven", study(trait = rep(0:1, 50), subject = uneven, overlap = "partial")),
   list(
-    "power-20-data-sets" = power(),
-    "power-20-data-sets-pilot" = power(pilot = combiseq::example_study$amplicon)
+    "fn-estimate_power-small" = power(n = 100, pilot = combiseq::example_study$amplicon),
+    "fn-estimate_power-large" = power(n = 1000)
   )
 )

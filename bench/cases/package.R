@@ -11,6 +11,7 @@ list(
     wall = TRUE,
     goal = list(seconds = 0.5)
   ),
-  "simulate-study" = simulation(),
-  "simulate-study-large" = simulation(n = 2000, community = 5000)
+  "fn-host_lineages-small" = list(ours = function(input) combiseq::host_lineages()),
+  "fn-simulate_study-small" = simulation(),
+  "fn-simulate_study-large" = simulation(n = 2000, community = 5000)
 )

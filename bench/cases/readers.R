@@ -65,6 +65,21 @@ kraken_reports <- function(n) {
   }
 }
 
+# Ten numbers and ten factors for each sample.
+sample_sheet <- function(samples) {
+  input <- function(papers) {
+    set.seed(1)
+    sheet <- data.frame(
+      sample = paste0("S", seq_len(samples)),
+      number = matrix(round(rnorm(10 * samples), 3), samples),
+      factor = matrix(sample(month.name, 10 * samples, replace = TRUE), samples)
+    )
+    data.table::fwrite(sheet, path <- scratch("samples.csv"))
+    path
+  }
+  list(input = input, ours = function(path) combiseq::read_samples(path, verbose = FALSE))
+}
+
 reading <- function(input, ...) {
   list(input = input, ours = function(paths) combiseq::read_taxa(paths, verbose = FALSE), ...)
 }
@@ -85,12 +100,14 @@ lapply(
     "read-100MB-to-genus" = beside_fread(feature_table(80000, 500, lineages = TRUE)),
     "read-100MB-features" = beside_fread(feature_table(80000, 500)),
     "read-100MB-samples-in-rows" = beside_fread(feature_table(20000, 2000, turned = TRUE)),
-    "read-rows-8000" = reading(feature_table(8000, 500, lineages = TRUE)),
-    "read-rows-80000" = reading(
+    "fn-read_taxa-small" = reading(feature_table(8000, 500, lineages = TRUE)),
+    "fn-read_taxa-large" = reading(
       feature_table(80000, 500, lineages = TRUE),
-      versus = "read-rows-8000",
+      versus = "fn-read_taxa-small",
       goal = list(speedup = 1 / 12)
     ),
+    "fn-read_samples-small" = sample_sheet(100),
+    "fn-read_samples-large" = sample_sheet(50000),
     "read-reports-50" = reading(kraken_reports(50)),
     "read-reports-500" = reading(
       kraken_reports(500),
