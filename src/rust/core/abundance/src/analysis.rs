@@ -97,7 +97,8 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         .fits
         .iter()
         .flat_map(|fit| &fit.observed[fit.observed.len() - traits..]);
-    let observed = effects.centre(&coefficients.copied().collect::<Vec<_>>());
+    let coefficients: Vec<_> = coefficients.collect();
+    let observed = effects.centre(|i| *coefficients[i]);
     let deviations: Vec<f64> = study.traits.columns().into_iter().map(deviation).collect();
 
     let mut jackknife = match options.jackknife {

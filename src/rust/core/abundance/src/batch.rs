@@ -5,7 +5,9 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use crate::layout::{Arrangement, Layout};
-use crate::logistic::{Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, shares};
+use crate::logistic::{
+    Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, merge, shares,
+};
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
 
@@ -21,8 +23,29 @@ pub enum Precision {
 }
 
 pub trait Refit: Sync {
-    /// The trait's coefficients by replicate, fit and column. NaN where there are none.
-    fn refit(&self, replicates: &[Replicate]) -> Result<Vec<f64>, Interrupted>;
+    fn refit(&self, replicates: &[Replicate]) -> Result<Coefficients<'_>, Interrupted>;
+}
+
+/// The trait's coefficients in some replicates.
+pub struct Coefficients<'a> {
+    /// By pack, replicate, trait column and lane.
+    values: Vec<f64>,
+    replicates: usize,
+    /// How many values a pack has in one replicate.
+    each: usize,
+    places: &'a [Place],
+}
+
+/// A coefficient's pack, and its place among that pack's values in one replicate.
+type Place = [u32; 2];
+
+impl Coefficients<'_> {
+    /// `index` counts by fit and then trait column. NaN if the fit has no root.
+    #[inline]
+    pub fn get(&self, replicate: usize, index: usize) -> f64 {
+        let [pack, place] = self.places[index].map(|i| i as usize);
+        self.values[(pack * self.replicates + replicate) * self.each + place]
+    }
 }
 
 pub fn batch<'a>(
@@ -58,11 +81,31 @@ struct Group<'a, S: Simd, T: Real> {
     packs: Vec<Pack<T::Lanes<S>>>,
 }
 
+/// One replicate, ready for a group's fits.
+struct Trial<T> {
+    is_jackknife: bool,
+    arrangement: Arrangement,
+    /// `None` if they are the group's.
+    cells: Option<Cells<T>>,
+}
+
+impl<S: Simd, T: Real> Group<'_, S, T> {
+    fn trial(&self, replicate: Replicate) -> Trial<T> {
+        let arrangement = self.layout.arrange(replicate);
+        Trial {
+            is_jackknife: matches!(replicate, Replicate::Without(_)),
+            cells: self.layout.cells(&arrangement, &self.cells),
+            arrangement,
+        }
+    }
+}
+
 struct Batch<'a, 'data, S: Simd, T: Real> {
     simd: S,
     model: &'a Model<'a, 'data>,
     monitor: &'a Monitor,
     groups: Vec<Group<'a, S, T>>,
+    places: Vec<Place>,
 }
 
 impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
@@ -103,11 +146,22 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
             })
         };
         let by_layout = order.chunk_by(|&a, &b| fits[a].layout == fits[b].layout);
+        let groups: Vec<Group<S, T>> = by_layout.map(group).collect::<Result<_, _>>()?;
+        let mut places = vec![[0; 2]; fits.len() * model.traits()];
+        for (pack, members) in groups.iter().flat_map(|group| &group.packs).enumerate() {
+            for (lane, &fit) in members.fits.iter().enumerate() {
+                for k in 0..model.traits() {
+                    places[fit * model.traits() + k] =
+                        [pack, k * T::Lanes::<S>::LEN + lane].map(|i| i as u32);
+                }
+            }
+        }
         Ok(Self {
-            groups: by_layout.map(group).collect::<Result<_, _>>()?,
             simd,
             model,
             monitor,
+            groups,
+            places,
         })
     }
 
@@ -142,65 +196,66 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         }
     }
 
-    /// Fits a group on each replicate. A pack's data stay in the cache while it meets them all.
-    fn refit_group(
+    /// Fits a pack on each replicate in turn, so that its data stay in the cache.
+    fn refit_pack(
         &self,
         group: &Group<S, T>,
-        replicates: &[Replicate],
+        pack: &Pack<T::Lanes<S>>,
+        trials: &[Trial<T>],
+        (solver, merged): &mut (Solver<S, T>, Vec<Sums<T::Lanes<S>>>),
         out: &mut [f64],
     ) -> Result<(), Interrupted> {
-        let (simd, each) = (self.simd, out.len() / replicates.len());
-        let arrangements: Vec<_> = replicates
+        let (simd, zero) = (self.simd, T::splat(self.simd, 0.0));
+        let mergings: Vec<_> = trials
             .iter()
-            .map(|&r| group.layout.arrange(r))
+            .flat_map(|t| t.arrangement.merging())
             .collect();
-        let own_cells = |arrangement| group.layout.cells(arrangement, &group.cells);
-        let own_cells: Vec<_> = arrangements.iter().map(own_cells).collect();
-        let mut solver = Solver::<S, T>::new(simd, &group.cells);
-        let mut merged = Sums::empty(T::splat(simd, 0.0));
-        for pack in &group.packs {
-            for (r, out) in out.chunks_exact_mut(each).enumerate() {
-                self.monitor.check()?;
-                let mut sums = &pack.rows;
-                if let Arrangement::Merged { members, ends } = &arrangements[r] {
-                    simd.vectorize(
-                        #[inline(always)]
-                        || merged.merge(sums, members, ends, T::splat(simd, 0.0)),
-                    );
-                    sums = &merged;
+        merged.resize(mergings.len(), Sums::empty(zero));
+        simd.vectorize(
+            #[inline(always)]
+            || merge(&pack.rows, &mergings, zero, merged),
+        );
+        for (r, (trial, out)) in trials
+            .iter()
+            .zip(out.chunks_exact_mut(self.each()))
+            .enumerate()
+        {
+            self.monitor.check()?;
+            let sums = merged.get(r).unwrap_or(&pack.rows);
+            let (start, null_shares) = match trial.is_jackknife {
+                true => (&pack.observed, None),
+                false => (&pack.null, Some(pack.null_shares.as_slice())),
+            };
+            match (&group.saturated, pack.equation) {
+                (Some(saturated), Equation::Plain | Equation::Firth) => simd.vectorize(
+                    #[inline(always)]
+                    || saturated.solve(simd, pack.penalised, sums, &mut solver.root),
+                ),
+                (_, equation) => {
+                    let cells = trial.cells.as_ref().unwrap_or(&group.cells);
+                    solver.root.coefficients.copy_from_slice(start);
+                    let problem = Problem {
+                        equation,
+                        penalised: pack.penalised,
+                        cells,
+                        sums,
+                        null_shares,
+                    };
+                    solver.solve(problem, ITERATIONS);
                 }
-                let (start, null_shares) = match replicates[r] {
-                    Replicate::Without(_) => (&pack.observed, None),
-                    _ => (&pack.null, Some(pack.null_shares.as_slice())),
-                };
-                match (&group.saturated, pack.equation) {
-                    (Some(saturated), Equation::Plain | Equation::Firth) => simd.vectorize(
-                        #[inline(always)]
-                        || saturated.solve(simd, pack.penalised, sums, &mut solver.root),
-                    ),
-                    (_, equation) => {
-                        let cells = own_cells[r].as_ref().unwrap_or(&group.cells);
-                        solver.root.coefficients.copy_from_slice(start);
-                        solver.solve(
-                            Problem {
-                                equation,
-                                penalised: pack.penalised,
-                                cells,
-                                sums,
-                                null_shares,
-                            },
-                            ITERATIONS,
-                        );
-                    }
-                }
-                self.collect(pack, &solver.root, start, &arrangements[r], out);
             }
+            self.collect(pack, &solver.root, start, &trial.arrangement, out);
         }
         Ok(())
     }
 
-    /// Writes the trait's coefficients of each lane to its fit's place in `out`. A lane that is
-    /// not precise enough is fitted again, alone.
+    /// How many values a pack has in one replicate.
+    fn each(&self) -> usize {
+        self.model.traits() * T::Lanes::<S>::LEN
+    }
+
+    /// Writes the trait's coefficients to `out`. A lane that is not precise enough is fitted again,
+    /// alone.
     fn collect(
         &self,
         pack: &Pack<T::Lanes<S>>,
@@ -209,49 +264,65 @@ impl<'a, 'data, S: Simd, T: Real> Batch<'a, 'data, S, T> {
         arrangement: &Arrangement,
         out: &mut [f64],
     ) {
-        let traits = self.model.traits();
-        let first = start.len() - traits;
-        for (k, coefficient) in root.coefficients[first..].iter().enumerate() {
-            for (&fit, value) in pack.fits.iter().zip(coefficient.as_slice()) {
-                out[fit * traits + k] = value.get();
-            }
+        let (first, lanes) = (start.len() - self.model.traits(), T::Lanes::<S>::LEN);
+        for (out, coefficient) in out.chunks_exact_mut(lanes).zip(&root.coefficients[first..]) {
+            out.iter_mut()
+                .zip(coefficient.as_slice())
+                .for_each(|(out, x)| *out = x.get());
         }
-        for (lane, (&fit, error)) in pack.fits.iter().zip(root.error.as_slice()).enumerate() {
-            let is_within = |tolerance| root.settled >> lane & 1 == 1 && error.get() <= tolerance;
-            if is_within(T::TOLERANCE) {
+        let within = |tolerance| {
+            root.settled
+                & self.simd.vectorize(
+                    #[inline(always)]
+                    || root.error.simd_le(T::of(tolerance)).to_bitmask(),
+                )
+        };
+        let precise = within(T::TOLERANCE);
+        if precise.count_ones() as usize == lanes {
+            return;
+        }
+        for (lane, &fit) in pack.fits.iter().enumerate() {
+            if precise >> lane & 1 == 1 {
                 continue;
             }
-            let from = if is_within(1e-3) {
-                &root.coefficients
-            } else {
-                start
-            };
+            let is_near = within(1e-3) >> lane & 1 == 1;
+            let from = if is_near { &root.coefficients } else { start };
             let from: Vec<f64> = from.iter().map(|b| b[lane].get()).collect();
-            let out = &mut out[fit * traits..][..traits];
-            match self
-                .model
-                .refit(&self.model.fits[fit], arrangement, &from, self.simd.level())
-            {
-                Some(root) => out.copy_from_slice(&root[first..]),
-                None => out.fill(f64::NAN),
+            let root =
+                self.model
+                    .refit(&self.model.fits[fit], arrangement, &from, self.simd.level());
+            for (k, out) in out.chunks_exact_mut(lanes).enumerate() {
+                out[lane] = root.as_ref().map_or(f64::NAN, |root| root[first + k]);
             }
         }
     }
 }
 
 impl<S: Simd, T: Real> Refit for Batch<'_, '_, S, T> {
-    fn refit(&self, replicates: &[Replicate]) -> Result<Vec<f64>, Interrupted> {
-        let each = self.model.fits.len() * self.model.traits();
-        let mut out = vec![0.0; replicates.len() * each];
+    fn refit(&self, replicates: &[Replicate]) -> Result<Coefficients<'_>, Interrupted> {
+        let (each, packs) = (self.each(), self.groups.iter().map(|g| g.packs.len()));
+        let per_pack = replicates.len() * each;
+        let mut values = vec![0.0; packs.sum::<usize>() * per_pack];
+        let mut rest = values.as_mut_slice();
         for group in &self.groups {
-            let at_once = (DESIGN_BYTES / group.cells.bytes()).clamp(1, replicates.len());
-            for (replicates, out) in replicates
-                .chunks(at_once)
-                .zip(out.chunks_mut(at_once * each))
-            {
-                self.refit_group(group, replicates, out)?;
+            let out = rest
+                .split_off_mut(..group.packs.len() * per_pack)
+                .expect("room for every pack");
+            let at_once = (DESIGN_BYTES / group.cells.bytes()).max(1);
+            for (done, replicates) in (0..).step_by(at_once).zip(replicates.chunks(at_once)) {
+                let trials: Vec<_> = replicates.par_iter().map(|&r| group.trial(r)).collect();
+                let room = || (Solver::new(self.simd, &group.cells), Vec::new());
+                let packs = group.packs.par_iter().zip(out.par_chunks_mut(per_pack));
+                packs.try_for_each_init(room, |room, (pack, out)| {
+                    self.refit_pack(group, pack, &trials, room, &mut out[done * each..])
+                })?;
             }
         }
-        Ok(out)
+        Ok(Coefficients {
+            values,
+            replicates: replicates.len(),
+            each,
+            places: &self.places,
+        })
     }
 }

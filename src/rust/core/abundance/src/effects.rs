@@ -10,8 +10,10 @@ use crate::batch::Refit;
 use crate::model::Model;
 use crate::scheme::Replicate;
 
-/// Replicates are fitted this many to a task.
-pub const TILE: usize = 8;
+/// The data are read from memory once for this many replicates...
+const SWEEP: usize = 4 * TILE;
+/// ...whose effects are then centred this many to a task.
+const TILE: usize = 8;
 
 pub struct Effects<'a> {
     batch: Box<dyn Refit + 'a>,
@@ -44,9 +46,9 @@ impl<'a> Effects<'a> {
         self.sources.len()
     }
 
-    /// The effects of one replicate, from the coefficients of its fits.
-    pub fn centre(&self, coefficients: &[f64]) -> Vec<f64> {
-        let raw = |source: &Option<u32>| source.map_or(0.0, |i| coefficients[i as usize]);
+    /// The effects of one replicate, from its coefficients by fit and then trait column.
+    pub fn centre(&self, coefficient: impl Fn(usize) -> f64) -> Vec<f64> {
+        let raw = |source: &Option<u32>| source.map_or(0.0, |i| coefficient(i as usize));
         let mut effects: Vec<f64> = self.sources.iter().map(raw).collect();
         let mut keys = Vec::new();
         for component in 0..self.components {
@@ -61,7 +63,8 @@ impl<'a> Effects<'a> {
 
     /// The effects of the observed data, fitted exactly as a replicate is.
     pub fn as_replicate(&self) -> Result<Vec<f64>, Interrupted> {
-        Ok(self.centre(&self.batch.refit(&[Replicate::Observed])?))
+        let coefficients = self.batch.refit(&[Replicate::Observed])?;
+        Ok(self.centre(|i| coefficients.get(0, i)))
     }
 
     /// Fits `replicates` in parallel, and keeps `record(index, effect)` of each effect.
@@ -70,29 +73,29 @@ impl<'a> Effects<'a> {
         replicates: &[Replicate],
         record: impl Fn(usize, f64) -> f32 + Sync,
     ) -> Result<Block, Interrupted> {
-        let tile = |replicates: &[Replicate]| {
+        let sweep = |replicates: &[Replicate]| {
             let coefficients = self.batch.refit(replicates)?;
-            let mut tile = vec![[0.0; TILE]; self.len()];
-            for (r, coefficients) in coefficients
-                .chunks(coefficients.len() / replicates.len())
-                .enumerate()
-            {
-                for (i, (kept, effect)) in
-                    tile.iter_mut().zip(self.centre(coefficients)).enumerate()
-                {
-                    kept[r] = record(i, effect);
+            let tile = |first: usize| {
+                let mut tile = vec![[0.0; TILE]; self.len()];
+                for r in first..replicates.len().min(first + TILE) {
+                    let effects = self.centre(|i| coefficients.get(r, i));
+                    for (i, (kept, effect)) in tile.iter_mut().zip(effects).enumerate() {
+                        kept[r - first] = record(i, effect);
+                    }
                 }
-            }
+                tile
+            };
             self.monitor.advance(replicates.len() as u64);
-            Ok(tile)
+            Ok((0..replicates.len())
+                .into_par_iter()
+                .step_by(TILE)
+                .map(tile)
+                .collect())
         };
-        let tiles = replicates
-            .par_chunks(TILE)
-            .with_max_len(1)
-            .map(tile)
-            .collect::<Result<_, _>>()?;
+        let sweeps = replicates.par_chunks(SWEEP).with_max_len(1).map(sweep);
+        let sweeps: Vec<Vec<_>> = sweeps.collect::<Result<_, _>>()?;
         Ok(Block {
-            tiles,
+            tiles: sweeps.into_iter().flatten().collect(),
             replicates: replicates.len(),
         })
     }

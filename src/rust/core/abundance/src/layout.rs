@@ -3,7 +3,7 @@
 use ndarray::{Axis, concatenate};
 
 use crate::design::{Design, Groups, rounded};
-use crate::logistic::{Cells, Columns, Real, Regression, Sums};
+use crate::logistic::{Cells, Columns, Merging, Real, Regression, Sums, merge};
 use crate::scheme::{Replicate, Scheme, TraitValues};
 
 /// Rows are merged when that leaves at most this many cells for each of them.
@@ -38,8 +38,17 @@ pub enum Arrangement {
         dealt: Vec<u32>,
         without: Option<usize>,
     },
-    /// The rows in order of their cell of the grid, and where each cell ends.
-    Merged { members: Vec<u32>, ends: Vec<u32> },
+    /// The rows, in the cells of the grid.
+    Merged(Merging),
+}
+
+impl Arrangement {
+    pub fn merging(&self) -> Option<&Merging> {
+        match self {
+            Self::Rows { .. } => None,
+            Self::Merged(merging) => Some(merging),
+        }
+    }
 }
 
 impl Layout {
@@ -122,7 +131,7 @@ impl Layout {
         let Some(grid) = &self.grid else {
             return Arrangement::Rows { dealt, without };
         };
-        // A counting sort by cell, in which rows that are left out come last.
+
         let n_cells = grid.x.len() / width;
         dealt
             .iter_mut()
@@ -131,18 +140,7 @@ impl Layout {
         self.rows_of(without)
             .iter()
             .for_each(|&row| dealt[row] = n_cells as u32);
-        let mut ends = vec![0; n_cells + 1];
-        dealt.iter().for_each(|&cell| ends[cell as usize] += 1);
-        ends.iter_mut()
-            .fold(0, |start, end| start + std::mem::replace(end, start));
-        let mut members = vec![0; dealt.len()];
-        for (row, &cell) in (0..).zip(&dealt) {
-            let end = &mut ends[cell as usize];
-            members[*end as usize] = row;
-            *end += 1;
-        }
-        ends.pop();
-        Arrangement::Merged { members, ends }
+        Arrangement::Merged(Merging::new(&dealt, n_cells))
     }
 
     /// The covariates of the cells, if rows merge.
@@ -176,7 +174,7 @@ impl Layout {
         observed: &Cells<T>,
     ) -> Option<Cells<T>> {
         match arrangement {
-            Arrangement::Merged { .. } => None,
+            Arrangement::Merged(_) => None,
             Arrangement::Rows {
                 dealt,
                 without: None,
@@ -202,7 +200,9 @@ impl Layout {
         let mut sums = Sums::empty(0.0);
         match arrangement {
             Arrangement::Rows { .. } => sums.clone_from(rows),
-            Arrangement::Merged { members, ends } => sums.merge(rows, members, ends, 0.0),
+            Arrangement::Merged(merging) => {
+                merge(rows, &[merging], 0.0, std::slice::from_mut(&mut sums))
+            }
         }
         Regression {
             x: self.covariates(arrangement),

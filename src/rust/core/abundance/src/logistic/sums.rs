@@ -1,7 +1,5 @@
 //! The solver's view of the data, which enter only through sums over the rows of each cell.
 
-use std::ops::{Add, Sub};
-
 use super::Real;
 
 /// With weight `w` and the taxon's share `y`. `V` is one number, or one for each lane.
@@ -39,7 +37,7 @@ impl Sums<f64> {
     }
 }
 
-impl<V: Copy + Add<Output = V> + Sub<Output = V>> Sums<V> {
+impl<V: Copy> Sums<V> {
     pub fn empty(zero: V) -> Self {
         Self {
             linear: Vec::new(),
@@ -60,58 +58,4 @@ impl<V: Copy + Add<Output = V> + Sub<Output = V>> Sums<V> {
             exact_totals: None,
         }
     }
-
-    /// Becomes the sums of `rows` over each cell. Cell `c` has `members[ends[c - 1]..ends[c]]`, and
-    /// the members after the last cell are left out.
-    #[inline(always)]
-    pub fn merge(&mut self, rows: &Self, members: &[u32], ends: &[u32], zero: V) {
-        let cell =
-            |c: usize| &members[if c == 0 { 0 } else { ends[c - 1] as usize }..ends[c] as usize];
-        // Where sums are exact, the largest cell is what the others leave of the total.
-        let largest = rows
-            .exact_totals
-            .and_then(|_| (0..ends.len()).max_by_key(|&c| cell(c).len()));
-        let mut taken = sum(
-            &rows.linear,
-            &members[ends[ends.len() - 1] as usize..],
-            zero,
-        );
-        self.observed = zero;
-        self.linear.clear();
-        self.square.clear();
-        for c in 0..ends.len() {
-            let sums = sum(
-                &rows.linear,
-                if Some(c) == largest { &[] } else { cell(c) },
-                zero,
-            );
-            self.linear.push(sums);
-            taken = [taken[0] + sums[0], taken[1] + sums[1]];
-            self.observed = self.observed + sums[1];
-            if !rows.square.is_empty() {
-                self.square.push(sum(&rows.square, cell(c), zero));
-            }
-        }
-        if let (Some(c), Some(totals)) = (largest, rows.exact_totals) {
-            self.linear[c] = [totals[0] - taken[0], totals[1] - taken[1]];
-            self.observed = self.observed + self.linear[c][1];
-        }
-    }
-}
-
-#[inline(always)]
-fn sum<V: Copy + Add<Output = V>, const N: usize>(
-    rows: &[[V; N]],
-    members: &[u32],
-    zero: V,
-) -> [V; N] {
-    let (pairs, last) = members.as_chunks::<2>();
-    let mut sum = last.first().map_or([zero; N], |&row| rows[row as usize]);
-    for &[a, b] in pairs {
-        let (a, b) = (&rows[a as usize], &rows[b as usize]);
-        for k in 0..N {
-            sum[k] = sum[k] + (a[k] + b[k]);
-        }
-    }
-    sum
 }

@@ -86,13 +86,13 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
     let mut paths = Vec::new();
     for (_, level) in simd::levels() {
         for (precision, tolerance) in [(Precision::Single, 1e-5), (Precision::Double, 1e-6)] {
-            paths.push((
-                batch(&model, level, precision, &monitor)
-                    .unwrap()
-                    .refit(&replicates)
-                    .unwrap(),
-                tolerance,
-            ));
+            let batch = batch(&model, level, precision, &monitor).unwrap();
+            let (found, each) = (
+                batch.refit(&replicates).unwrap(),
+                model.fits.len() * model.traits(),
+            );
+            let found = (0..replicates.len() * each).map(|i| found.get(i / each, i % each));
+            paths.push((found.collect(), tolerance));
         }
     }
     let traits = model.traits();
