@@ -104,12 +104,13 @@ check_sheet_names <- function(samples, headers, file) {
 
 convert_column <- function(x, name, type, file) {
   values <- unique(x[!is.na(x)])
-  if (length(values) > 0 && all(tolower(values) %in% c("true", "false"))) {
+  if (length(values) > 0 && all(grepl("(?i)^(true|false)$", values, perl = TRUE))) {
     return(tolower(x) == "true")
   }
   number <- "^[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?$"
   # Leading zeros, or more digits than a double holds, mark a code.
-  if (!all(grepl(number, values)) || any(grepl("^(0[0-9]+|[0-9]{16,})$", values))) {
+  code <- "^(0[0-9]+|[0-9]{16,})$"
+  if (!all(grepl(number, values, perl = TRUE)) || any(grepl(code, values, perl = TRUE))) {
     check_text_column(x, values, name, file)
     return(x)
   }
@@ -120,7 +121,7 @@ convert_column <- function(x, name, type, file) {
     warn_separators(values, name, file)
     return(x)
   }
-  as.double(chartr(",", ".", x))
+  as.double(sub(",", ".", x, fixed = TRUE))
 }
 
 # Whether a comma or a point could separate thousands. Among semicolons, a point usually does.
