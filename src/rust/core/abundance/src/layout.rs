@@ -100,11 +100,7 @@ impl Layout {
         let (mut x, mut offsets) = (Vec::new(), Vec::new());
         for &row in &kinds.first {
             offsets.push((x.len() / width) as i32 - pool(row).start as i32);
-            for value in pool(row) {
-                let cell = x.len();
-                x.extend_from_slice(&self.fixed[row * width..][..width]);
-                self.add_trait(value, &mut x[cell..]);
-            }
+            x.extend(self.row_covariates(pool(row).map(|value| (row, value as u32))));
         }
         Some(Grid {
             x,
@@ -124,10 +120,7 @@ impl Layout {
     pub fn arrange(&self, replicate: Replicate) -> Arrangement {
         let width = self.design.columns().all;
         let mut dealt = self.values.dealt(replicate);
-        let without = match replicate {
-            Replicate::Without(unit) => Some(unit),
-            _ => None,
-        };
+        let without = replicate.without();
         let Some(grid) = &self.grid else {
             return Arrangement::Rows { dealt, without };
         };
@@ -148,7 +141,7 @@ impl Layout {
         Some(&self.grid.as_ref()?.x)
     }
 
-    fn rows_of(&self, unit: Option<usize>) -> &[usize] {
+    pub fn rows_of(&self, unit: Option<usize>) -> &[usize] {
         unit.map_or(&[], |unit| &self.rows_of_unit[unit])
     }
 
@@ -157,14 +150,33 @@ impl Layout {
         let Arrangement::Rows { dealt, without } = arrangement else {
             return self.grid().expect("rows merge on a grid").to_vec();
         };
-        let (mut x, width) = (self.fixed.clone(), self.design.columns().all);
-        for (x, &value) in x.chunks_exact_mut(width).zip(dealt) {
-            self.add_trait(value as usize, x);
-        }
+        let (mut x, width) = (
+            self.row_covariates(dealt.iter().copied().enumerate()),
+            self.design.columns().all,
+        );
         for row in self.rows_of(*without) {
             x[row * width..][..width].fill(0.0);
         }
         x
+    }
+
+    /// The covariates of some rows, each with the value of the pool that it is dealt.
+    fn row_covariates(&self, rows: impl Iterator<Item = (usize, u32)>) -> Vec<f64> {
+        let (mut x, width) = (Vec::new(), self.design.columns().all);
+        for (row, value) in rows {
+            let start = x.len();
+            x.extend_from_slice(&self.fixed[row * width..][..width]);
+            self.add_trait(value as usize, &mut x[start..]);
+        }
+        x
+    }
+
+    /// A unit's rows in the observed data.
+    pub fn cells_of<T: Real>(&self, unit: usize) -> Cells<T> {
+        let rows = self.rows_of_unit[unit]
+            .iter()
+            .map(|&row| (row, self.values.own(row)));
+        Cells::new(&self.row_covariates(rows), self.design.columns())
     }
 
     /// The cells of an arrangement, unless they are the `observed` ones.

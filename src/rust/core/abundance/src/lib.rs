@@ -15,6 +15,7 @@ mod inference;
 mod layout;
 mod logistic;
 mod model;
+mod pack;
 mod scheme;
 mod shuffle;
 mod study;

@@ -20,6 +20,15 @@ pub enum Replicate<'a> {
     Without(usize),
 }
 
+impl Replicate<'_> {
+    pub fn without(self) -> Option<usize> {
+        match self {
+            Self::Without(unit) => Some(unit),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Scheme {
     /// The independent units: samples, or clusters of them.
@@ -208,6 +217,11 @@ impl TraitValues {
             held,
             places,
         }
+    }
+
+    /// The row of `pool` that a row of the design has in the observed data.
+    pub fn own(&self, row: usize) -> u32 {
+        self.held[self.places[row]]
     }
 
     /// The row of `pool` that each row of the design gets.

@@ -111,17 +111,11 @@ pub fn evaluate<S: Simd, T: Real>(
     }
     let data = sums.linear.as_slice();
     let mu = &null_shares.unwrap_or(&out.mu)[..data.len()];
+    let fitted = fitted(data, mu);
     let leverage = &mut out.leverage[..data.len()];
     score.fill(zero);
     inverse.fill(zero);
-    out.misfit = add_moments(
-        simd,
-        cells,
-        #[inline(always)]
-        |i| fitted(data[i], mu[i]),
-        score,
-        inverse,
-    );
+    out.misfit = add_moments(simd, cells, fitted, score, inverse);
     if null_shares.is_some() {
         // The start solves its own equation in the other columns, penalty and all.
         score[..b.len() - cells.columns.traits].fill(zero);
@@ -151,7 +145,7 @@ pub fn evaluate<S: Simd, T: Real>(
                 simd,
                 cells,
                 #[inline(always)]
-                |i| mu[i] * (one - mu[i]) * fitted(data[i], mu[i])[0] * leverage[i],
+                |i| mu[i] * (one - mu[i]) * fitted(i)[0] * leverage[i],
                 score,
             );
 
@@ -160,12 +154,7 @@ pub fn evaluate<S: Simd, T: Real>(
                 simd,
                 cells,
                 #[inline(always)]
-                |i| {
-                    [
-                        zero,
-                        square[i][0] - mu[i] * (data[i][1] + fitted(data[i], mu[i])[0]),
-                    ]
-                },
+                |i| [zero, square[i][0] - mu[i] * (data[i][1] + fitted(i)[0])],
                 &mut out.column,
                 &mut out.spread,
             );
@@ -189,16 +178,24 @@ pub fn evaluate<S: Simd, T: Real>(
             simd,
             cells,
             #[inline(always)]
-            |i| fitted(data[i], mu[i])[1] * (half - mu[i]) * leverage[i],
+            |i| fitted(i)[1] * (half - mu[i]) * leverage[i],
             score,
         );
     }
     multiply(inverse, score, &mut out.step, zero);
 }
 
-/// A cell's `w r` and `w v`, from its `w` and `w y`.
+/// Each cell's `w r` and `w v`, from its `w` and `w y`.
 #[inline(always)]
-fn fitted<S: Simd, V: SimdFloat<S>>([weight, observed]: [V; 2], mu: V) -> [V; 2] {
-    let expected = weight * mu;
-    [observed - expected, (-expected).mul_add(mu, expected)]
+pub fn fitted<'a, S: Simd, V: SimdFloat<S>>(
+    data: &'a [[V; 2]],
+    mu: &'a [V],
+) -> impl Fn(usize) -> [V; 2] + Copy + use<'a, S, V> {
+    let mu = &mu[..data.len()];
+    #[inline(always)]
+    move |cell| {
+        let [weight, observed] = data[cell];
+        let expected = weight * mu[cell];
+        [observed - expected, (-expected).mul_add(mu[cell], expected)]
+    }
 }

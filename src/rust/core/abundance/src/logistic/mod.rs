@@ -5,6 +5,7 @@
 
 mod careful;
 mod cells;
+mod downdate;
 mod equation;
 mod existence;
 mod merge;
@@ -17,6 +18,7 @@ mod sums;
 
 pub use careful::{Regression, fit_carefully};
 pub use cells::{Cells, Columns};
+pub use downdate::{downdate, moments};
 pub use equation::{Equation, Problem, shares};
 pub use merge::{Merging, merge};
 pub use real::Real;

@@ -12,11 +12,11 @@ const REACH: f64 = 2.0;
 /// A move is halved when the slope along it has turned and regained this share of its size.
 const OVERSHOOT: f64 = 0.9;
 /// Below this step, an equation is nearly linear.
-const NEARLY_LINEAR: f64 = 0.1;
+pub const NEARLY_LINEAR: f64 = 0.1;
 /// A fit whose steps are this small is not running off to infinity.
 const AT_REST: f64 = 0.01;
 /// A step of size `s` leaves an error of at most this many times `s^2`, apart from the penalty.
-const CURVATURE: f64 = 3.0;
+pub const CURVATURE: f64 = 3.0;
 
 /// What a solver finds, in each lane.
 pub struct Root<V> {
@@ -25,6 +25,22 @@ pub struct Root<V> {
     pub error: V,
     /// A bit for each lane that came to rest, and so has a finite root.
     pub settled: u64,
+}
+
+impl<V> Root<V> {
+    /// Takes the lanes of `other` that have settled.
+    #[inline(always)]
+    pub fn prefer<S: Simd>(&mut self, simd: S, other: &Self)
+    where
+        V: SimdFloat<S>,
+    {
+        let chosen = V::Mask::from_bitmask(simd, other.settled);
+        for (b, &other) in self.coefficients.iter_mut().zip(&other.coefficients) {
+            *b = chosen.select(other, *b);
+        }
+        self.error = chosen.select(other.error, self.error);
+        self.settled |= other.settled;
+    }
 }
 
 pub struct Solver<S: Simd, T: Real> {

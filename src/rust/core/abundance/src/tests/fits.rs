@@ -82,7 +82,8 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
         .chunks(model.scheme.movers())
         .map(Replicate::Permuted)
         .collect();
-    replicates.extend([Replicate::Observed, Replicate::Without(1)]);
+    replicates.push(Replicate::Observed);
+replicates.extend((1..example.traits.nrows()).step_by(150).map(Replicate::Without));
     let mut paths = Vec::new();
     for (_, level) in simd::levels() {
         for (precision, tolerance) in [(Precision::Single, 1e-5), (Precision::Double, 1e-6)] {
@@ -115,6 +116,17 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
         wrong += usize::from(!paths.iter().all(agrees));
     }
     (solved, wrong)
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    /// Here the jackknife mostly stops after its first step, and rows merge in several stretches.
+    #[test]
+    fn large_studies_agree_with_the_twin(seed: u64, n in 2000..4000usize, tables in 1..=2usize) {
+        let (solved, wrong) = compare(&Example::random(seed, n, tables), &[Weighting::Count]);
+        prop_assert!(solved >= 100 && wrong == 0, "{wrong} of {solved}");
+    }
 }
 
 proptest! {
