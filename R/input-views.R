@@ -1,6 +1,6 @@
 # The input path of combi(). It returns:
 #   views           dense samples x features matrices, each with its own samples, under common
-#                   sample names; they may hold negative and missing values
+#                   sample names; they may be integers, and hold negative and missing values
 #   expression_set  for each view, whether it was an ExpressionSet
 #   samples         the union of the views' samples, in order of first appearance
 #   covariates      a data frame along `samples`, or NULL
@@ -12,7 +12,8 @@ prepare_views <- function(
   confounders = NULL,
   data = NULL,
   rank = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  control = job_control(1)
 ) {
   sources <- as_sources(views, "View")
   data <- as_data_sheet(data, "sampleData")
@@ -22,7 +23,7 @@ prepare_views <- function(
   )
   sources <- orient_by_inputs(sources, inputs, data, verbose, shared_names(sources))
   named <- !is.null(rownames(sources[[1]]$values))
-  views <- join_samples(view_tables(sources, rank, verbose))
+  views <- join_samples(view_tables(sources, rank, verbose, control))
   context <- new_context(sources, views, data, named)
 
   study <- new_study(views)
@@ -55,7 +56,7 @@ shared_names <- function(sources) {
   })
 }
 
-view_tables <- function(sources, rank, verbose) {
+view_tables <- function(sources, rank, verbose, control) {
   for (arg in names(sources)) {
     check_table_names(sources[[arg]]$values, arg, joined = length(sources) > 1)
     sources[[arg]]$values <- fill_names(sources[[arg]]$values)
@@ -64,8 +65,8 @@ view_tables <- function(sources, rank, verbose) {
   Map(
     \(source, arg) {
       check_dense_size(nrow(source$values), ncol(source$values), arg)
-      x <- as_double_table(as.matrix(source$values))
-      if (any(is.infinite(x))) {
+      x <- as.matrix(source$values)
+      if (is.double(x) && is_unbounded(survey_view(x, control))) {
         abort_cells(x, is.infinite(x), arg, "infinite", "Give finite values, or NA.")
       }
       # Counts of one taxon add up; two measurements of one compound do not.
@@ -84,6 +85,14 @@ view_tables <- function(sources, rank, verbose) {
     names(sources)
   )
 }
+
+# The `least` and `most` of a matrix's observed cells; their `row_totals`, and their number in each
+# row, `row_cells`; and for each column their `totals`, their number `cells`, and the `zeros`.
+survey_view <- function(x, control = job_control(1)) {
+  from_core(.Call(wrap__survey_view, x, control))
+}
+
+is_unbounded <- function(survey) survey$least == -Inf || survey$most == Inf
 
 # One set of variables for all views, or one for each, with the `views` that it is for.
 view_confounders <- function(inputs, context) {

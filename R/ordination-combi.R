@@ -127,7 +127,7 @@ combi <- function(
     )
   )
   control <- job_control(n.cores, "Fitting dimensions")
-  input <- prepare_views(data, covariates, confounders, sampleData, rank)
+  input <- prepare_views(data, covariates, confounders, sampleData, rank, control = control)
   labels <- names(input$views)
   counts <- count_views(
     input$views,
@@ -143,17 +143,17 @@ combi <- function(
   settings$compositionalConf <-
     choose_by_view(compositionalConf, "compositionalConf", c(TRUE, FALSE), labels)
 
-  model <- new_ordination(input, counts, settings)
+  model <- new_ordination(input, counts, settings, control)
   check_dimensions(model, settings$M)
   answer <- from_core(.Call(wrap__ordinate, ordination_request(model), control))
-  fit <- add_estimates(model, answer)
+  fit <- add_estimates(model, answer, control)
   report_ordination(fit, check_flag(verbose, "verbose"))
   fit
 }
 
 # The fields of a result that do not depend on the fit.
-new_ordination <- function(input, counts, settings) {
-  data <- ordination_data(input, counts, settings$logged, settings)
+new_ordination <- function(input, counts, settings, control) {
+  data <- ordination_data(input, counts, settings, control)
   labels <- names(data$views)
   covariates <- covariate_design(input$covariates, data$samples, settings$scaleViews)
   confounders <- Map(

@@ -29,11 +29,12 @@ guess_count_views <- function(views) {
   counts <- vapply(
     views,
     \(x) {
-      totals <- rowSums(x, na.rm = TRUE)
+      survey <- survey_view(x)
+      deepest <- max(survey$row_totals)
       # Shares that name only part of the reads still come near a whole; other small numbers do not.
-      whole <- if (max(totals) > 1.01) 100 else 1
-      shares <- max(totals) <= 1.01 * whole && max(totals) >= 0.9 * whole
-      !any(x < 0, na.rm = TRUE) && (shares || all(x == trunc(x), na.rm = TRUE))
+      whole <- if (deepest > 1.01) 100 else 1
+      shares <- deepest <= 1.01 * whole && deepest >= 0.9 * whole
+      survey$least >= 0 && (shares || is.integer(x) || all(x == trunc(x), na.rm = TRUE))
     },
     TRUE,
     USE.NAMES = FALSE
@@ -44,19 +45,19 @@ guess_count_views <- function(views) {
 }
 
 # Checks a view's values, and puts them on the scale of its model.
-transform_view <- function(x, label, counts, logged) {
+transform_view <- function(x, label, counts, logged, survey = survey_view(x)) {
   if (counts) {
-    if (min(x, 0, na.rm = TRUE) < 0) {
+    if (survey$least < 0) {
       abort_cells(x, x < 0, label, "negative", "Give counts, or the distribution \"gaussian\".")
     }
-    if (max(x, 0, na.rm = TRUE) <= 101) {
+    if (survey$most <= 101) {
       totals <- rowSums(x, na.rm = TRUE)
       if (is_relative(replace(x, is.na(x), 0), totals)) {
         x <- x * (1e4 / replace(totals, totals == 0, 1))
       }
     }
   } else if (logged) {
-    if (any(x <= 0, na.rm = TRUE)) {
+    if (survey$least <= 0) {
       abort_cells(
         x,
         x <= 0,
@@ -72,71 +73,88 @@ transform_view <- function(x, label, counts, logged) {
 }
 
 # Which samples of a view say anything.
-has_values <- function(x, counts) {
-  if (!anyNA(x)) {
-    return(if (counts) c(x %*% rep(1, ncol(x))) > 0 else rep(TRUE, nrow(x)))
-  }
-  rowSums(if (counts) x else !is.na(x), na.rm = TRUE) > 0
+has_values <- function(x, counts, survey = survey_view(x)) {
+  (if (counts) survey$row_totals else survey$row_cells) > 0
 }
 
 # Why each feature is left out, or NA. `groups` are factors, in each level of which it needs a read.
-unusable_features <- function(x, counts, cutoffs, groups) {
+unusable_features <- function(x, survey, counts, cutoffs, groups) {
   if (!counts) {
     return(c(NA, "constant")[1 + constant_columns(x)])
   }
-  seen <- if (anyNA(x)) colSums(!is.na(x)) else nrow(x)
-  totals <- colSums(x, na.rm = TRUE)
-  common <- totals > 0 & totals >= seen * cutoffs$minFraction
-  zeros <- colSums(take_cells(x, TRUE, common) == 0, na.rm = TRUE)
-  common[common] <- zeros / rep_len(seen, ncol(x))[common] <= cutoffs$prevCutOff
+  common <- survey$totals > 0 &
+    survey$totals >= survey$cells * cutoffs$minFraction &
+    survey$zeros / survey$cells <= cutoffs$prevCutOff
   reasons <- c("rare", NA)[1 + common]
   for (group in groups) {
-    reasons[common & colSums(rowsum(x, group, na.rm = TRUE) == 0) > 0] <- "absent from a level"
+    reasons[
+      common & colSums(rowsum(sign(x), group, na.rm = TRUE) == 0) > 0
+    ] <- "absent from a level"
   }
   reasons
 }
 
 # Only a column that ends as it starts needs a closer look.
 constant_columns <- function(x) {
-  differs <- abs(x[1, ] - x[nrow(x), ]) > 1e-12 * abs(x[1, ])
+  first <- as.double(x[1, ])
+  differs <- abs(first - x[nrow(x), ]) > 1e-12 * abs(first)
   constant <- is.na(differs) | !differs
+  if (!any(constant)) {
+    return(constant)
+  }
   x <- x[, constant, drop = FALSE]
   means <- colMeans(x, na.rm = TRUE)
   spread <- colMeans(abs(x - rep(means, each = nrow(x))), na.rm = TRUE)
   replace(constant, constant, is.na(spread) | spread <= 1e-14 * abs(means))
 }
 
-# Returns `views`, with only the samples and features that can be used, and the `filtered` features.
-filter_views <- function(views, counts, confounders, settings) {
-  filtered <- stats::setNames(vector("list", length(views)), names(views))
-  for (k in seq_along(views)) {
-    rows <- has_values(views[[k]], counts[k])
-    if (!any(rows)) {
-      abort_combiseq("Every sample of {.arg {names(views)[k]}} is empty.")
+# Returns the `values` of the samples and features that can be used, whether they are `complete`,
+# and why the other features were `filtered`.
+usable_view <- function(x, label, counts, logged, confounders, settings, control) {
+  survey <- survey_view(x, control)
+  replace_by <- function(values) {
+    if (!identical(values, x)) {
+      x <<- values
+      survey <<- survey_view(x, control)
     }
-    x <- take_cells(views[[k]], rows, TRUE)
-    groups <- if (!settings$biasReduction) lapply(Filter(is.factor, confounders[[k]]), `[`, rows)
-    reasons <- stats::setNames(unusable_features(x, counts[k], settings, groups), colnames(x))
-    filtered[[k]] <- reasons[!is.na(reasons)]
-    x <- take_cells(x, TRUE, is.na(reasons))
-    if (ncol(x) < 2) {
-      abort_combiseq(c(
-        "{.arg {names(views)[k]}} has {ncol(x)} usable feature{?s} of {length(reasons)}, and a view
-         needs at least two.",
-        i = if (length(filtered[[k]]) > 0) "The others are {.or {unique(filtered[[k]])}}."
-      ))
-    }
-    views[[k]] <- take_cells(x, has_values(x, counts[k]), TRUE)
   }
-  if (any(lengths(filtered) > 0)) {
-    inform_plain(paste0("Left out ", toString(describe_filtered(filtered)), "."))
+  replace_by(transform_view(x, label, counts, logged, survey))
+  rows <- has_values(x, counts, survey)
+  if (!any(rows)) {
+    abort_combiseq("Every sample of {.arg {label}} is empty.")
   }
-  list(views = views, filtered = filtered)
+  replace_by(take_samples(x, rows))
+  groups <- if (!settings$biasReduction) lapply(Filter(is.factor, confounders), `[`, rows)
+  reasons <- stats::setNames(unusable_features(x, survey, counts, settings, groups), colnames(x))
+  kept <- is.na(reasons)
+  if (sum(kept) < 2) {
+    abort_combiseq(c(
+      "{.arg {label}} has {sum(kept)} usable feature{?s} of {length(kept)}, and a view needs at
+       least two.",
+      i = if (!all(kept)) "The others are {.or {unique(reasons[!kept])}}."
+    ))
+  }
+  x <- take_features(x, which(kept), control)
+  if (!all(kept)) {
+    survey <- survey_view(x, control)
+  }
+  rows <- has_values(x, counts, survey)
+  list(
+    values = take_samples(x, rows),
+    complete = all(survey$row_cells[rows] == ncol(x)),
+    filtered = reasons[!kept]
+  )
 }
 
-# Spares a large table a copy when all of it is kept.
-take_cells <- function(x, rows, columns) {
-  if (all(rows) && all(columns)) x else x[rows, columns, drop = FALSE]
+# These spare a large table a copy when all of it is kept. Columns come as doubles.
+take_samples <- function(x, rows) if (all(rows)) x else x[rows, , drop = FALSE]
+
+take_features <- function(x, columns = seq_len(ncol(x)), control = job_control(1)) {
+  if (is.double(x) && identical(unname(columns), seq_len(ncol(x)))) {
+    return(x)
+  }
+  labels <- list(rownames(x), colnames(x)[columns])
+  from_core(.Call(wrap__take_features, x, columns, labels, control))
 }
 
 describe_filtered <- function(filtered) {
@@ -164,7 +182,7 @@ check_views_linked <- function(views) {
   }
 }
 
-check_complete <- function(views, given, samples) {
+check_complete <- function(views, complete, given, samples) {
   advice <- "Set `allowMissingness = TRUE` to fit what is there."
   for (label in names(views)) {
     lacking <- setdiff(samples, rownames(views[[label]]))
@@ -178,7 +196,7 @@ check_complete <- function(views, given, samples) {
         i = advice
       ))
     }
-    if (anyNA(views[[label]])) {
+    if (!complete[[label]]) {
       abort_cells(views[[label]], is.na(views[[label]]), label, "missing", advice)
     }
   }
@@ -195,12 +213,22 @@ along_samples <- function(x, samples) {
 }
 
 # Returns the `views` along the `samples` that some view has data for, and the `filtered` features.
-ordination_data <- function(input, counts, logged, settings) {
-  given <- Map(transform_view, input$views, names(input$views), counts, logged)
-  data <- filter_views(given, counts, input$confounders, settings)
+ordination_data <- function(input, counts, settings, control) {
+  usable <- Map(
+    \(...) usable_view(..., settings, control),
+    input$views,
+    names(input$views),
+    counts,
+    settings$logged,
+    input$confounders
+  )
+  data <- list(views = lapply(usable, `[[`, "values"), filtered = lapply(usable, `[[`, "filtered"))
+  if (any(lengths(data$filtered) > 0)) {
+    inform_plain(paste0("Left out ", toString(describe_filtered(data$filtered)), "."))
+  }
   check_views_linked(data$views)
   if (!settings$allowMissingness) {
-    check_complete(data$views, given, input$samples)
+    check_complete(data$views, lapply(usable, `[[`, "complete"), input$views, input$samples)
   }
   placed <- input$samples %in% all_samples(data$views)
   if (!all(placed)) {
@@ -226,5 +254,5 @@ ordination_data <- function(input, counts, logged, settings) {
 extractData <- function(data, logTransformGaussian = TRUE) {
   input <- prepare_views(data)
   logged <- input$expression_set & check_flag(logTransformGaussian, "logTransformGaussian")
-  Map(transform_view, input$views, names(input$views), FALSE, logged)
+  lapply(Map(transform_view, input$views, names(input$views), FALSE, logged), take_features)
 }

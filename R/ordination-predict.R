@@ -172,7 +172,7 @@ new_view <- function(fit, label, x, confounders, samples) {
     ))
   }
   x <- transform_view(x, label, counts, fit$settings$logged[match(label, names(fit$data))])
-  x <- x[, index, drop = FALSE]
+  x <- take_features(x, replace(index, is.na(index), 1L))
   if (anyNA(index)) {
     inform_combiseq(
       "The new {.arg {label}} lacks {sum(is.na(index))} feature{?s}, taken as
@@ -180,7 +180,7 @@ new_view <- function(fit, label, x, confounders, samples) {
     )
     x[, is.na(index)] <- if (counts) 0 else NA
   }
-  x <- along_samples(take_cells(x, has_values(x, counts), TRUE), samples)
+  x <- along_samples(take_samples(x, has_values(x, counts)), samples)
 
   view <- replace(unseen_view(fit, label, samples), "values", list(x))
   if (!is.null(view$confounders)) {
@@ -189,7 +189,7 @@ new_view <- function(fit, label, x, confounders, samples) {
   }
   total <- function(cells) drop(replace(cells, is.na(x), 0) %*% view$feature_weights)
   effects <- if (counts) {
-    pmax(total(x) / total(independence_model(view, x, view$confounders, TRUE)$colMat), 1)
+    pmax(total(x) / total(feature_means(view, x, view$confounders, TRUE, job_control(1))), 1)
   } else {
     total(x - rep(view$features, each = nrow(x))) / total(!is.na(x))
   }
@@ -207,7 +207,7 @@ place_samples <- function(fit, views, control) {
   }
   place <- function(views, rows, training = NULL) {
     views <- lapply(views, \(view) {
-      view$values <- take_cells(view$values, rows, TRUE)
+      view$values <- take_samples(view$values, rows)
       view$confounders <- view$confounders[rows, , drop = FALSE]
       replace(view, "samples", list(view$samples[rows]))
     })

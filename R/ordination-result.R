@@ -3,7 +3,7 @@
 dimension_names <- function(dimensions) paste0("Dim", dimensions)
 
 # `viewModels` keeps each view's estimates as the core gave them, to be sent back by predict().
-add_estimates <- function(model, answer) {
+add_estimates <- function(model, answer, control) {
   samples <- rownames(model$data[[1]])
   features <- lapply(model$data, colnames)
   dims <- dimension_names(seq_along(answer$converged))
@@ -11,6 +11,7 @@ add_estimates <- function(model, answer) {
   named <- function(x, ...) if (!is.null(x)) `dimnames<-`(x, list(...))
   by_feature <- function(values) Map(\(x, own) if (!is.null(x)) `names<-`(x, own), values, features)
   loadings <- lapply(views, \(view) do.call(rbind, lapply(view$parts, `[[`, "loadings")))
+  effects <- Map(sample_effects, views, answer$present, list(samples))
   constrained <- !is.null(model$covMat)
   record <- named(answer$latent_record, colnames(model$covMat) %||% samples, dims, NULL)
   estimates <- list(
@@ -22,8 +23,15 @@ add_estimates <- function(model, answer) {
     converged = answer$converged,
     objective = answer$objective,
     weights = by_feature(lapply(views, `[[`, "weights")),
-    marginModels = Map(margin_model, views, model$data, model$compositional),
-    indepModels = Map(independence_model, views, model$data, model$confMats, model$compositional),
+    marginModels = Map(margin_model, views, effects, features, model$compositional),
+    indepModels = Map(
+      \(own, ...) list(libSizes = own, colMat = feature_means(..., control)),
+      effects,
+      views,
+      model$data,
+      model$confMats,
+      model$compositional
+    ),
     meanVarTrends = lapply(stats::setNames(seq_along(dims), dims), \(m) {
       lapply(views, \(view) trend_function(view$parts[[m]]$trend))
     }),
@@ -45,30 +53,26 @@ add_estimates <- function(model, answer) {
 }
 
 # Each sample's depth or effect. One that the view lacks gets the median of the others.
-sample_effects <- function(view, x, counts) {
-  present <- has_values(x, counts)
-  effects <- stats::setNames(view$samples, rownames(x))
+sample_effects <- function(view, present, samples) {
+  effects <- stats::setNames(view$samples, samples)
   if (all(present)) effects else replace(effects, !present, stats::median(effects[present]))
 }
 
-margin_model <- function(view, x, counts) {
-  effects <- sample_effects(view, x, counts)
+margin_model <- function(view, effects, features, counts) {
   list(
     rowOff = if (counts) log(effects) else effects,
-    colOff = stats::setNames(view$features, colnames(x))
+    colOff = stats::setNames(view$features, features)
   )
 }
 
-# `colMat` holds the shares of a count view, and the feature effects of a Gaussian one.
-independence_model <- function(view, x, design, counts) {
-  means <- if (is.null(design)) {
-    rep(if (counts) exp(view$features) else view$features, each = nrow(x))
-  } else {
-    link <- design %*% view$coefficients + rep(view$features, each = nrow(x))
-    if (counts) softmax(link) else link
+# For each cell of `x`, the share in a count view, or the feature effect in a Gaussian one.
+feature_means <- function(view, x, design, counts, control) {
+  if (is.null(design)) {
+    row <- if (counts) exp(view$features) else view$features
+    return(from_core(.Call(wrap__repeat_row, row, x, control)))
   }
-  attributes(means) <- attributes(x)
-  list(libSizes = sample_effects(view, x, counts), colMat = means)
+  link <- cbind(design, 1) %*% rbind(view$coefficients, view$features)
+  `attributes<-`(if (counts) softmax(link) else link, attributes(x))
 }
 
 softmax <- function(link) {

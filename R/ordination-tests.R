@@ -121,7 +121,7 @@ testSharedStructure <- function(
 single_view_scores <- function(label, fit, dimensions, control) {
   view <- ordination_request(fit)$views[[match(label, names(fit$data))]]
   rows <- has_values(view$values, fit$compositional[[label]])
-  view$values <- take_cells(view$values, rows, TRUE)
+  view$values <- take_samples(view$values, rows)
   view$confounders <- view$confounders[rows, , drop = FALSE]
   room <- sum(rows) - NCOL(view$confounders) - 1
   dimensions <- min(check_number(dimensions, "M", min = 1, whole = TRUE), max(room, 1))

@@ -90,6 +90,11 @@ pub fn ordination(fit: &Ordination) -> List {
         scores = by_dimension(fit, |d| Some(&d.scores)),
         gradients = by_dimension(fit, |d| d.gradient.as_ref()),
         views = List::from_values(views.clone().map(|index| view(fit, index))),
+        present = List::from_values(
+            fit.present
+                .iter()
+                .map(|has| has.iter().copied().collect_robj())
+        ),
         objective = dimensions.clone().map(|d| d.objective).collect_robj(),
         iterations = dimensions
             .clone()

@@ -2,6 +2,7 @@
 
 mod answer;
 mod request;
+mod views;
 
 use combiseq_compute::Interrupted;
 use combiseq_ordination::{cross_validation, fit, fitted, permutation};
@@ -108,6 +109,7 @@ fn influence(request: List, control: List) -> List {
 
 extendr_module! {
     mod ordination;
+    use views;
     fn ordinate;
     fn cross_validate;
     fn test_covariates;

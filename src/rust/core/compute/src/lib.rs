@@ -2,6 +2,8 @@
 
 pub mod job;
 pub mod math;
+mod real;
 pub mod simd;
 
 pub use job::{Interrupted, Monitor};
+pub use real::Real;

@@ -1,62 +1,105 @@
 //! Tables laid out for SIMD, and sweeps over their rows that give the same sums on any threads.
 
+use std::array::from_fn;
 use std::ops::{Deref, DerefMut, Range};
 
-use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ShapeBuilder};
+use combiseq_compute::{Real, simd};
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array1, ArrayView1, ArrayView2, ShapeBuilder};
 use rayon::prelude::*;
 
-/// Rows are padded to whole vectors of the widest SIMD level.
-const LANES: usize = 8;
-const MIN_BLOCK_CELLS: usize = 1 << 15;
+/// Rows are padded with missing cells to a multiple of this.
+const LANES: usize = 16;
+const MIN_BLOCK_CELLS: usize = 1 << 16;
 const MIN_BLOCK_ROWS: usize = 8;
 const MAX_BLOCKS: usize = 256;
+/// The columns that are copied together.
+const GROUP: usize = 8;
 
 /// Numbers that start on a cache line, so that no vector of a padded row straddles two.
-pub struct Aligned {
-    memory: Vec<f64>,
+pub struct Aligned<T = f64> {
+    memory: Vec<T>,
     used: Range<usize>,
 }
 
-impl Aligned {
+impl<T: Real> Aligned<T> {
     pub fn zeros(length: usize) -> Self {
-        let memory = vec![0.0; length + LANES];
-        let start = memory.as_ptr().align_offset(LANES * size_of::<f64>()) % LANES;
+        let memory = vec![T::of(0.0); length + LANES];
+        let start = memory.as_ptr().align_offset(64) % LANES;
         let used = start..start + length;
         Self { memory, used }
     }
+
+    /// The `values`, and then zeros to the length of a padded row.
+    pub fn padded(values: ArrayView1<f64>) -> Self {
+        let mut padded = Self::zeros(values.len().next_multiple_of(LANES));
+        let values = values.as_standard_layout();
+        let values = values.as_slice().expect("the layout is standard");
+        (padded.iter_mut().zip(values)).for_each(|(slot, &value)| *slot = T::of(value));
+        padded
+    }
 }
 
-impl Deref for Aligned {
-    type Target = [f64];
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
 
     #[inline(always)]
-    fn deref(&self) -> &[f64] {
+    fn deref(&self) -> &[T] {
         &self.memory[self.used.clone()]
     }
 }
 
-impl DerefMut for Aligned {
+impl<T> DerefMut for Aligned<T> {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [f64] {
+    fn deref_mut(&mut self) -> &mut [T] {
         &mut self.memory[self.used.clone()]
     }
 }
 
 /// A table stored by row.
-pub struct Cells {
-    values: Aligned,
+pub struct Cells<T = f64> {
+    values: Aligned<T>,
     pub rows: usize,
     pub columns: usize,
     /// The length of a row with its padding.
     pub width: usize,
+    pub level: Level,
 }
 
 impl Cells {
-    /// `fill(i, row)` writes row `i`, whose padding stays at `padding`.
-    pub fn from_rows(
+    /// The cells of a matrix that `keep(i, j)`. The others are missing.
+    pub fn copy(values: ArrayView2<f64>, keep: impl Fn(usize, usize) -> bool + Sync) -> Self {
+        let (shape, by_column) = (values.dim(), values.reversed_axes());
+        let values = by_column.as_standard_layout();
+        let values = values.as_slice().expect("the layout is standard");
+        // R's matrices are stored by column, so a few columns are read side by side.
+        Self::from_blocks(shape, |rows, block, width| {
+            for (columns, first) in values.chunks(GROUP * shape.0).zip((0..).step_by(GROUP)) {
+                let count = columns.len() / shape.0;
+                for (i, row) in rows.clone().zip(block.chunks_mut(width)) {
+                    for (j, slot) in row[first..first + count].iter_mut().enumerate() {
+                        *slot = if keep(i, first + j) {
+                            columns[j * shape.0 + i]
+                        } else {
+                            f64::NAN
+                        };
+                    }
+                }
+            }
+        })
+    }
+
+    pub fn matrix(&self) -> ArrayView2<'_, f64> {
+        let shape = self.shape().strides((self.width, 1));
+        ArrayView2::from_shape(shape, &self.values).expect("the rows are in the table")
+    }
+}
+
+impl<T: Real> Cells<T> {
+    /// `fill(rows, block, width)` writes these rows, which start `width` apart.
+    pub fn from_blocks(
         (rows, columns): (usize, usize),
-        padding: f64,
-        fill: impl Fn(usize, &mut [f64]) + Sync,
+        fill: impl Fn(Range<usize>, &mut [T], usize) + Sync,
     ) -> Self {
         let width = columns.next_multiple_of(LANES);
         let mut cells = Self {
@@ -64,24 +107,19 @@ impl Cells {
             rows,
             columns,
             width,
+            level: simd::level(),
         };
-        cells.update(|i, row| {
-            let (inside, outside) = row.split_at_mut(columns);
-            outside.fill(padding);
-            fill(i, inside);
+        cells.update_blocks(|rows, block| {
+            fill(rows, block, width);
+            (block.chunks_mut(width)).for_each(|row| row[columns..].fill(T::of(f64::NAN)));
         });
         cells
     }
 
-    pub fn from_fn(
-        shape: (usize, usize),
-        padding: f64,
-        cell: impl Fn(usize, usize) -> f64 + Sync,
-    ) -> Self {
-        Self::from_rows(shape, padding, |i, row| {
-            for (j, value) in row.iter_mut().enumerate() {
-                *value = cell(i, j);
-            }
+    /// `fill(i, row)` writes row `i`.
+    pub fn from_rows(shape: (usize, usize), fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        Self::from_blocks(shape, |rows, block, width| {
+            (rows.zip(block.chunks_mut(width))).for_each(|(i, row)| fill(i, &mut row[..shape.1]));
         })
     }
 
@@ -89,132 +127,115 @@ impl Cells {
         (self.rows, self.columns)
     }
 
-    pub fn row(&self, i: usize) -> &[f64] {
+    pub fn row(&self, i: usize) -> &[T] {
         &self.padded_row(i)[..self.columns]
     }
 
     #[inline(always)]
-    pub fn padded_row(&self, i: usize) -> &[f64] {
+    pub fn padded_row(&self, i: usize) -> &[T] {
         &self.values[i * self.width..][..self.width]
     }
 
-    pub fn block(&self, rows: Range<usize>) -> ArrayView2<'_, f64> {
-        let shape = (rows.len(), self.columns).strides((self.width, 1));
-        let values = &self.values[rows.start * self.width..];
-        ArrayView2::from_shape(shape, values).expect("the rows are in the table")
+    fn update_blocks(&mut self, change: impl Fn(Range<usize>, &mut [T]) + Sync) {
+        let (rows, width) = (block_rows(self.rows, self.width), self.width);
+        let blocks = self.values.par_chunks_mut(rows * width).enumerate();
+        blocks.for_each(|(b, block)| change(b * rows..b * rows + block.len() / width, block));
     }
 
-    /// The columns and values of row `i` that are not missing.
-    pub fn observed(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
-        let cells = self.row(i).iter().copied().enumerate();
-        cells.filter(|(_, value)| !value.is_nan())
-    }
-
-    /// One value for each column, padded with zeros.
-    pub fn pad(&self, values: ArrayView1<f64>) -> Aligned {
-        let mut padded = Aligned::zeros(self.width);
-        ArrayViewMut1::from(&mut padded[..self.columns]).assign(&values);
-        padded
-    }
-
-    /// Lets `change(i, row)` change each padded row.
-    pub fn update(&mut self, change: impl Fn(usize, &mut [f64]) + Sync) {
-        let (block, width) = (self.block_rows(), self.width);
-        let blocks = self.values.par_chunks_mut(block * width);
-        blocks.enumerate().for_each(|(b, rows)| {
-            for (i, row) in rows.chunks_mut(width).enumerate() {
-                change(b * block + i, row);
-            }
+    /// Lets `change(i, row)` change each row.
+    pub fn update_rows(&mut self, change: impl Fn(usize, &mut [T]) + Sync) {
+        let (columns, width) = (self.columns, self.width);
+        self.update_blocks(|rows, block| {
+            (rows.zip(block.chunks_mut(width))).for_each(|(i, row)| change(i, &mut row[..columns]));
         });
     }
 
-    /// Depends on the shape alone, so that rounding does not depend on the threads.
-    fn block_rows(&self) -> usize {
-        let rows = MIN_BLOCK_ROWS.max(MIN_BLOCK_CELLS / self.width);
-        rows.max(self.rows.div_ceil(MAX_BLOCKS))
+    /// Replaces each cell by `cell(value, of_row, of_column)`.
+    pub fn update(
+        &mut self,
+        (by_row, by_column): (&Array1<f64>, &Array1<f64>),
+        cell: impl Fn(T, T, T) -> T + Sync,
+    ) {
+        let (level, by_column) = (self.level, Aligned::padded(by_column.view()));
+        self.update_rows(|i, row| {
+            let (of_row, cells) = (T::of(by_row[i]), row.iter_mut().zip(by_column.iter()));
+            dispatch!(level, _ => for (x, &of_column) in cells {
+                *x = cell(*x, of_row, of_column);
+            });
+        });
+    }
+
+    /// The table of `cell(value, of_row, of_column)`.
+    pub fn map<U: Real>(
+        &self,
+        (by_row, by_column): (&Array1<f64>, &Array1<f64>),
+        cell: impl Fn(T, T, T) -> U + Sync,
+    ) -> Cells<U> {
+        let by_column = Aligned::padded(by_column.view());
+        Cells::from_rows(self.shape(), |i, row| {
+            let (of_row, cells) = (T::of(by_row[i]), self.row(i).iter().zip(by_column.iter()));
+            dispatch!(self.level, _ => for (slot, (&x, &of_column)) in row.iter_mut().zip(cells) {
+                *slot = cell(x, of_row, of_column);
+            });
+        })
     }
 
     /// Calls `visit(rows, sums)` on blocks of rows. It returns a value for each of its rows, and
     /// adds to `N` padded sums for each column.
-    pub fn sweep<T: Send, const N: usize>(
+    pub fn sweep<U: Real, V: Send, const N: usize>(
         &self,
-        visit: impl Fn(Range<usize>, [&mut [f64]; N]) -> Vec<T> + Sync,
-    ) -> (Vec<T>, [Array1<f64>; N]) {
-        let mut sums: [Aligned; N] = std::array::from_fn(|_| Aligned::zeros(self.width));
-        let values = self.sweep_blocks(0..self.rows, &mut sums, &visit);
-        let unpad = |sum: Aligned| Array1::from(sum[..self.columns].to_vec());
-        (values, sums.map(unpad))
+        visit: impl Fn(Range<usize>, [&mut [U]; N]) -> Vec<V> + Sync,
+    ) -> (Vec<V>, [Array1<f64>; N]) {
+        let block = block_rows(self.rows, self.width);
+        let (values, sums) = sweep(0..self.rows, block, self.width, &visit);
+        (values, from_fn(|k| self.unpad([&sums[k]])))
     }
 
-    fn sweep_blocks<T: Send, const N: usize>(
+    pub fn unpad<'a, U: Real>(
         &self,
-        rows: Range<usize>,
-        sums: &mut [Aligned; N],
-        visit: &(impl Fn(Range<usize>, [&mut [f64]; N]) -> Vec<T> + Sync),
-    ) -> Vec<T> {
-        if rows.len() <= self.block_rows() {
-            return visit(rows, sums.each_mut().map(|sum| &mut sum[..]));
-        }
-        let middle = rows.start + rows.len() / 2;
-        let (mut values, (later, later_sums)) = rayon::join(
-            || self.sweep_blocks(rows.start..middle, sums, visit),
-            || {
-                let mut sums = std::array::from_fn(|_| Aligned::zeros(self.width));
-                (self.sweep_blocks(middle..rows.end, &mut sums, visit), sums)
-            },
-        );
-        values.extend(later);
-        for (sum, later) in sums.iter_mut().zip(later_sums) {
-            sum.iter_mut().zip(later.iter()).for_each(|(a, b)| *a += b);
-        }
-        values
+        strips: impl IntoIterator<Item = &'a Aligned<U>>,
+    ) -> Array1<f64> {
+        let mut all: Vec<f64> = Vec::with_capacity(self.width);
+        (strips.into_iter()).for_each(|strip| all.extend(strip.iter().map(|&x| x.get())));
+        all.truncate(self.columns);
+        all.into()
     }
 
-    /// For each column, the sums of `terms(i, j, value)` over its observed cells.
-    pub fn column_sums<const N: usize>(
+    /// The `N` numbers that `visit` gives for each row of a block.
+    pub fn by_row<const N: usize>(
         &self,
-        terms: impl Fn(usize, usize, f64) -> [f64; N] + Sync,
+        visit: impl Fn(Range<usize>) -> Vec<[f64; N]> + Sync,
     ) -> [Array1<f64>; N] {
-        let add = |rows: Range<usize>, mut sums: [&mut [f64]; N]| {
-            for i in rows {
-                for (j, value) in self.observed(i) {
-                    for (sum, term) in sums.iter_mut().zip(terms(i, j, value)) {
-                        sum[j] += term;
-                    }
-                }
-            }
-            Vec::<()>::new()
-        };
-        self.sweep(add).1
-    }
-
-    /// For each row, the sums of `terms(i, j, value)` over its observed cells.
-    pub fn row_sums<const N: usize>(
-        &self,
-        terms: impl Fn(usize, usize, f64) -> [f64; N] + Sync,
-    ) -> [Array1<f64>; N] {
-        let sum_row = |i| {
-            self.observed(i).fold([0.0; N], |sums, (j, value)| {
-                let terms = terms(i, j, value);
-                std::array::from_fn(|k| sums[k] + terms[k])
-            })
-        };
-        let (sums, []) = self.sweep(|rows, []| rows.map(sum_row).collect());
-        std::array::from_fn(|k| sums.iter().map(|row| row[k]).collect())
+        let (rows, []) = self.sweep::<T, _, 0>(|rows, []| visit(rows));
+        from_fn(|k| rows.iter().map(|row| row[k]).collect())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Depends on the shape alone, so that rounding does not depend on the threads.
+pub fn block_rows(rows: usize, width: usize) -> usize {
+    let least = (MIN_BLOCK_CELLS / width).max(rows.div_ceil(MAX_BLOCKS));
+    least.max(1).next_multiple_of(MIN_BLOCK_ROWS)
+}
 
-    #[test]
-    fn sums_skip_missing_cells_across_blocks() {
-        let cell = |i: usize, j: usize| if i == j { f64::NAN } else { (i + j) as f64 };
-        let cells = Cells::from_fn((300, 501), 7.0, cell);
-        let [columns] = cells.column_sums(|_, _, x| [x]);
-        let [rows] = cells.row_sums(|_, _, x| [x]);
-        assert_eq!(columns[10], (299 * 150 + 3000 - 20) as f64);
-        assert_eq!(rows[299], (250 * 501 + 299 * 501 - 598) as f64);
+/// [`Cells::sweep`], for sums of any `width`.
+pub fn sweep<T: Real, V: Send, const N: usize>(
+    rows: Range<usize>,
+    block: usize,
+    width: usize,
+    visit: &(impl Fn(Range<usize>, [&mut [T]; N]) -> Vec<V> + Sync),
+) -> (Vec<V>, [Aligned<T>; N]) {
+    if rows.len() <= block {
+        let mut sums: [_; N] = from_fn(|_| Aligned::zeros(width));
+        return (visit(rows, sums.each_mut().map(|sum| &mut sum[..])), sums);
     }
+    let middle = rows.start + rows.len().div_ceil(block) / 2 * block;
+    let ((mut values, mut sums), (later, later_sums)) = rayon::join(
+        || sweep(rows.start..middle, block, width, visit),
+        || sweep(middle..rows.end, block, width, visit),
+    );
+    values.extend(later);
+    for (sum, later) in sums.iter_mut().zip(later_sums) {
+        sum.iter_mut().zip(later.iter()).for_each(|(a, &b)| *a += b);
+    }
+    (values, sums)
 }

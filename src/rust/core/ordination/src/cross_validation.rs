@@ -36,13 +36,8 @@ pub fn cross_validate(
     let dealt: Vec<_> = tables.iter().map(|table| deal(table, folds, rng)).collect();
     let validate = |fold: u8| {
         let cells = |index: usize, table: &Table, held_out: bool| {
-            Cells::from_fn(table.values.dim(), f64::NAN, |i, j| {
-                let wanted = (dealt[index][[i, j]] == fold) == held_out;
-                if wanted {
-                    table.values[[i, j]]
-                } else {
-                    f64::NAN
-                }
+            Cells::copy(table.values, |i, j| {
+                (dealt[index][[i, j]] == fold) == held_out
             })
         };
         let mut model = Model::new(tables, |k, table| cells(k, table, false), settings, monitor)?;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use combiseq_compute::{Interrupted, Monitor};
+use fearless_simd::prelude::*;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::baseline::{Baseline, Noise, Trend, TrendShape, precisions};
@@ -12,6 +13,7 @@ pub use crate::solver::Snapshot;
 use crate::solver::{
     Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, align_incomplete, solve,
 };
+use crate::sums::column_sums;
 use crate::view::View;
 
 const MAX_TREND_REFITS: usize = 200;
@@ -44,7 +46,7 @@ pub struct Table<'a> {
 
 impl Table<'_> {
     pub(crate) fn cells(&self) -> Cells {
-        Cells::from_fn(self.values.dim(), f64::NAN, |i, j| self.values[[i, j]])
+        Cells::copy(self.values, |_, _| true)
     }
 
     pub(crate) fn view(&self, cells: Cells, baseline: &Baseline) -> View {
@@ -89,6 +91,8 @@ pub struct Ordination {
     pub weights: Vec<Array1<f64>>,
     /// For each view, the quasi-deviance around its baseline.
     pub deviances: Vec<f64>,
+    /// For each view, which samples it has.
+    pub present: Vec<Vec<bool>>,
     pub dimensions: Vec<Dimension>,
 }
 
@@ -123,7 +127,7 @@ impl Part {
     pub(crate) fn prepare(&self, view: &mut View) -> Array1<f64> {
         view.set_noise(&self.noise);
         match self.dispersion {
-            Some(typical) => view.sample_precisions(typical) * self.weight,
+            Some(_) => view.sample_precisions(&view.observed(), self.dispersion).0 * self.weight,
             None => Array1::from_elem(view.samples(), self.weight),
         }
     }
@@ -169,7 +173,7 @@ impl<'a> Model<'a> {
                 (_, Weighting::Uniform) => Array1::ones(cells.columns),
                 (Noise::Trend(_), Weighting::Marginal) => baseline.features.exp(),
                 (Noise::Variances(_), Weighting::Marginal) => {
-                    let [totals] = cells.column_sums(|_, _, x| [x.abs()]);
+                    let [totals] = column_sums!(cells, [], [], |x, [], []| [x.abs()]);
                     &totals / totals.sum() + f64::EPSILON
                 }
             };
@@ -185,6 +189,10 @@ impl<'a> Model<'a> {
                 .map(|m| m.restrictions.weights.clone())
                 .collect(),
             deviances: members.iter().map(|m| m.view.deviances().sum()).collect(),
+            present: members
+                .iter()
+                .map(|m| (0..m.view.samples()).map(|i| m.view.has(i)).collect())
+                .collect(),
             dimensions: Vec::new(),
         };
         Ok(Self {
@@ -342,8 +350,7 @@ impl<'a> Model<'a> {
                 .information(scores, &loadings)
                 .dot(&member.sample_weights);
         view.set_noise(&self.fit.baselines[index].noise);
-        let gains = view.equations(scores, &loadings);
-        view.absorb(scores, &loadings);
+        let explained = view.absorb(scores, &loadings);
         view.set_noise(&after);
         member.restrictions.exclude(loadings.clone());
         Part {
@@ -352,7 +359,7 @@ impl<'a> Model<'a> {
             weight,
             dispersion: self.dispersions[index],
             information,
-            explained: 2.0 * gains.iter().map(|sample| sample.gain).sum::<f64>(),
+            explained,
         }
     }
 }

@@ -30,7 +30,7 @@ struct Replay<'a, 'b> {
 impl<'a, 'b> Replay<'a, 'b> {
     fn new(fitted: &'a [FittedView<'b>]) -> Self {
         let view = |view: &FittedView| {
-            let cells = Cells::from_fn(view.values.dim(), f64::NAN, |i, j| view.values[[i, j]]);
+            let cells = Cells::copy(view.values, |_, _| true);
             View::new(cells, &view.baseline, view.confounders)
         };
         let mut replay = Self {
@@ -158,7 +158,7 @@ pub fn influence(
     for (view, loadings, weights) in replay.each() {
         let (cells, own_curvatures) = view.terms(&own, loadings);
         curvatures += &(own_curvatures * weights);
-        terms.push(&cells.block(0..cells.rows) * &weights.view().insert_axis(Axis(1)));
+        terms.push(&cells.matrix() * &weights.view().insert_axis(Axis(1)));
     }
     let Some((covariates, gradients)) = constraint else {
         let standard = views[0].parts[0].dispersion.is_some();

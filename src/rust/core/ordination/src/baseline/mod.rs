@@ -10,6 +10,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip};
 use crate::cells::Cells;
 use crate::fit::{Family, Settings, Table};
 use crate::linear::largest_magnitude;
+use crate::sums::{column_sums, one, row_sums};
 pub use trend::{Trend, TrendShape};
 pub(crate) use variances::Shrinkage;
 
@@ -68,26 +69,39 @@ impl Baseline {
     /// The depths, against the shares that the confounders give. Those against the overall shares
     /// differ between batches, and would bring the batch back as a dimension.
     fn adjusted_depths(&self, counts: &Cells, design: ArrayView2<f64>) -> Array1<f64> {
-        let shares = Cells::from_rows(counts.shape(), 0.0, |i, row| {
-            self.link(Some(design.row(i)), row);
+        let shares = Cells::from_rows(counts.shape(), |i, row: &mut [f64]| {
+            self.link(design.row(i), row);
             let most = row.iter().copied().fold(f64::MIN, f64::max);
             row.iter_mut().for_each(|t| *t = (*t - most).exp());
             let total: f64 = row.iter().sum();
-            row.iter_mut().for_each(|odds| *odds /= total);
+            for (odds, count) in row.iter_mut().zip(counts.row(i)) {
+                *odds = if count.is_nan() {
+                    f64::NAN
+                } else {
+                    *odds / total
+                };
+            }
         });
-        depths(counts, &self.feature_weights, |i, j| shares.row(i)[j])
+        let weighted =
+            |cells: &Cells| row_sums!(cells, [], [&self.feature_weights], |x, [], [k]| [k * x]);
+        let ([seen], [expected]) = (weighted(counts), weighted(&shares));
+        depths([seen, expected])
     }
 
     fn counts(counts: &Cells, shape: TrendShape, monitor: &Monitor) -> Result<Self, Interrupted> {
-        let depths_for =
-            |shares: &Array1<f64>, weights: &Array1<f64>| depths(counts, weights, |_, j| shares[j]);
+        let depths_for = |shares: &Array1<f64>, weights: &Array1<f64>| {
+            depths(row_sums!(counts, [], [weights, shares], |x, [], [k, p]| [
+                k * x,
+                k * p
+            ]))
+        };
         // Without missing cells, the first round gives the margins and the second confirms them.
         let equal = Array1::ones(counts.columns);
         let mut shares = &equal / counts.columns as f64;
         let mut depths = depths_for(&shares, &equal);
         for _ in 0..MAX_ROUNDS {
             monitor.check()?;
-            let [seen, exposure] = counts.column_sums(|i, _, x| [x, depths[i]]);
+            let [seen, exposure] = column_sums!(counts, [&depths], [], |x, [s], []| [x, s]);
             let share = |&seen: &f64, exposure: &f64| match seen > 0.0 {
                 true => seen / exposure,
                 // Held-out cells can leave a feature no count.
@@ -101,7 +115,13 @@ impl Baseline {
             }
         }
         let trend_for = |depths: &Array1<f64>| {
-            let variances = count_variances(counts, depths, 1, |_, j| shares[j]);
+            let sums = column_sums!(
+                counts,
+                [depths, &depths.recip()],
+                [&shares],
+                |x, [s, w], [p]| { [(x - s * p) * (x - s * p) * w, one(x)] }
+            );
+            let variances = count_variances(sums, 1);
             Trend::fit(&shares, &variances, shape)
         };
         let features = shares.ln();
@@ -124,7 +144,7 @@ impl Baseline {
         weighted: bool,
         monitor: &Monitor,
     ) -> Result<Self, Interrupted> {
-        let [totals, observed] = values.column_sums(|_, _, x| [x, 1.0]);
+        let [totals, observed] = column_sums!(values, [], [], |x, [], []| [x, one(x)]);
         let divisors = observed.mapv(|count| count.max(1.0));
         let mut features = totals / &divisors;
         let mut samples = Array1::zeros(values.rows);
@@ -132,15 +152,14 @@ impl Baseline {
         let shrinkage = Shrinkage::new(&observed - 1.0);
         for round in 0..MAX_ROUNDS {
             monitor.check()?;
-            let terms = |_, j: usize, x: f64| [weights[j] * (x - features[j]), weights[j]];
-            let [sums, total] = values.row_sums(terms);
+            let [sums, total] = row_sums!(values, [], [&weights, &features], |x, [], [w, b]| [
+                w * (x - b),
+                w
+            ]);
             let effects = (sums / total).mapv_into(|a| if a.is_nan() { 0.0 } else { a });
             let change = largest_magnitude((&effects - &samples).view());
             samples = effects;
-            let [sums, squares] = values.column_sums(|i, j, x| {
-                let residual = x - samples[i] - features[j];
-                [residual, residual * residual]
-            });
+            let [sums, squares] = residual_sums(values, &samples, &features);
             features += &(sums / &divisors);
             if round > 0 && change <= TOLERANCE * (squares.sum() / divisors.sum()).sqrt() {
                 break;
@@ -151,15 +170,15 @@ impl Baseline {
         }
         let level = features.sum() / values.columns as f64;
         let (samples, features) = (samples + level, features - level);
-        let residual = |i: usize, j: usize| values.row(i)[j] - samples[i] - features[j];
-        let mut residuals = Cells::from_fn(values.shape(), 0.0, residual);
-        let mut coefficients = None;
+        let (mut coefficients, [_, mut squares]) =
+            (None, residual_sums(values, &samples, &features));
         if let Some(design) = design {
+            let mut residuals = values.map((&samples, &features), |x, a, b| x - a - b);
             let fitted = confounders::least_squares(&residuals, design, monitor)?;
-            residuals.update(|i, row| add_confounders(row, -1.0, design.row(i), &fitted));
+            residuals.update_rows(|i, row| add_confounders(row, -1.0, design.row(i), &fitted));
+            [squares] = column_sums!(residuals, [], [], |r, [], []| [r * r]);
             coefficients = Some(fitted);
         }
-        let [squares] = residuals.column_sums(|_, _, r| [r * r]);
         let spent = design.map_or(1, |design| design.ncols());
         let variances = Shrinkage::new(observed - spent as f64).variances(&squares);
         Ok(Self {
@@ -172,24 +191,39 @@ impl Baseline {
         })
     }
 
+    /// Turns a Gaussian view's `values` into residuals.
+    pub(crate) fn subtract(&self, values: &mut Cells, design: Option<ArrayView2<f64>>) {
+        values.update((&self.samples, &self.features), |x, a, b| x - a - b);
+        if let (Some(design), Some(coefficients)) = (design, &self.coefficients) {
+            values.update_rows(|i, row| add_confounders(row, -1.0, design.row(i), coefficients));
+        }
+    }
+
     /// Writes the feature and confounder effects of a sample with these `confounders`.
-    pub(crate) fn link(&self, confounders: Option<ArrayView1<f64>>, row: &mut [f64]) {
+    fn link(&self, confounders: ArrayView1<f64>, row: &mut [f64]) {
         row.iter_mut()
             .zip(&self.features)
             .for_each(|(a, b)| *a = *b);
-        if let (Some(confounders), Some(coefficients)) = (confounders, &self.coefficients) {
+        if let Some(coefficients) = &self.coefficients {
             add_confounders(row, 1.0, confounders, coefficients);
         }
     }
 }
 
-/// `s_i = sum_j k_j x_ij / sum_j k_j pi_ij`, and at least 1.
-fn depths(
-    counts: &Cells,
-    weights: &Array1<f64>,
-    share: impl Fn(usize, usize) -> f64 + Sync,
-) -> Array1<f64> {
-    let [seen, expected] = counts.row_sums(|i, j, x| [weights[j] * x, weights[j] * share(i, j)]);
+/// Each feature's sum of residuals around these effects, and of their squares.
+fn residual_sums(
+    values: &Cells,
+    samples: &Array1<f64>,
+    features: &Array1<f64>,
+) -> [Array1<f64>; 2] {
+    column_sums!(values, [samples], [features], |x, [a], [b]| [
+        x - a - b,
+        (x - a - b) * (x - a - b)
+    ])
+}
+
+/// `s_i = sum_j k_j x_ij / sum_j k_j pi_ij` from these two sums, and at least 1.
+fn depths([seen, expected]: [Array1<f64>; 2]) -> Array1<f64> {
     (seen / expected).mapv_into(|depth| depth.max(1.0))
 }
 
@@ -206,14 +240,7 @@ pub(crate) fn precisions(variances: &Array1<f64>) -> Array1<f64> {
     &weights * (weights.len() as f64 / weights.sum())
 }
 
-/// `V_j = sum_i (x_ij - s_i pi_ij)^2 / s_i / (n_j - spent)`
-pub(crate) fn count_variances(
-    counts: &Cells,
-    depths: &Array1<f64>,
-    spent: usize,
-    share: impl Fn(usize, usize) -> f64 + Sync,
-) -> Array1<f64> {
-    let terms = |i: usize, j, x: f64| [(x - depths[i] * share(i, j)).powi(2) / depths[i], 1.0];
-    let [squares, observed] = counts.column_sums(terms);
+/// `V_j = sum_i (x_ij - s_i pi_ij)^2 / s_i / (n_j - spent)`, from that sum and `n_j`.
+pub(crate) fn count_variances([squares, observed]: [Array1<f64>; 2], spent: usize) -> Array1<f64> {
     squares / observed.mapv(|count| (count - spent as f64).max(1.0))
 }

@@ -8,11 +8,14 @@ use std::collections::VecDeque;
 use ndarray::Array1;
 
 use super::problem::{Point, Problem};
+use crate::view::Precision;
 
 const MEMORY: usize = 8;
 const MAX_BACKTRACKS: usize = 25;
 /// The most by which a step may change a block, as a share of its length.
 const LONGEST_STEP: f64 = 0.7;
+/// Steps of a smaller share than this are taken in double precision.
+const FINE_STEP: f64 = 3e-4;
 /// Steps for each iteration that is counted and recorded.
 pub const STEPS_PER_ITERATION: usize = 5;
 
@@ -38,6 +41,8 @@ pub struct Climb {
     proposed: [f64; 2],
     /// No step leads up from here.
     pub stuck: bool,
+    /// Single precision has failed to find a way up.
+    wary: bool,
     secants: VecDeque<Secant>,
     scale: f64,
     pub history: Option<Vec<Snapshot>>,
@@ -50,6 +55,7 @@ impl Climb {
             steps: 0,
             proposed: [f64::INFINITY; 2],
             stuck: false,
+            wary: false,
             secants: VecDeque::new(),
             scale: 1.0,
             history: record.then(Vec::new),
@@ -58,7 +64,7 @@ impl Climb {
 
     /// Goes on from the same estimates after the problem has changed a little.
     pub fn resume(&mut self, problem: &Problem) {
-        self.point = problem.evaluate(&self.point.unknowns);
+        self.point = problem.evaluate(&self.point.unknowns, Precision::Double);
         self.proposed = [f64::INFINITY; 2];
         self.stuck = false;
     }
@@ -103,7 +109,11 @@ impl Climb {
         let size = problem.relative_size(&self.point, &direction);
         self.proposed = [size, self.proposed[0]];
         let Some(next) = self.search(problem, &direction, size) else {
-            self.stuck = self.secants.is_empty();
+            self.stuck = self.secants.is_empty() && self.point.precision == Precision::Double;
+            if self.point.precision == Precision::Single {
+                self.point = problem.evaluate(&self.point.unknowns, Precision::Double);
+                self.wary = true;
+            }
             if self.stuck {
                 self.proposed = [size; 2];
             }
@@ -141,10 +151,17 @@ impl Climb {
             if slope <= 0.0 || slope.is_nan() {
                 break;
             }
-            let next = problem.evaluate(&(direction * length + &self.point.unknowns));
+            let rough =
+                length * size > FINE_STEP && self.point.bears_single_precision(length * size);
+            let precision = if rough && !self.wary {
+                Precision::Single
+            } else {
+                Precision::Double
+            };
+            let next = problem.evaluate(&(direction * length + &self.point.unknowns), precision);
             let promised = length * slope;
             // Rounding hides a tiny rise in the objective, but not in its slopes.
-            let rise = match promised < 1e-9 * self.point.objective.abs() {
+            let rise = match promised < self.point.noise().max(next.noise()) {
                 true => (promised + length * direction.dot(&next.slopes)) / 2.0,
                 false => next.rise_from(&self.point),
             };

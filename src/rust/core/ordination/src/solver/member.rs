@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use crate::linear::Restrictions;
-use crate::view::View;
+use crate::view::{Precision, View};
 
 /// How much a sample that a scaled view lacks holds its loadings back, beside one that it has.
 const ABSENT_WEIGHT: f64 = 0.05;
@@ -33,22 +33,24 @@ impl Member {
 
     /// Readies a scaled view for its next dimension, and returns its typical dispersion.
     pub fn weigh_samples(&mut self) -> f64 {
-        let typical = self.view.typical_dispersion();
-        self.sample_weights = self.view.sample_precisions(typical);
+        let observed = self.view.observed();
+        let typical;
+        (self.sample_weights, typical) = self.view.sample_precisions(&observed, None);
         let weights = &self.sample_weights;
         // The weights bring the deviance to 1 for each cell, which understates the noise in
         // sparse counts.
         if let View::Counts(view) = &self.view {
-            self.chance_gain = view.pearson(weights).max(1.0);
+            self.chance_gain = (view.pearson(weights) / observed.sum()).max(1.0);
         }
-        let present = self.view.observed().mapv_into(|cells| cells.min(1.0));
+        let present = observed.mapv_into(|cells| cells.min(1.0));
         let absent = present.len() as f64 - present.sum();
         self.ridge = (absent > 0.0).then(|| {
             let features = self.restrictions.weights.len();
             let curvatures = match &self.view {
                 View::Counts(view) => {
                     let none = Array1::zeros(features);
-                    view.equations(&present, none.view(), weights).curvatures
+                    view.equations(&present, none.view(), weights, Precision::Double)
+                        .curvatures
                 }
                 View::Gaussian(_) => Array1::from_elem(features, present.dot(weights)),
             };

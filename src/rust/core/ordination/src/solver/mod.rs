@@ -12,6 +12,7 @@ use combiseq_compute::{Interrupted, Monitor};
 use ndarray::Array1;
 
 use crate::fit::Settings;
+use crate::view::Precision;
 pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
 pub use member::Member;
 pub use placing::{align_incomplete, best_scores};
@@ -116,7 +117,12 @@ pub fn solve(
     let mut best = race(starts, true, problem, settings, monitor)?;
     // Constrained scores on a shared scale cannot grow, so the features compete for the norm.
     if !problem.scale_views && problem.space.restrictions.squared_norm.is_some() {
-        let resume = |unknowns| Climb::new(problem.evaluate(unknowns), settings.record);
+        let resume = |unknowns| {
+            Climb::new(
+                problem.evaluate(unknowns, Precision::Single),
+                settings.record,
+            )
+        };
         let releases = starts::releases(problem, &best.point);
         let climbs = releases.iter().map(resume).chain([best]).collect();
         best = race(climbs, false, problem, settings, monitor)?;

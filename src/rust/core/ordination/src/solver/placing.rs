@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use super::problem::{Point, Problem};
 use super::{Climb, ScoreSpace};
 use crate::fit::Settings;
-use crate::view::Equation;
+use crate::view::{Equation, Precision};
 
 const MAX_STEPS: usize = 200;
 /// The fewest samples with every view that show how the views' scales compare.
@@ -98,7 +98,7 @@ pub fn align_incomplete(
         let design = problem.space.closest(scores.view()).insert_axis(Axis(1));
         let space = &ScoreSpace::spanned(design, Array2::eye(1));
         let held = Problem { space, ..*problem };
-        let mut climb = Climb::new(held.evaluate(&unknowns), false);
+        let mut climb = Climb::new(held.evaluate(&unknowns, Precision::Double), false);
         climb.finish(&held, settings, monitor)?;
         converged = climb.converged(settings);
         (root.scores, root.loadings) = (climb.point.scores, climb.point.loadings);

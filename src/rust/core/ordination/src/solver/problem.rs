@@ -8,12 +8,15 @@ use ndarray::{Array1, ArrayView1, s};
 use super::member::Member;
 use super::scores::ScoreSpace;
 use crate::linear::{Curvature, RestrictedInverse, Restrictions, largest_magnitude};
-use crate::view::{Equation, View};
+use crate::view::{Equation, Precision, View};
 
 /// The weight of a scaled view that shows nothing but noise. It keeps its loadings defined.
 const LEAST_WEIGHT: f64 = 0.01;
 /// The most by which a first guess at a loading may change a log share.
 const LONGEST_GUESS: f64 = 3.0;
+/// Single precision serves for a step, if its error in the objective is at most this share of the
+/// step's relative size.
+const ROUGHEST: f64 = 0.03;
 
 pub struct Problem<'a> {
     pub members: &'a [Member],
@@ -33,6 +36,9 @@ pub struct Point {
     pub objective: f64,
     /// What the equations leave, apart from what the restrictions hold back.
     pub slopes: Array1<f64>,
+    pub precision: Precision,
+    /// About how far single precision would put the objective out.
+    rounding: f64,
     /// The part of the objective whose derivative is in the equations.
     potential: f64,
     /// The scores' slopes that are the derivative of nothing. A Gaussian view without a scale of
@@ -42,6 +48,18 @@ pub struct Point {
 }
 
 impl Point {
+    pub fn bears_single_precision(&self, step: f64) -> bool {
+        self.rounding <= ROUGHEST * step.min(ROUGHEST) * self.objective.abs()
+    }
+
+    /// A change in the objective that rounding could hide.
+    pub fn noise(&self) -> f64 {
+        match self.precision {
+            Precision::Single => 8.0 * self.rounding,
+            Precision::Double => 1e-9 * self.objective.abs(),
+        }
+    }
+
     /// The work done on the way from `start`, which is the rise in the objective if there is one.
     pub fn rise_from(&self, start: &Self) -> f64 {
         let drift = (&self.drift + &start.drift).dot(&(&self.scores - &start.scores)) / 2.0;
@@ -123,7 +141,7 @@ impl Problem<'_> {
             let (loadings, gain) = match &member.view {
                 View::Counts(view) => {
                     let none = Array1::zeros(restrictions.weights.len());
-                    let at_zero = view.equations(&scores, none.view(), weights);
+                    let at_zero = view.equations(&scores, none.view(), weights, Precision::Single);
                     let limit = LONGEST_GUESS / largest_magnitude(scores.view());
                     let step = &at_zero.slopes / positive(at_zero.curvatures.clone());
                     let mut loadings = step.mapv_into(|step| step.max(-limit).min(limit));
@@ -150,11 +168,12 @@ impl Problem<'_> {
         if restrictions.squared_norm.is_none() && information > 0.0 {
             blocks[0] *= scale / information;
         }
-        self.evaluate(&join(&blocks))
+        self.evaluate(&join(&blocks), Precision::Single)
     }
 
-    /// The point nearest to `unknowns` that meets the restrictions.
-    pub fn evaluate(&self, unknowns: &Array1<f64>) -> Point {
+    /// The point nearest to `unknowns` that meets the restrictions. It is in double precision if it
+    /// cannot bear the one that is asked for.
+    pub fn evaluate(&self, unknowns: &Array1<f64>, precision: Precision) -> Point {
         let impose =
             |(restrictions, x): (&Restrictions, ArrayView1<f64>)| restrictions.impose(x.to_owned());
         let blocks: Vec<_> = self.blocks(unknowns).map(impose).collect();
@@ -166,6 +185,8 @@ impl Problem<'_> {
             loadings: Vec::new(),
             view_weights: Vec::new(),
             objective: 0.0,
+            precision,
+            rounding: 0.0,
             potential: 0.0,
             slopes: Array1::zeros(0),
             inverses: Vec::new(),
@@ -175,6 +196,9 @@ impl Problem<'_> {
         for member in self.members {
             let loadings = blocks.get(derivatives.len() + 1);
             derivatives.extend(self.add_view(member, loadings, &mut point, &mut samples));
+        }
+        if precision == Precision::Single && !point.bears_single_precision(1.0) {
+            return self.evaluate(unknowns, Precision::Double);
         }
         let slopes = samples.iter().map(|sample| sample.slope).collect();
         let curvatures = positive(samples.iter().map(|sample| sample.curvature).collect());
@@ -207,11 +231,12 @@ impl Problem<'_> {
     ) -> Option<(Array1<f64>, Curvature)> {
         let (scores, weights) = (&point.scores, &member.sample_weights);
         let mut by_loadings = None;
-        let mut drifts = false;
+        let (mut drifts, mut rounding) = (false, 0.0);
         let (loadings, own, gain) = match &member.view {
             View::Counts(view) => {
                 let loadings = loadings.expect("each count view has a block");
-                let mut found = view.equations(scores, loadings.view(), weights);
+                let mut found = view.equations(scores, loadings.view(), weights, point.precision);
+                rounding = found.rounding;
                 let gains = found.samples.iter().zip(weights);
                 let mut gain = gains.map(|(sample, weight)| sample.gain * weight).sum();
                 if let Some(ridge) = &member.ridge {
@@ -260,6 +285,7 @@ impl Problem<'_> {
             point.potential += value;
         }
         point.objective += value;
+        point.rounding += rounding * view_weight;
         point.loadings.push(loadings);
         point.view_weights.push(view_weight);
         let (slopes, curvatures) = by_loadings?;

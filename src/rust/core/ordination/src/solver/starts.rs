@@ -2,15 +2,17 @@
 //!
 //! Nothing here is random, or depends on the order of samples or features.
 
+use std::ops::MulAssign;
+
 use combiseq_compute::{Interrupted, Monitor};
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::member::Member;
 use super::problem::{Point, Problem};
 use super::scores::ScoreSpace;
 use crate::cells::Cells;
 use crate::linear::{positive_eigen, span};
+use crate::sums::{column_sums, one, row_sums};
 use crate::view::View;
 
 /// The vectors that are iterated together, and how often.
@@ -84,28 +86,23 @@ pub fn releases(problem: &Problem, root: &Point) -> Vec<Array1<f64>> {
     released
 }
 
-/// What a view leaves, on a scale where a dimension is additive. Missing cells are 0.
-fn leftover(member: &Member) -> Cells {
-    let or_zero = |x: f64| if x.is_nan() { 0.0 } else { x };
+/// What a view leaves, on a scale where a dimension is additive. A guess needs no more than single
+/// precision.
+fn leftover(member: &Member) -> Cells<f32> {
     match &member.view {
         View::Counts(view) => {
             let mut ratios = view.log_ratios();
-            let [sums, observed] = ratios.row_sums(|_, _, x| [x, 1.0]);
+            let [sums, observed] = row_sums!(ratios, [], [], |x, [], []| [x, one(x)]);
             let by_row = sums / observed;
-            let [sums, observed] = ratios.column_sums(|i, _, x| [x - by_row[i], 1.0]);
-            let by_column = ratios.pad((sums / observed).view());
-            ratios.update(|i, row| {
-                let centre = |(x, mean): (&mut f64, &f64)| *x = or_zero(*x - by_row[i] - mean);
-                row.iter_mut().zip(by_column.iter()).for_each(centre);
-            });
+            let [sums, observed] =
+                column_sums!(ratios, [&by_row], [], |x, [a], []| [x - a, one(x)]);
+            ratios.update((&by_row, &(sums / observed)), |x, a, b| x - a - b);
             ratios
         }
         View::Gaussian(view) => {
             let (scales, weights) = (view.variances.sqrt().recip(), member.sample_weights.sqrt());
-            Cells::from_rows(view.residuals.shape(), 0.0, |i, row| {
-                for ((x, r), scale) in row.iter_mut().zip(view.residuals.row(i)).zip(&scales) {
-                    *x = or_zero(r * scale * weights[i]);
-                }
+            view.residuals.map((&weights, &scales), |r, weight, scale| {
+                (r * scale * weight) as f32
             })
         }
     }
@@ -113,7 +110,7 @@ fn leftover(member: &Member) -> Cells {
 
 /// Subspace iteration on the `tables` side by side, from their longest columns.
 fn leading_vectors(
-    tables: &[Cells],
+    tables: &[Cells<f32>],
     space: &ScoreSpace,
     monitor: &Monitor,
 ) -> Result<Array2<f64>, Interrupted> {
@@ -125,7 +122,7 @@ fn leading_vectors(
     };
     let mut columns = Vec::new();
     for table in tables {
-        let [squares] = table.column_sums(|_, _, x| [x * x]);
+        let [squares] = column_sums!(table, [], [], |x, [], []| [x * x]);
         columns.extend(
             squares
                 .into_iter()
@@ -133,10 +130,13 @@ fn leading_vectors(
                 .map(|(j, sum)| (sum, table, j)),
         );
     }
-    columns.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let shape = (tables[0].rows, BLOCK.min(columns.len()));
-    let cell = |(i, k): (usize, usize)| columns[k].1.row(i)[columns[k].2];
-    let mut vectors = allowed(Array2::from_shape_fn(shape, cell));
+    let count = BLOCK.min(columns.len());
+    columns.select_nth_unstable_by(count - 1, |a, b| b.0.total_cmp(&a.0));
+    let cell = |(i, k): (usize, usize)| match columns[k].1.row(i)[columns[k].2] {
+        missing if missing.is_nan() => 0.0,
+        value => f64::from(value),
+    };
+    let mut vectors = allowed(Array2::from_shape_fn((tables[0].rows, count), cell));
     let spans_all = vectors.ncols() == space.restrictions.freedom();
     let mut rounds_left = if spans_all { 0 } else { ROUNDS };
     loop {
@@ -155,19 +155,21 @@ fn leading_vectors(
     }
 }
 
-/// `X X' vectors`
-fn gram_times(table: &Cells, vectors: ArrayView2<f64>) -> Array2<f64> {
-    let (_, sums) = table.sweep::<(), BLOCK>(|rows, sums| {
-        let mut products = Array2::zeros((vectors.ncols(), table.columns));
-        let own = vectors.slice(s![rows.clone(), ..]);
-        general_mat_mul(1.0, &own.t(), &table.block(rows), 0.0, &mut products);
-        for (sum, products) in sums.into_iter().zip(products.rows()) {
-            sum.iter_mut().zip(products).for_each(|(a, b)| *a += b);
-        }
-        Vec::new()
+#[inline(always)]
+fn times<V: Copy + MulAssign>(x: V, mut factors: [V; BLOCK]) -> [V; BLOCK] {
+    for factor in &mut factors {
+        *factor *= x;
+    }
+    factors
+}
+
+/// `X X' vectors`, with 0 for a missing cell.
+fn gram_times(table: &Cells<f32>, vectors: ArrayView2<f64>) -> Array2<f64> {
+    let left: [_; BLOCK] = std::array::from_fn(|k| match k < vectors.ncols() {
+        true => vectors.column(k).to_owned(),
+        false => Array1::zeros(table.rows),
     });
-    let right = Array2::from_shape_fn((table.columns, vectors.ncols()), |(j, k)| sums[k][j]);
-    let (blocks, []) = table.sweep(|rows, []| vec![table.block(rows).dot(&right)]);
-    let blocks: Vec<_> = blocks.iter().map(Array2::view).collect();
-    ndarray::concatenate(Axis(0), &blocks).expect("the blocks have the same columns")
+    let right = column_sums!(table, left.each_ref(), [], |x, left, []| times(x, left));
+    let images = row_sums!(table, [], right.each_ref(), |x, [], right| times(x, right));
+    Array2::from_shape_fn(vectors.dim(), |(i, k)| images[k][i])
 }

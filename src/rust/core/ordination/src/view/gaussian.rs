@@ -1,17 +1,12 @@
 //! A Gaussian view: `mean = earlier + z theta`. Its loadings follow from the scores in closed form.
 
-use std::ops::Range;
-
-use combiseq_compute::simd;
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use ndarray::{Array1, Zip};
 
-use super::Equation;
-use super::lanes::{load, slots, vectors};
+use super::{Equation, damp};
 use crate::baseline::Shrinkage;
 use crate::cells::Cells;
 use crate::linear::{Curvature, Restrictions};
+use crate::sums::{column_sums, one, row_sums};
 
 /// No variance falls below this share of its first value, so that an exact fit stays finite.
 const LEAST_VARIANCE: f64 = 1e-8;
@@ -25,7 +20,6 @@ pub struct Gaussian {
     /// The degrees of freedom once the next dimension is fitted, and the shrinkage on them.
     next_df: Array1<f64>,
     shrinkage: Shrinkage,
-    level: Level,
 }
 
 /// Each feature's regression on some scores: `sum w z r` and `sum w z^2` over its observed cells.
@@ -37,7 +31,7 @@ pub struct Regression {
 impl Gaussian {
     /// The baseline has `spent` degrees of freedom of each feature.
     pub fn new(residuals: Cells, variances: Array1<f64>, spent: usize) -> Self {
-        let [squares, observed] = residuals.column_sums(|_, _, r| [r * r, 1.0]);
+        let [squares, observed] = column_sums!(residuals, [], [], |r, [], []| [r * r, one(r)]);
         let next_df = observed - (spent + 1) as f64;
         Self {
             residuals,
@@ -46,55 +40,42 @@ impl Gaussian {
             squares,
             shrinkage: Shrinkage::new(next_df.clone()),
             next_df,
-            level: simd::level(),
         }
     }
 
-    /// Adds a dimension to what the view expects. The variances stay as they are.
-    pub fn absorb(&mut self, scores: &Array1<f64>, loadings: &Array1<f64>) {
-        self.residuals.update(|i, row| {
-            let subtract = |(r, loading): (&mut f64, &f64)| *r -= scores[i] * loading;
-            row.iter_mut().zip(loadings).for_each(subtract);
-        });
-        [self.squares] = self.residuals.column_sums(|_, _, r| [r * r]);
+    /// Adds a dimension to what the view expects, and returns the fall in deviance. The variances
+    /// stay as they are.
+    pub fn absorb(&mut self, scores: &Array1<f64>, loadings: &Array1<f64>) -> f64 {
+        self.residuals
+            .update((scores, loadings), |r, z, theta| r - z * theta);
+        let [squares] = column_sums!(self.residuals, [], [], |r, [], []| [r * r]);
+        let before = std::mem::replace(&mut self.squares, squares);
         self.next_df -= 1.0;
         self.shrinkage = Shrinkage::new(self.next_df.clone());
+        ((before - &self.squares) / &self.variances).sum()
     }
 
     pub fn deviances(&self) -> Array1<f64> {
-        let precisions = self.variances.recip();
-        let [deviances] = self.residuals.row_sums(|_, j, r| [r * r * precisions[j]]);
-        deviances
+        let precisions = [&self.variances.recip()];
+        let [sums] = row_sums!(self.residuals, [], precisions, |r, [], [w]| [r * r * w]);
+        sums
+    }
+
+    pub fn damped_deviances(&self) -> Array1<f64> {
+        let [sums] = row_sums!(
+            self.residuals,
+            [],
+            [&self.variances.recip()],
+            |r, [], [w]| { [damp(r * r * w)] }
+        );
+        sums
     }
 
     pub fn regress(&self, scores: &Array1<f64>, weights: &Array1<f64>) -> Regression {
-        let (_, [products, squares]) = self.residuals.sweep(|rows, sums| {
-            dispatch!(self.level, simd => self.add_products(simd, rows, scores, weights, sums));
-            Vec::<()>::new()
-        });
+        let by_row = [&(scores * weights), &(scores * scores * weights)];
+        let [products, squares] =
+            column_sums!(self.residuals, by_row, [], |r, [a, b], []| [r * a, b]);
         Regression { products, squares }
-    }
-
-    #[inline(always)]
-    fn add_products<S: Simd>(
-        &self,
-        simd: S,
-        rows: Range<usize>,
-        scores: &Array1<f64>,
-        weights: &Array1<f64>,
-        [products, squares]: [&mut [f64]; 2],
-    ) {
-        for i in rows {
-            let (z, weighted) = (scores[i], weights[i] * scores[i]);
-            let sums = slots::<S>(products).zip(slots::<S>(squares));
-            for (r, (product, square)) in vectors(simd, self.residuals.padded_row(i)).zip(sums) {
-                let (missing, old) = (r.is_nan(), load(simd, product));
-                let new = r.mul_add(weighted, old);
-                missing.select(old, new).store_slice(product);
-                let old = load(simd, square);
-                missing.select(old, old + weighted * z).store_slice(square);
-            }
-        }
     }
 
     /// The shrunken variances of what a candidate dimension leaves. The `regression` is unweighted.
@@ -113,42 +94,31 @@ impl Gaussian {
         variances: &Array1<f64>,
     ) -> Vec<Equation> {
         let weighted = loadings / variances;
-        let squared = &self.residuals.pad((&weighted * loadings).view());
-        let weighted = &self.residuals.pad(weighted.view());
-        let (samples, []) = self.residuals.sweep(|rows, []| {
-            dispatch!(self.level, simd => self.block(simd, rows, scores, weighted, squared))
-        });
-        samples
+        let by_column = [&weighted, &(&weighted * loadings)];
+        let [products, curvatures] =
+            row_sums!(self.residuals, [], by_column, |r, [], [a, b]| [r * a, b]);
+        let equation = |((product, &curvature), z): ((&f64, &f64), &f64)| Equation {
+            gain: z * (product - z * curvature / 2.0),
+            slope: product - z * curvature,
+            curvature,
+        };
+        products
+            .iter()
+            .zip(&curvatures)
+            .zip(scores)
+            .map(equation)
+            .collect()
     }
 
-    #[inline(always)]
-    fn block<S: Simd>(
-        &self,
-        simd: S,
-        rows: Range<usize>,
-        scores: &Array1<f64>,
-        weighted: &[f64],
-        squared: &[f64],
-    ) -> Vec<Equation> {
-        let mut samples = Vec::with_capacity(rows.len());
-        for i in rows {
-            let zero = S::f64s::splat(simd, 0.0);
-            let (mut product, mut curvature) = (zero, zero);
-            let features = vectors(simd, weighted).zip(vectors(simd, squared));
-            let row = vectors(simd, self.residuals.padded_row(i));
-            for (r, (weighted, squared)) in row.zip(features) {
-                let missing = r.is_nan();
-                product += missing.select(zero, r * weighted);
-                curvature += missing.select(zero, squared);
-            }
-            let (z, product, curvature) = (scores[i], product.reduce_sum(), curvature.reduce_sum());
-            samples.push(Equation {
-                gain: z * (product - z * curvature / 2.0),
-                slope: product - z * curvature,
-                curvature,
-            });
-        }
-        samples
+    /// Each cell's term in its sample's equation.
+    pub fn terms(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Cells {
+        let mut terms = self
+            .residuals
+            .map((scores, loadings), |r, z, theta| r - z * theta);
+        terms.update((scores, &(loadings / &self.variances)), |r, _, weighted| {
+            r * weighted
+        });
+        terms
     }
 }
 

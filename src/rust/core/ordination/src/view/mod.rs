@@ -2,16 +2,20 @@
 
 mod counts;
 mod gaussian;
-mod lanes;
+mod pass;
 mod quasi;
 
+use combiseq_compute::math;
+use fearless_simd::prelude::*;
 use ndarray::{Array1, ArrayView2};
 
 use crate::baseline::{Baseline, Noise};
 use crate::cells::Cells;
 use crate::linear::median;
+use crate::sums::{one, row_sums};
 pub use counts::Counts;
 pub use gaussian::Gaussian;
+use pass::Expectation;
 
 /// A sample's dispersion is shrunk to the typical one as if this many more cells had shown that.
 const PRIOR_CELLS: f64 = 5.0;
@@ -26,6 +30,15 @@ pub struct Equation {
 }
 
 impl Equation {
+    fn each([gains, slopes, curvatures]: [Array1<f64>; 3]) -> Vec<Self> {
+        let sample = |i| Self {
+            gain: gains[i],
+            slope: slopes[i],
+            curvature: curvatures[i],
+        };
+        (0..gains.len()).map(sample).collect()
+    }
+
     pub fn add(&mut self, weight: f64, other: &Self) {
         self.gain += weight * other.gain;
         self.slope += weight * other.slope;
@@ -38,6 +51,22 @@ pub struct Equations {
     pub samples: Vec<Equation>,
     pub slopes: Array1<f64>,
     pub curvatures: Array1<f64>,
+    /// About how far single precision would put the weighted sum of the gains out.
+    pub rounding: f64,
+}
+
+/// Single precision takes half the time, and serves until a root is near.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+#[inline(always)]
+fn damp<S: Simd, V: SimdFloat<S, Element = f64>>(deviance: V) -> V {
+    let simd = deviance.token();
+    let argument = S::f64s::from_slice(simd, (deviance.max(0.0) / DAMPING + 1.0).as_slice());
+    V::from_slice(simd, math::ln(simd, argument).as_slice()) * DAMPING
 }
 
 pub enum View {
@@ -47,18 +76,24 @@ pub enum View {
 
 impl View {
     pub fn new(mut cells: Cells, baseline: &Baseline, design: Option<ArrayView2<f64>>) -> Self {
-        let link = |i, row: &mut [f64]| baseline.link(design.as_ref().map(|d| d.row(i)), row);
         match baseline.noise.clone() {
             Noise::Trend(trend) => {
-                Self::Counts(Counts::new(cells, baseline.samples.clone(), trend, link))
+                let mut terms = Vec::new();
+                if let (Some(design), Some(coefficients)) = (design, &baseline.coefficients) {
+                    let pairs = design.columns().into_iter().zip(coefficients.rows());
+                    terms.extend(
+                        pairs.map(|(values, effects)| (values.to_owned(), effects.to_owned())),
+                    );
+                }
+                let expected = Expectation {
+                    depths: baseline.samples.clone(),
+                    features: baseline.features.clone(),
+                    terms,
+                };
+                Self::Counts(Counts::new(cells, expected, trend))
             }
             Noise::Variances(variances) => {
-                cells.update(|i, row| {
-                    let mut means = vec![0.0; variances.len()];
-                    link(i, &mut means);
-                    let subtract = |(x, mean): (&mut f64, f64)| *x -= baseline.samples[i] + mean;
-                    row.iter_mut().zip(means).for_each(subtract);
-                });
+                baseline.subtract(&mut cells, design);
                 let spent = design.map_or(1, |design| design.ncols());
                 Self::Gaussian(Gaussian::new(cells, variances, spent))
             }
@@ -78,7 +113,7 @@ impl View {
 
     /// Whether sample `i` has any cell.
     pub fn has(&self, i: usize) -> bool {
-        self.cells().observed(i).next().is_some()
+        self.cells().row(i).iter().any(|x| !x.is_nan())
     }
 
     pub fn noise(&self) -> Noise {
@@ -98,8 +133,8 @@ impl View {
         }
     }
 
-    /// Adds a dimension to what the view expects.
-    pub fn absorb(&mut self, scores: &Array1<f64>, loadings: &Array1<f64>) {
+    /// Adds a dimension to what the view expects, and returns the fall in quasi-deviance.
+    pub fn absorb(&mut self, scores: &Array1<f64>, loadings: &Array1<f64>) -> f64 {
         match self {
             Self::Counts(view) => view.absorb(scores, loadings),
             Self::Gaussian(view) => view.absorb(scores, loadings),
@@ -117,20 +152,16 @@ impl View {
     /// The quasi-deviance, with each cell's term `d` damped to `c log(1 + d / c)` as under a t
     /// distribution. Undamped, the few cells that nothing could predict would decide the sum.
     pub fn damped_deviance(&self) -> f64 {
-        let [sums] = self.cells().row_sums(|i, j, value| {
-            let deviance = match self {
-                Self::Counts(view) => view.cell_deviance(i, j, value),
-                Self::Gaussian(view) => value * value / view.variances[j],
-            };
-            [DAMPING * (deviance / DAMPING).ln_1p()]
-        });
-        sums.sum()
+        match self {
+            Self::Counts(view) => view.damped_deviances().sum(),
+            Self::Gaussian(view) => view.damped_deviances().sum(),
+        }
     }
 
     /// Each sample's equation for its score, with the loadings held.
     pub fn equations(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Vec<Equation> {
         match self {
-            Self::Counts(view) => view.equations(scores, loadings.view(), scores).samples,
+            Self::Counts(view) => view.sample_equations(scores, loadings),
             Self::Gaussian(view) => view.equations(scores, loadings, &view.variances),
         }
     }
@@ -138,7 +169,7 @@ impl View {
     /// Each sample's Fisher information on its score.
     pub fn information(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Array1<f64> {
         match self {
-            Self::Counts(view) => view.information(scores, loadings.view()),
+            Self::Counts(view) => view.information(scores, loadings),
             Self::Gaussian(_) => {
                 let samples = self.equations(scores, loadings);
                 samples.iter().map(|sample| sample.curvature).collect()
@@ -150,35 +181,42 @@ impl View {
     pub fn terms(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> (Cells, Array1<f64>) {
         match self {
             Self::Counts(view) => view.terms(scores, loadings),
-            Self::Gaussian(view) => {
-                let term = |i: usize, j: usize| {
-                    let residual = view.residuals.row(i)[j] - scores[i] * loadings[j];
-                    residual * loadings[j] / view.variances[j]
-                };
-                let terms = Cells::from_fn(view.residuals.shape(), 0.0, term);
-                (terms, self.information(scores, loadings))
-            }
+            Self::Gaussian(view) => (
+                view.terms(scores, loadings),
+                self.information(scores, loadings),
+            ),
         }
     }
 
     /// The number of cells that each sample has.
     pub fn observed(&self) -> Array1<f64> {
-        let [observed] = self.cells().row_sums(|_, _, _| [1.0]);
+        let [observed] = row_sums!(self.cells(), [], [], |x, [], []| [one(x)]);
         observed
     }
 
-    /// The median sample's deviance for each cell.
-    pub fn typical_dispersion(&self) -> f64 {
-        let dispersions = self.deviances() / self.observed();
-        match median(dispersions.into_iter().filter(|&d| d > 0.0).collect()) {
-            0.0 => 1.0,
-            typical => typical,
-        }
-    }
-
-    /// One over each sample's deviance for each cell, shrunk to the `typical` one. With these
-    /// weights no sample, however deep or noisy, is worth a dimension of its own.
-    pub fn sample_precisions(&self, typical: f64) -> Array1<f64> {
-        (self.observed() + PRIOR_CELLS) / (self.deviances() + PRIOR_CELLS * typical)
+    /// One over each sample's deviance for each cell, shrunk to the `typical` one, which is also
+    /// returned and by default is the median sample's. With these weights no sample, however deep or
+    /// noisy, is worth a dimension of its own.
+    pub fn sample_precisions(
+        &self,
+        observed: &Array1<f64>,
+        typical: Option<f64>,
+    ) -> (Array1<f64>, f64) {
+        let deviances = self.deviances();
+        let typical = typical.unwrap_or_else(|| {
+            match median(
+                (&deviances / observed)
+                    .into_iter()
+                    .filter(|&d| d > 0.0)
+                    .collect(),
+            ) {
+                0.0 => 1.0,
+                typical => typical,
+            }
+        });
+        (
+            (observed + PRIOR_CELLS) / (deviances + PRIOR_CELLS * typical),
+            typical,
+        )
     }
 }

@@ -1,0 +1,98 @@
+//! Single and double precision, for kernels that are written once for both.
+
+use fearless_simd::{SimdFloatElement, prelude::*};
+
+use crate::math;
+
+pub trait Real: SimdFloatElement + Send + Sync + 'static {
+    /// A vector of the processor's width.
+    type Lanes<S: Simd>: SimdFloat<S, Element = Self>;
+    const EPSILON: f64;
+    /// Adding this rounds a small number to an integer, and leaves that integer in the low bits.
+    const ROUNDER: f64 = 1.5 / Self::EPSILON;
+
+    fn of(x: f64) -> Self;
+    fn get(self) -> f64;
+    /// The low 16 bits of the integer to which [`Self::ROUNDER`] was added.
+    fn integer(self) -> u16;
+    /// A vector from as many doubles as it has lanes.
+    fn narrow<S: Simd>(simd: S, values: &[f64]) -> Self::Lanes<S>;
+    fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+    fn ln<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+
+    #[inline(always)]
+    fn splat<S: Simd>(simd: S, x: f64) -> Self::Lanes<S> {
+        Self::Lanes::splat(simd, Self::of(x))
+    }
+}
+
+impl Real for f32 {
+    type Lanes<S: Simd> = S::f32s;
+    const EPSILON: f64 = f32::EPSILON as f64;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        x as f32
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn integer(self) -> u16 {
+        self.to_bits() as u16
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd>(simd: S, values: &[f64]) -> S::f32s {
+        let (low, high) = values.split_at(S::f64s::LEN);
+        S::f64s::from_slice(simd, low).narrow(S::f64s::from_slice(simd, high))
+    }
+
+    #[inline(always)]
+    fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::exp_single(simd, x)
+    }
+
+    #[inline(always)]
+    fn ln<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::ln_single(simd, x)
+    }
+}
+
+impl Real for f64 {
+    type Lanes<S: Simd> = S::f64s;
+    const EPSILON: f64 = f64::EPSILON;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        x
+    }
+
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn integer(self) -> u16 {
+        self.to_bits() as u16
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
+        S::f64s::from_slice(simd, values)
+    }
+
+    #[inline(always)]
+    fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        math::exp(simd, x)
+    }
+
+    #[inline(always)]
+    fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        math::ln(simd, x)
+    }
+}
