@@ -1,62 +1,22 @@
 //! Tables laid out for SIMD, and sweeps over their rows that give the same sums on any threads.
 
 use std::array::from_fn;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::Range;
 
-use combiseq_compute::{Real, simd};
+use combiseq_compute::simd;
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array1, ArrayView1, ArrayView2, ShapeBuilder};
+use ndarray::{Array1, ArrayView2, ShapeBuilder};
 use rayon::prelude::*;
 
-/// Rows are padded with missing cells to a multiple of this.
-const LANES: usize = 16;
+use crate::memory::{Aligned, LANES, Number};
+
 const MIN_BLOCK_CELLS: usize = 1 << 16;
 const MIN_BLOCK_ROWS: usize = 8;
 const MAX_BLOCKS: usize = 256;
 /// The columns that are copied together.
 const GROUP: usize = 8;
 
-/// Numbers that start on a cache line, so that no vector of a padded row straddles two.
-pub struct Aligned<T = f64> {
-    memory: Vec<T>,
-    used: Range<usize>,
-}
-
-impl<T: Real> Aligned<T> {
-    pub fn zeros(length: usize) -> Self {
-        let memory = vec![T::of(0.0); length + LANES];
-        let start = memory.as_ptr().align_offset(64) % LANES;
-        let used = start..start + length;
-        Self { memory, used }
-    }
-
-    /// The `values`, and then zeros to the length of a padded row.
-    pub fn padded(values: ArrayView1<f64>) -> Self {
-        let mut padded = Self::zeros(values.len().next_multiple_of(LANES));
-        let values = values.as_standard_layout();
-        let values = values.as_slice().expect("the layout is standard");
-        (padded.iter_mut().zip(values)).for_each(|(slot, &value)| *slot = T::of(value));
-        padded
-    }
-}
-
-impl<T> Deref for Aligned<T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        &self.memory[self.used.clone()]
-    }
-}
-
-impl<T> DerefMut for Aligned<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.memory[self.used.clone()]
-    }
-}
-
-/// A table stored by row.
+/// A table stored by row. Its rows are padded with missing cells.
 pub struct Cells<T = f64> {
     values: Aligned<T>,
     pub rows: usize,
@@ -95,7 +55,7 @@ impl Cells {
     }
 }
 
-impl<T: Real> Cells<T> {
+impl<T: Number> Cells<T> {
     /// `fill(rows, block, width)` writes these rows, which start `width` apart.
     pub fn from_blocks(
         (rows, columns): (usize, usize),
@@ -136,6 +96,12 @@ impl<T: Real> Cells<T> {
         &self.values[i * self.width..][..self.width]
     }
 
+    /// The padded rows from row `i` on.
+    #[inline(always)]
+    pub fn from_row(&self, i: usize) -> &[T] {
+        &self.values[i * self.width..]
+    }
+
     fn update_blocks(&mut self, change: impl Fn(Range<usize>, &mut [T]) + Sync) {
         let (rows, width) = (block_rows(self.rows, self.width), self.width);
         let blocks = self.values.par_chunks_mut(rows * width).enumerate();
@@ -166,7 +132,7 @@ impl<T: Real> Cells<T> {
     }
 
     /// The table of `cell(value, of_row, of_column)`.
-    pub fn map<U: Real>(
+    pub fn map<U: Number>(
         &self,
         (by_row, by_column): (&Array1<f64>, &Array1<f64>),
         cell: impl Fn(T, T, T) -> U + Sync,
@@ -182,7 +148,7 @@ impl<T: Real> Cells<T> {
 
     /// Calls `visit(rows, sums)` on blocks of rows. It returns a value for each of its rows, and
     /// adds to `N` padded sums for each column.
-    pub fn sweep<U: Real, V: Send, const N: usize>(
+    pub fn sweep<U: Number, V: Send, const N: usize>(
         &self,
         visit: impl Fn(Range<usize>, [&mut [U]; N]) -> Vec<V> + Sync,
     ) -> (Vec<V>, [Array1<f64>; N]) {
@@ -191,7 +157,7 @@ impl<T: Real> Cells<T> {
         (values, from_fn(|k| self.unpad([&sums[k]])))
     }
 
-    pub fn unpad<'a, U: Real>(
+    pub fn unpad<'a, U: Number>(
         &self,
         strips: impl IntoIterator<Item = &'a Aligned<U>>,
     ) -> Array1<f64> {
@@ -218,7 +184,7 @@ pub fn block_rows(rows: usize, width: usize) -> usize {
 }
 
 /// [`Cells::sweep`], for sums of any `width`.
-pub fn sweep<T: Real, V: Send, const N: usize>(
+pub fn sweep<T: Number, V: Send, const N: usize>(
     rows: Range<usize>,
     block: usize,
     width: usize,

@@ -28,7 +28,7 @@ pub fn slots<S: Simd, T: Real>(_: S, row: &mut [T]) -> ChunksExactMut<'_, T> {
 #[inline(always)]
 pub fn totals<S: Simd, T: Real, const N: usize>(sums: [Lanes<S, T>; N]) -> [f64; N] {
     let mut totals = [0.0; N];
-    for (total, sum) in totals.iter_mut().zip(sums) {
+    for (total, sum) in totals.iter_mut().zip(&sums) {
         *total = sum.reduce_sum().get();
     }
     totals

@@ -15,6 +15,7 @@ pub mod fit;
 pub mod fitted;
 mod lanes;
 mod linear;
+mod memory;
 pub mod permutation;
 mod solver;
 mod sums;

@@ -12,7 +12,8 @@ use fearless_simd::prelude::*;
 use ndarray::Array1;
 use rayon::prelude::*;
 
-use crate::cells::{Aligned, Cells, block_rows, sweep};
+use crate::cells::{Cells, block_rows, sweep};
+use crate::memory::{Aligned, LANES, Number};
 use crate::lanes::{Lanes, load, totals};
 
 /// The columns that one task sums, and the rows that it adds while their sums are in registers.
@@ -46,7 +47,7 @@ pub struct Formula<'a, T, const R: usize, const C: usize> {
     of_columns: [Aligned<T>; C],
 }
 
-impl<'a, T: Real, const R: usize, const C: usize> Formula<'a, T, R, C> {
+impl<'a, T: Number, const R: usize, const C: usize> Formula<'a, T, R, C> {
     pub fn new(cells: &'a Cells<T>, rows: [&Array1<f64>; R], columns: [&Array1<f64>; C]) -> Self {
         Self {
             cells,
@@ -64,18 +65,21 @@ impl<'a, T: Real, const R: usize, const C: usize> Formula<'a, T, R, C> {
             simd.vectorize(
                 #[inline(always)]
                 || {
-                    let (mut found, width) = (Vec::with_capacity(rows.len()), self.cells.width);
-                    let of_columns = self.of_columns.each_ref().map(|x| &x[..width]);
-                    for i in rows {
-                        let (row, of_row) =
-                            (self.cells.padded_row(i), splats(simd, &self.of_rows[i]));
+                    // A `push` would keep the sums out of registers, in case it has to grow.
+                    let mut found = vec![[0.0; N]; rows.len()];
+                    for (i, found) in rows.zip(&mut found) {
+                        let runs = runs(self.cells.padded_row(i));
+                        let of_columns = self.of_columns.each_ref().map(|x| &self::runs(x)[..runs.len()]);
+                        let of_row = splats(simd, &self.of_rows[i]);
                         let mut sums = [T::splat(simd, 0.0); N];
-                        for j in 0..width / Lanes::<S, T>::LEN {
-                            let [x] = nth_vectors(simd, &[row], j);
-                            let terms = terms(x, of_row, nth_vectors(simd, &of_columns, j));
-                            add_observed(x, terms, &mut sums);
+                        for (j, run) in runs.iter().enumerate() {
+                            for at in (0..LANES).step_by(Lanes::<S, T>::LEN) {
+                                let x = part(simd, run, at);
+                                let terms = terms(x, of_row, parts(simd, &of_columns, j, at));
+                                sums = add_observed(x, terms, sums);
+                            }
                         }
-                        found.push(totals::<S, T, N>(sums));
+                        *found = totals::<S, T, N>(sums);
                     }
                     found
                 },
@@ -124,26 +128,24 @@ impl<'a, T: Real, const R: usize, const C: usize> Formula<'a, T, R, C> {
         rows: Range<usize>,
         columns: Range<usize>,
         terms: &impl Fn(Lanes<S, T>, [Lanes<S, T>; R], [Lanes<S, T>; C]) -> [Lanes<S, T>; N],
-        mut totals: [&mut [T]; N],
+        totals: [&mut [T]; N],
     ) {
-        let (first, width, lanes) = (columns.start, columns.len(), Lanes::<S, T>::LEN);
-        let of_columns = self.of_columns.each_ref().map(|x| &x[first..][..width]);
-        for (group, top) in self.of_rows[rows.clone()]
-            .chunks(GROUP)
-            .zip(rows.step_by(GROUP))
-        {
-            let mut values = [&self.cells.padded_row(top)[first..][..width]; GROUP];
-            for (row, i) in values.iter_mut().zip(top..top + group.len()) {
-                *row = &self.cells.padded_row(i)[first..][..width];
-            }
-            for j in 0..width / lanes {
-                let mut sums = nth_vectors(simd, &totals, j);
-                let of_columns = nth_vectors(simd, &of_columns, j);
-                for (&x, of_row) in nth_vectors(simd, &values, j).iter().zip(group) {
-                    add_observed(x, (*terms)(x, splats(simd, of_row), of_columns), &mut sums);
-                }
-                for (total, sum) in totals.iter_mut().zip(sums) {
-                    sum.store_slice(&mut total[j * lanes..][..lanes]);
+        let (first, count, stride) = (columns.start / LANES, columns.len() / LANES, self.cells.width / LANES);
+        let of_columns = self.of_columns.each_ref().map(|x| &runs(x)[first..][..count]);
+        let mut totals = totals.map(|total| &mut total.as_chunks_mut::<LANES>().0[..count]);
+        for (group, top) in self.of_rows[rows.clone()].chunks(GROUP).zip(rows.step_by(GROUP)) {
+            let values = &runs(self.cells.from_row(top))[first..];
+            for j in 0..count {
+                for at in (0..LANES).step_by(Lanes::<S, T>::LEN) {
+                    let mut sums = parts(simd, &totals, j, at);
+                    let of_columns = parts(simd, &of_columns, j, at);
+                    for (i, of_row) in group.iter().enumerate() {
+                        let x = part(simd, &values[i * stride + j], at);
+                        sums = add_observed(x, (*terms)(x, splats(simd, of_row), of_columns), sums);
+                    }
+                    for (sum, total) in sums.iter().zip(&mut totals) {
+                        sum.store_slice(&mut total[j][at..at + Lanes::<S, T>::LEN]);
+                    }
                 }
             }
         }
@@ -157,10 +159,11 @@ pub fn one<S: Simd, V: SimdFloat<S, Element: Real>>(x: V) -> V {
 }
 
 #[inline(always)]
-fn add_observed<S: Simd, V: SimdFloat<S>, const N: usize>(x: V, terms: [V; N], sums: &mut [V; N]) {
-    for (sum, term) in sums.iter_mut().zip(terms) {
+fn add_observed<S: Simd, V: SimdFloat<S>, const N: usize>(x: V, terms: [V; N], mut sums: [V; N]) -> [V; N] {
+    for (sum, &term) in sums.iter_mut().zip(&terms) {
         *sum = x.simd_eq(x).select(*sum + term, *sum);
     }
+    sums
 }
 
 #[inline(always)]
@@ -172,16 +175,22 @@ fn splats<S: Simd, T: Real, const N: usize>(simd: S, values: &[T; N]) -> [Lanes<
     found
 }
 
-/// Vector `j` of each of the `rows`.
 #[inline(always)]
-fn nth_vectors<S: Simd, T: Real, const N: usize>(
-    simd: S,
-    rows: &[impl AsRef<[T]>; N],
-    j: usize,
-) -> [Lanes<S, T>; N] {
-    let (mut found, lanes) = ([T::splat(simd, 0.0); N], Lanes::<S, T>::LEN);
+fn runs<T>(values: &[T]) -> &[[T; LANES]] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+fn part<S: Simd, T: Real>(simd: S, run: &[T; LANES], at: usize) -> Lanes<S, T> {
+    load(simd, &run[at..at + Lanes::<S, T>::LEN])
+}
+
+/// The same part of run `j` of each of the `rows`.
+#[inline(always)]
+fn parts<S: Simd, T: Real, const N: usize>(simd: S, rows: &[impl AsRef<[[T; LANES]]>; N], j: usize, at: usize) -> [Lanes<S, T>; N] {
+    let mut found = [T::splat(simd, 0.0); N];
     for (found, row) in found.iter_mut().zip(rows) {
-        *found = load(simd, &row.as_ref()[j * lanes..][..lanes]);
+        *found = part(simd, &row.as_ref()[j], at);
     }
     found
 }

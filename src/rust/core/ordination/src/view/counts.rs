@@ -10,6 +10,7 @@ use super::quasi::QuasiLikelihood;
 use super::{Equation, Equations, Precision, damp};
 use crate::baseline::{Trend, count_variances};
 use crate::cells::Cells;
+use crate::memory::Number;
 use crate::sums::{column_sums, one, row_sums};
 
 pub struct Counts {
@@ -71,7 +72,7 @@ impl Counts {
         );
     }
 
-    fn pass<'a, T: Real>(
+    fn pass<'a, T: Number>(
         &'a self,
         quasi: &'a QuasiLikelihood<T>,
         scores: &'a Array1<f64>,
@@ -100,7 +101,7 @@ impl Counts {
         let [sums] = pass!(
             self.double,
             &self.nothing,
-            row_sums(|run| { [damp((run.saturated(&self.double) - run.q.value) * 2.0)] })
+            row_sums(|run| { [damp(run.count.token(), (run.saturated(&self.double) - run.q.value) * 2.0)] })
         );
         sums
     }

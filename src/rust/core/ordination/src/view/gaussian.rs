@@ -1,5 +1,6 @@
 //! A Gaussian view: `mean = earlier + z theta`. Its loadings follow from the scores in closed form.
 
+use fearless_simd::prelude::*;
 use ndarray::{Array1, Zip};
 
 use super::{Equation, damp};
@@ -66,7 +67,7 @@ impl Gaussian {
             self.residuals,
             [],
             [&self.variances.recip()],
-            |r, [], [w]| { [damp(r * r * w)] }
+            |r, [], [w]| { [damp(r.token(), r * r * w)] }
         );
         sums
     }
@@ -183,7 +184,8 @@ impl Regression {
 mod tests {
     use super::*;
     use crate::linear::largest_magnitude;
-    use ndarray::array;
+    use fearless_simd::prelude::*;
+use ndarray::array;
 
     #[test]
     fn unit_loadings_solve_their_equation_when_features_have_different_samples() {

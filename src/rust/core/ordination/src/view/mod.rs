@@ -63,10 +63,8 @@ pub enum Precision {
 }
 
 #[inline(always)]
-fn damp<S: Simd, V: SimdFloat<S, Element = f64>>(deviance: V) -> V {
-    let simd = deviance.token();
-    let argument = S::f64s::from_slice(simd, (deviance.max(0.0) / DAMPING + 1.0).as_slice());
-    V::from_slice(simd, math::ln(simd, argument).as_slice()) * DAMPING
+fn damp<S: Simd>(simd: S, deviance: S::f64s) -> S::f64s {
+    math::ln(simd, deviance.max(0.0) / DAMPING + 1.0) * DAMPING
 }
 
 pub enum View {

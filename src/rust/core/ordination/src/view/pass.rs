@@ -12,7 +12,8 @@ use ndarray::{Array1, ArrayView1};
 
 use super::Equation;
 use super::quasi::{Quasi, QuasiLikelihood};
-use crate::cells::{Aligned, Cells};
+use crate::cells::Cells;
+use crate::memory::{Aligned, Number};
 use crate::lanes::{Lanes, load, slots, totals, vectors};
 use crate::linear::largest_magnitude;
 
@@ -65,7 +66,7 @@ pub struct Run<S: Simd, T: Real> {
     pub q: Quasi<S, T>,
 }
 
-impl<'a, T: Real> Pass<'a, T> {
+impl<'a, T: Number> Pass<'a, T> {
     pub fn new(
         counts: &'a Cells,
         expected: &'a Expectation,
@@ -175,8 +176,8 @@ impl<'a, T: Real> Pass<'a, T> {
         [slopes, curvatures]: [&mut [T]; 2],
     ) -> Vec<(Equation, f64)> {
         let row = &mut self.row::<S>();
-        let mut samples = Vec::with_capacity(rows.len());
-        for i in rows {
+        let mut samples = vec![Default::default(); rows.len()];
+        for (i, sample) in rows.zip(&mut samples) {
             let z = self.scores[i] / unit;
             let (by_slope, by_curvature) = (weights[i] * z, weights[i] * z * z);
             let mut sums = [T::splat(simd, 0.0); 5];
@@ -200,14 +201,7 @@ impl<'a, T: Real> Pass<'a, T> {
                 },
             );
             let [gain, slope, curvature, e_sum, h_sum] = totals::<S, T, 5>(sums);
-            samples.push((
-                Equation {
-                    gain,
-                    slope,
-                    curvature,
-                },
-                gain.abs() + h_sum,
-            ));
+            *sample = (Equation { gain, slope, curvature }, gain.abs() + h_sum);
 
             let by_odds = T::of(-by_slope * e_sum * row.scale);
             let by_square = T::of(by_curvature * h_sum * row.scale.powi(2));

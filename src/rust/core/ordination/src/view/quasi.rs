@@ -9,7 +9,7 @@ use combiseq_compute::Real;
 use fearless_simd::prelude::*;
 
 use crate::baseline::Trend;
-use crate::cells::Aligned;
+use crate::memory::{Aligned, Number};
 use crate::lanes::{Lanes, load};
 
 /// The length of a piece. Where the trend is smooth, `k` is then right to about 1e-5 of itself.
@@ -91,7 +91,7 @@ impl QuasiLikelihood<f64> {
     }
 }
 
-impl<T: Real> QuasiLikelihood<T> {
+impl<T: Number> QuasiLikelihood<T> {
     #[inline(always)]
     pub fn pieces(&self) -> Pieces<'_, T> {
         Pieces {
