@@ -44,9 +44,10 @@ reference <- function(name) {
 }
 
 # A count view and a Gaussian one, with two gradients. The depths keep every feature in.
-simulated <- function(samples, features) {
+simulated <- function(samples, features, constrained = FALSE) {
   force(samples)
   force(features)
+  force(constrained)
   function(papers) {
     set.seed(1)
     gradients <- matrix(rnorm(2 * samples, sd = 0.5), samples)
@@ -57,18 +58,21 @@ simulated <- function(samples, features) {
       depth = c(100, 1000) * features,
       seed = 1
     )
-    study[c("data", "distributions")]
+    sheet <- data.frame(gradient = gradients[, 1], group = rep_len(c("a", "b"), samples))
+    rownames(sheet) <- rownames(study$data[[1]])
+    c(study[c("data", "distributions")], if (constrained) list(covariates = sheet))
   }
 }
 
-# `use(fit, input)` is timed, and the fit is not.
-on_fit <- function(input, use, ...) {
+# `use(prepare(fit), input)` is timed. The fit and `prepare()` are not.
+on_fit <- function(input, use, prepare = identity, ...) {
   force(input)
   force(use)
+  force(prepare)
   list(
     input = function(papers) {
       arguments <- input(papers)
-      list(arguments = arguments, fit = run_combi(arguments))
+      list(arguments = arguments, fit = prepare(run_combi(arguments)))
     },
     ours = function(x) use(x$fit, x$arguments),
     ...
@@ -84,6 +88,7 @@ beside_mofa <- function(input, factors = 2) {
   alone(input, scaled = TRUE, rival = mofa(factors), goal = list(speedup = 10))
 }
 large <- simulated(1000, 5000)
+larger <- simulated(4000, 5000)
 medium <- simulated(200, 1000)
 
 five_fits <- list(
@@ -97,16 +102,79 @@ permute <- function(fit, ...) anova(fit, seed = 1, n.cores = 1)
 validate <- function(fit, ...) combiseq::crossValidate(fit, seed = 1, n.cores = 1)
 share <- function(fit, ...) combiseq::testSharedStructure(fit, seed = 1, n.cores = 1)
 place <- function(fit, input) predict(fit, input$data, n.cores = 1)
-draw <- function(picture) {
-  force(picture)
-  function(fit, ...) {
-    grDevices::pdf(NULL)
-    on.exit(grDevices::dev.off())
-    print(picture(fit))
-  }
+coordinates <- function(fit) plot(fit, returnCoords = TRUE)
+link <- function(drawn) {
+  features <- drawn$featureData[[1]]$featNames[1:2]
+  combiseq::addLink(drawn, features, samples = rownames(drawn$latentData)[1])
 }
 
-list(
+# Ways to use `f` on a fit, or on its input.
+call_on <- function(f) {
+  force(f)
+  function(fit, ...) f(fit)
+}
+show <- function(f) {
+  force(f)
+  function(fit, ...) utils::capture.output(print(f(fit)))
+}
+on_device <- function(use) {
+  force(use)
+  function(...) {
+    grDevices::pdf(NULL)
+    on.exit(grDevices::dev.off())
+    use(...)
+  }
+}
+draw <- function(f) on_device(show(f))
+check_trend <- function(fit, input) {
+  suppressMessages(combiseq::checkMeanVarTrend(input$data[[1]], n.cores = 1))
+}
+
+# A small and a large case of one function.
+sizes <- function(name, use, inputs = list(zhang, large), ...) {
+  cases <- lapply(inputs, on_fit, use, ...)
+  stats::setNames(cases, paste0("fn-", name, c("-small", "-large")))
+}
+validated <- function(name, use) sizes(name, use, list(zhang, medium), prepare = validate)
+
+by_function <- c(
+  list(
+    "fn-combi-small" = alone(zhang),
+    "fn-combi-large" = alone(simulated(10000, 2000), goal = list(megabytes = 2000)),
+    "fn-anova.ordination-small" = on_fit(
+      constrained,
+      permute,
+      rival = five_fits,
+      goal = list(speedup = 1)
+    ),
+    "fn-anova.ordination-large" = on_fit(simulated(200, 1000, constrained = TRUE), permute),
+    "fn-simulate_views-small" = list(ours = function(x) simulated(40, 1000)()),
+    "fn-simulate_views-large" = list(ours = function(x) large())
+  ),
+  sizes("crossValidate", validate, list(zhang, medium)),
+  sizes("testSharedStructure", share),
+  sizes("predict.ordination", place),
+  sizes("fitted.ordination", call_on(stats::fitted)),
+  sizes("residuals.ordination", call_on(stats::residuals)),
+  sizes("influence.ordination", call_on(stats::influence)),
+  sizes("print.ordination", show(identity)),
+  sizes("summary.ordination", show(summary)),
+  sizes("tidy.ordination", \(fit, ...) combiseq::tidy(fit, "loadings")),
+  sizes("glance.ordination", \(fit, ...) combiseq::glance(fit)),
+  sizes("scores.ordination", \(fit, ...) vegan::scores(fit, display = c("sites", "species"))),
+  sizes("extractCoords", \(fit, ...) combiseq::extractCoords(fit)),
+  sizes("extractData", \(fit, input) combiseq::extractData(input$data)),
+  sizes("plot.ordination", draw(plot)),
+  sizes("addLink", draw(link), prepare = coordinates),
+  sizes("inflPlot", draw(\(fit) combiseq::inflPlot(fit))),
+  sizes("convPlot", draw(\(fit) combiseq::convPlot(fit))),
+  sizes("contribPlot", draw(\(fit) combiseq::contribPlot(fit))),
+  sizes("checkMeanVarTrend", on_device(check_trend)),
+  validated("print.cross_validation", show(identity)),
+  validated("plot.cross_validation", draw(plot))
+)
+
+by_target <- list(
   "combi-zhang" = alone(zhang, rival = original(), goal = list(speedup = 1000)),
   "combi-zhang-constrained" = alone(constrained, rival = original(), goal = list(speedup = 400)),
   "combi-r-share" = alone(constrained, without_core = TRUE, goal = list(seconds = 0.01)),
@@ -120,9 +188,9 @@ list(
   "combi-scale-base" = alone(simulated(200, 500)),
   "combi-scale-samples" = tenfold(simulated(2000, 500)),
   "combi-scale-features" = tenfold(simulated(200, 5000)),
-  "combi-threads-1" = alone(large, wall = TRUE, goal = list(megabytes = 2000)),
+  "combi-threads-1" = alone(larger, wall = TRUE),
   "combi-threads-2" = alone(
-    large,
+    larger,
     2,
     wall = TRUE,
     versus = "combi-threads-1",
@@ -134,19 +202,7 @@ list(
     env = c(COMBISEQ_SIMD = "avx2"),
     versus = "combi-simd-best",
     goal = list(speedup = 0.5)
-  ),
-  "combi-10000-by-2000" = alone(simulated(10000, 2000), goal = list(megabytes = 2000)),
-  "anova-zhang" = on_fit(constrained, permute, rival = five_fits, goal = list(speedup = 1)),
-  "crossValidate-zhang" = on_fit(zhang, validate),
-  "crossValidate-200-by-1000" = on_fit(medium, validate),
-  "testSharedStructure-zhang" = on_fit(zhang, share),
-  "testSharedStructure-1000-by-5000" = on_fit(large, share),
-  "predict-zhang" = on_fit(zhang, place),
-  "predict-1000-by-5000" = on_fit(large, place),
-  "plot-zhang" = on_fit(zhang, draw(plot)),
-  "plot-1000-by-5000" = on_fit(large, draw(plot)),
-  "inflPlot-zhang" = on_fit(zhang, draw(combiseq::inflPlot)),
-  "inflPlot-1000-by-5000" = on_fit(large, draw(combiseq::inflPlot)),
-  "simulate_views-40-by-1000" = list(ours = function(x) simulated(40, 1000)()),
-  "simulate_views-1000-by-5000" = list(ours = function(x) large())
+  )
 )
+
+c(by_target, by_function)
