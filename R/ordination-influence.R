@@ -38,13 +38,14 @@ inflPlot <- function(
   shown <- unique(pick_names(rownames(estimates), samples, "samples"))
   summarise <- switch(plotType, boxplot = identity, boxplotSingle = sum, match.fun(pointFun))
   data <- stack_views(lapply(parts$terms, \(terms) {
-    values <- lapply(shown, \(name) {
+    values <- lapply(match(shown, rownames(estimates)), \(k) {
       cells <- if (is.null(modelObj$alphas)) {
-        terms[name, ] * parts$response[name, 1]
+        terms[k, ] * parts$response[k, 1]
       } else {
-        terms * parts$response[, name]
+        c(terms) * parts$response[, k]
       }
-      if (!all(is.na(cells))) summarise(cells[!is.na(cells)])
+      cells <- if (anyNA(cells)) cells[!is.na(cells)] else cells
+      if (length(cells) > 0) summarise(cells)
     })
     estimate <- factor(rep(shown, lengths(values)), shown)
     data.frame(estimate, influence = as.double(unlist(values, use.names = FALSE)))

@@ -112,6 +112,7 @@ label_layer <- function(labels, samples, omit_overlaps) {
         seed = 1,
         max.overlaps = Inf,
         max.time = 2,
+        max.iter = 2000,
         force = 3,
         force_pull = 0.5,
         box.padding = 0.2,

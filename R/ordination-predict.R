@@ -75,22 +75,20 @@ fitted.combiseq_ordination <- function(object, type = "response", ...) {
 #' @export
 residuals.combiseq_ordination <- function(object, type = "pearson", ...) {
   pearson <- choose_one(type, "type", c("pearson", "response")) == "pearson"
-  trends <- object$meanVarTrends[[ncol(object$latentVars)]]
   Map(
-    \(x, means, label) {
-      depths <- object$indepModels[[label]]$libSizes
-      variances <- if (!pearson) {
-        1
-      } else if (object$compositional[[label]]) {
-        trends[[label]](means / depths, depths)
-      } else {
-        rep(object$varPosts[[label]], each = nrow(x))
+    \(x, means, view) {
+      if (!pearson) {
+        return(x - means)
       }
-      (x - means) / sqrt(variances)
+      request <- c(
+        view$parts[[ncol(object$latentVars)]],
+        list(x = x, means = means, depths = view$samples, dimnames = dimnames(x))
+      )
+      from_core(.Call(wrap__pearson_residuals, request, job_control(1)))
     },
     object$data,
     stats::fitted(object),
-    names(object$data)
+    training_views(object)
   )
 }
 
@@ -102,14 +100,14 @@ expected_values <- function(
   scores = fit$latentVars,
   view = training_views(fit)[[label]]
 ) {
-  link <- scores %*% fit$paramEsts[[label]] + rep(view$features, each = nrow(scores))
-  if (!is.null(view$confounders)) {
-    link <- link + view$confounders %*% view$coefficients
+  counts <- fit$compositional[[label]]
+  # One product makes no other table of this size.
+  link <- cbind(scores, 1, view$confounders, if (!counts) view$samples) %*%
+    rbind(fit$paramEsts[[label]], view$features, view$coefficients, if (!counts) 1)
+  if (!counts) {
+    return(link)
   }
-  if (!fit$compositional[[label]]) {
-    return(link + view$samples)
-  }
-  softmax(link) * if (shares) 1 else view$samples
+  softmax(link, if (shares) 1 else view$samples)
 }
 
 # Each view's estimates with its data, as the core takes them.
@@ -187,13 +185,27 @@ new_view <- function(fit, label, x, confounders, samples) {
     own <- fit$codings$confounders[[label]]
     view$confounders <- confounder_columns(own$coding, confounders, samples, own$columns)
   }
-  total <- function(cells) drop(replace(cells, is.na(x), 0) %*% view$feature_weights)
-  effects <- if (counts) {
-    pmax(total(x) / total(feature_means(view, x, view$confounders, TRUE, job_control(1))), 1)
-  } else {
-    total(x - rep(view$features, each = nrow(x))) / total(!is.na(x))
-  }
+  effects <- new_effects(view, x, counts)
   replace(view, "samples", list(unname(ifelse(is.na(effects), view$samples, effects))))
+}
+
+# The depths or effects of the samples `x`, by the features' weights in the fit.
+new_effects <- function(view, x, counts) {
+  weights <- view$feature_weights
+  gaps <- if (anyNA(x)) is.na(x)
+  total <- function(cells) drop((if (is.null(gaps)) cells else replace(cells, gaps, 0)) %*% weights)
+  total_of_row <- function(row) {
+    if (is.null(gaps)) sum(row * weights) else drop((!gaps) %*% (row * weights))
+  }
+  if (!counts) {
+    return((total(x) - total_of_row(view$features)) / total_of_row(1))
+  }
+  shares <- if (is.null(view$confounders)) {
+    total_of_row(exp(view$features))
+  } else {
+    total(feature_means(view, x, view$confounders, TRUE))
+  }
+  pmax(total(x) / shares, 1)
 }
 
 # Places the samples that have the same views together.

@@ -66,7 +66,7 @@ margin_model <- function(view, effects, features, counts) {
 }
 
 # For each cell of `x`, the share in a count view, or the feature effect in a Gaussian one.
-feature_means <- function(view, x, design, counts, control) {
+feature_means <- function(view, x, design, counts, control = job_control(1)) {
   if (is.null(design)) {
     row <- if (counts) exp(view$features) else view$features
     return(from_core(.Call(wrap__repeat_row, row, x, control)))
@@ -75,9 +75,9 @@ feature_means <- function(view, x, design, counts, control) {
   `attributes<-`(if (counts) softmax(link) else link, attributes(x))
 }
 
-softmax <- function(link) {
+softmax <- function(link, totals = 1) {
   odds <- exp(link - link[cbind(seq_len(nrow(link)), max.col(link, "first"))])
-  odds / rowSums(odds)
+  odds * (totals / drop(odds %*% rep(1, ncol(odds))))
 }
 
 # The variance of counts, as a function that holds its coefficients and needs only base R.

@@ -193,6 +193,7 @@ by_target <- list(
     larger,
     2,
     wall = TRUE,
+    two_threads = TRUE,
     versus = "combi-threads-1",
     goal = list(speedup = 1.8)
   ),

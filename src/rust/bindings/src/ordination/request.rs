@@ -25,11 +25,11 @@ impl Fields {
         }
     }
 
-    fn get<T: TryFrom<Robj>>(&self, name: &str) -> Reply<T> {
+    pub fn get<T: TryFrom<Robj>>(&self, name: &str) -> Reply<T> {
         field(&self.list, name)
     }
 
-    fn vector(&self, name: &str) -> Reply<Array1<f64>> {
+    pub fn vector(&self, name: &str) -> Reply<Array1<f64>> {
         Ok(self.get::<Vec<f64>>(name)?.into())
     }
 
@@ -112,7 +112,7 @@ pub fn shuffles(request: &Fields) -> Reply<Shuffles> {
     })
 }
 
-fn noise(owner: &Fields) -> Reply<Noise> {
+pub fn noise(owner: &Fields) -> Reply<Noise> {
     if owner.get::<Robj>("trend")?.is_null() {
         return Ok(Noise::Variances(owner.vector("variances")?));
     }

@@ -4,6 +4,7 @@ use combiseq_compute::Interrupted;
 use combiseq_ordination::columns::{Survey, TASK_CELLS, fill_columns};
 use extendr_api::prelude::*;
 
+use super::request::{self, Fields};
 use crate::convert::{Reply, malformed, positions, reply};
 use crate::job;
 
@@ -94,9 +95,26 @@ fn repeat_row(row: &[f64], x: Robj, control: List) -> List {
     })
 }
 
+/// The residuals `x - means` over their standard deviations, under a view's noise.
+#[extendr]
+fn pearson_residuals(request: List, control: List) -> List {
+    reply(|| {
+        let request = Fields::of(&request);
+        let (x, means) = (request.matrix("x")?, request.matrix("means")?);
+        let (noise, depths) = (request::noise(&request)?, request.vector("depths")?);
+        filled(x.dim(), request.get("dimnames")?, &control, |j, column| {
+            let cells = x.column(j).into_iter().zip(means.column(j)).zip(&depths);
+            for (slot, ((x, &mean), &depth)) in column.iter_mut().zip(cells) {
+                *slot = (x - mean) / noise.variance(j, mean, depth).sqrt();
+            }
+        })
+    })
+}
+
 extendr_module! {
     mod views;
     fn survey_view;
     fn take_features;
     fn repeat_row;
+    fn pearson_residuals;
 }

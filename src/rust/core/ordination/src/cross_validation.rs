@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::cells::Cells;
 use crate::fit::{Covariates, Model, Settings, Table};
+use crate::progress;
 
 /// Deals each sample's cells evenly over the folds.
 fn deal(table: &Table, folds: u8, rng: &mut Xoshiro256PlusPlus) -> Array2<u8> {
@@ -31,7 +32,7 @@ pub fn cross_validate(
     (folds, seed): (u8, u64),
     monitor: &Monitor,
 ) -> Result<Array3<f64>, Interrupted> {
-    monitor.expect(u64::from(folds) * settings.dimensions as u64);
+    monitor.expect(u64::from(folds) * settings.dimensions as u64 * progress::DIMENSION);
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
     let dealt: Vec<_> = tables.iter().map(|table| deal(table, folds, rng)).collect();
     let validate = |fold: u8| {
@@ -42,9 +43,7 @@ pub fn cross_validate(
         };
         let mut model = Model::new(tables, |k, table| cells(k, table, false), settings, monitor)?;
         let mut deviances = Array2::from_elem((tables.len(), settings.dimensions + 1), f64::NAN);
-        while model.add_dimension(covariates, monitor)?.is_some() {
-            monitor.advance(1);
-        }
+        model.add_dimensions(covariates, monitor)?;
         let fit = model.fit;
         drop(model.members);
         for (index, table) in tables.iter().enumerate() {

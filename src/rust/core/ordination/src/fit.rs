@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use crate::baseline::{Baseline, Noise, Trend, TrendShape, precisions};
 use crate::cells::Cells;
 use crate::linear::{Restrictions, largest_magnitude};
+use crate::progress::{self, Allowance};
 pub use crate::solver::Snapshot;
 use crate::solver::{
     Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, align_incomplete, solve,
@@ -139,6 +140,7 @@ pub(crate) struct Model<'a> {
     pub settings: &'a Settings,
     pub members: Vec<Member>,
     dispersions: Vec<Option<f64>>,
+    allowance: Allowance,
     pub fit: Ordination,
 }
 
@@ -148,11 +150,9 @@ pub fn ordinate(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Ordination, Interrupted> {
-    monitor.expect(settings.dimensions as u64);
+    monitor.expect(settings.dimensions as u64 * progress::DIMENSION);
     let mut model = Model::new(tables, |_, table| table.cells(), settings, monitor)?;
-    while model.add_dimension(covariates, monitor)?.is_some() {
-        monitor.advance(1);
-    }
+    model.add_dimensions(covariates, monitor)?;
     Ok(model.fit)
 }
 
@@ -165,6 +165,8 @@ impl<'a> Model<'a> {
         monitor: &Monitor,
     ) -> Result<Self, Interrupted> {
         let (mut members, mut baselines) = (Vec::new(), Vec::new());
+        let work = progress::BASELINE / tables.len() as u64;
+        monitor.expect(work * tables.len() as u64);
         for (index, table) in tables.iter().enumerate() {
             let cells = cells(index, table);
             let baseline = Baseline::fit(&cells, table, settings, monitor)?;
@@ -181,6 +183,7 @@ impl<'a> Model<'a> {
             let restrictions = Restrictions::new(weights, squared_norm).centred();
             members.push(Member::new(table.view(cells, &baseline), restrictions));
             baselines.push(baseline);
+            monitor.advance(work);
         }
         let fit = Ordination {
             baselines,
@@ -200,6 +203,7 @@ impl<'a> Model<'a> {
             settings,
             dispersions: vec![None; members.len()],
             members,
+            allowance: Allowance::default(),
             fit,
         })
     }
@@ -208,6 +212,7 @@ impl<'a> Model<'a> {
         Problem {
             members: &self.members,
             space,
+            allowance: &self.allowance,
             scale_views: self.settings.scale_views,
         }
     }
@@ -220,16 +225,29 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Fits one more dimension, if one is wanted and there is room for it.
-    pub fn add_dimension(
+    /// Fits the dimensions that are wanted, or as many as there is room for.
+    pub fn add_dimensions(
         &mut self,
         covariates: Option<&Covariates>,
         monitor: &Monitor,
-    ) -> Result<Option<&Dimension>, Interrupted> {
-        let (settings, earlier) = (self.settings, self.fit.dimensions.iter());
-        if earlier.len() == settings.dimensions {
-            return Ok(None);
+    ) -> Result<(), Interrupted> {
+        for _ in 0..self.settings.dimensions {
+            self.allowance.renew();
+            let Some(dimension) = self.next_dimension(covariates, monitor)? else {
+                break;
+            };
+            self.fit.dimensions.push(dimension);
+            self.allowance.spend(progress::DIMENSION, monitor);
         }
+        Ok(())
+    }
+
+    fn next_dimension(
+        &mut self,
+        covariates: Option<&Covariates>,
+        monitor: &Monitor,
+    ) -> Result<Option<Dimension>, Interrupted> {
+        let (settings, earlier) = (self.settings, self.fit.dimensions.iter());
         let samples = self.members[0].view.samples();
         let space = match covariates {
             Some(covariates) => {
@@ -275,8 +293,7 @@ impl<'a> Model<'a> {
             dimension.views.push(part);
         }
         dimension.orient();
-        self.fit.dimensions.push(dimension);
-        Ok(self.fit.dimensions.last())
+        Ok(Some(dimension))
     }
 
     /// Fits the trends and the dimension in turn. Returns whether they came to rest.

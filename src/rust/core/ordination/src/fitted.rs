@@ -8,7 +8,7 @@ use crate::cells::Cells;
 use crate::fit::{Covariates, Part};
 use crate::linear::{Curvature, inverse};
 use crate::solver::{ScoreSpace, best_scores};
-use crate::view::{Equation, View};
+use crate::view::{Equation, Held, Precision, View};
 
 /// One view of some samples, with what a fit found for it.
 pub struct FittedView<'a> {
@@ -70,21 +70,44 @@ impl<'a, 'b> Replay<'a, 'b> {
         views.map(|((view, loadings), weights)| (view, loadings, weights))
     }
 
-    fn equations(&self, scores: &Array1<f64>) -> Vec<Equation> {
-        let mut samples = vec![Equation::default(); scores.len()];
-        for (view, loadings, weights) in self.each() {
-            let own = view.equations(scores, loadings);
-            for ((sample, own), &weight) in samples.iter_mut().zip(&own).zip(weights) {
-                sample.add(weight, own);
-            }
-        }
-        samples
+    fn equations(&self) -> Held<'_> {
+        let held = self
+            .each()
+            .map(|(view, loadings, weights)| (view.equations(loadings), weights));
+        Equation::sum(held.collect())
+    }
+
+    fn slopes(&self, scores: &Array1<f64>) -> Array1<f64> {
+        let samples = self.equations()(scores, Precision::Double);
+        samples.iter().map(|sample| sample.slope).collect()
     }
 }
 
 fn with_intercept(scores: ArrayView2<f64>, dimensions: usize) -> Array2<f64> {
     let cell = |(i, k): (usize, usize)| if k == 0 { 1.0 } else { scores[[i, k - 1]] };
     Array2::from_shape_fn((scores.nrows(), dimensions + 1), cell)
+}
+
+/// A sample's equation can have a root on either side, so it starts from both `ends` and from zero.
+fn highest_roots(
+    equations: &Held,
+    ends: [f64; 2],
+    pull: &Array1<f64>,
+    monitor: &Monitor,
+) -> Result<Array1<f64>, Interrupted> {
+    let reach = (ends[1] - ends[0]) / 8.0;
+    let climb = |precision, start| best_scores(equations, precision, start, reach, pull, monitor);
+    let explore = |start| climb(Precision::Single, Array1::from_elem(pull.len(), start));
+    let (mut best, mut heights) = explore(0.0)?;
+    for start in ends {
+        let (found, reached) = explore(start)?;
+        for i in 0..best.len() {
+            if reached[i] > heights[i] {
+                (best[i], heights[i]) = (found[i], reached[i]);
+            }
+        }
+    }
+    Ok(climb(Precision::Double, best)?.0)
 }
 
 /// The scores of `new` samples, with the loadings held.
@@ -104,27 +127,13 @@ pub fn place(
         let mut pull = Array1::zeros(placed.nrows());
         if let Some(training) = &mut training {
             let (own, earlier) = (own.to_owned(), with_intercept(scores, m));
-            let slopes = Array1::from_iter(training.equations(&own).iter().map(|e| e.slope));
+            let slopes = training.slopes(&own);
             let multipliers = inverse(&earlier.t().dot(&earlier)).dot(&slopes.dot(&earlier));
             pull = with_intercept(placed.view(), m).dot(&multipliers);
             training.absorb(&own);
         }
-        // A sample's equation can have a root on either side.
         let (least, most) = own.fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
-        let reach = (most - least) / 8.0;
-        let climb = |start| {
-            let start = Array1::from_elem(pull.len(), start);
-            best_scores(|scores| new.equations(scores), start, reach, &pull, monitor)
-        };
-        let (mut best, mut heights) = climb(0.0)?;
-        for start in [least, most] {
-            let (found, reached) = climb(start)?;
-            for i in 0..best.len() {
-                if reached[i] > heights[i] {
-                    (best[i], heights[i]) = (found[i], reached[i]);
-                }
-            }
-        }
+        let best = highest_roots(&new.equations(), [least, most], &pull, monitor)?;
         new.absorb(&best);
         placed.column_mut(m).assign(&best);
     }
@@ -169,7 +178,7 @@ pub fn influence(
     };
     let space = ScoreSpace::constrained(covariates, columns(gradients)[..earlier.len()].iter());
     let parameters = space.closest(own.view());
-    let mut slopes = space.slopes(replay.equations(&own).iter().map(|e| e.slope).collect());
+    let mut slopes = space.slopes(replay.slopes(&own));
     let outwards = space.restrictions.release(parameters.view(), &mut slopes);
     let mut curvature = space.curvature(curvatures);
     curvature.add_diagonal(outwards, &space.restrictions.weights);

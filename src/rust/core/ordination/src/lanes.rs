@@ -33,3 +33,15 @@ pub fn totals<S: Simd, T: Real, const N: usize>(sums: [Lanes<S, T>; N]) -> [f64;
     }
     totals
 }
+
+/// `a' b`, of any length.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let mut sum = S::f64s::splat(simd, 0.0);
+    for (a, b) in vectors(simd, a).zip(vectors(simd, b)) {
+        sum = a.mul_add(b, sum);
+    }
+    let whole = a.len() - a.len() % S::f64s::LEN;
+    let rest: f64 = a[whole..].iter().zip(&b[whole..]).map(|(a, b)| a * b).sum();
+    sum.reduce_sum() + rest
+}

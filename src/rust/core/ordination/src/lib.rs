@@ -17,6 +17,7 @@ mod lanes;
 mod linear;
 mod memory;
 pub mod permutation;
+mod progress;
 mod solver;
 mod sums;
 mod view;

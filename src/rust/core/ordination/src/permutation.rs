@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::fit::{Covariates, Model, Settings, Table};
 use crate::linear::{centred, positive_eigen, residuals, span};
+use crate::progress::PERMUTATION;
 use crate::solver::{ScoreSpace, solve};
 
 /// Samples are shuffled within their strata.
@@ -50,7 +51,7 @@ impl Shuffles {
                 .zip(shuffled)
                 .for_each(|(&i, k)| order[i] = k);
             let value = statistic(&order)?;
-            monitor.advance(1);
+            monitor.advance(PERMUTATION);
             Ok(u64::from(value >= observed - tolerance * observed.abs()))
         };
         let replicates = (0..self.count).into_par_iter().map(reaches);
@@ -96,7 +97,7 @@ pub fn test_covariates(
     shuffles: &Shuffles,
     monitor: &Monitor,
 ) -> Result<Vec<Option<Test>>, Interrupted> {
-    monitor.expect(shuffles.count * covariates.widths.len() as u64);
+    monitor.expect(shuffles.count * covariates.widths.len() as u64 * PERMUTATION);
     let settings = &Settings {
         scale_views: true,
         bias_reduction: true,
@@ -117,7 +118,7 @@ pub fn test_covariates(
         let basis = given(tables) / (design.nrows() as f64).sqrt();
         let own = added(design.slice(s![.., term]), &basis);
         if own.ncols() == 0 {
-            monitor.advance(shuffles.count);
+            monitor.advance(shuffles.count * PERMUTATION);
             tests.push(None);
             continue;
         }
@@ -156,7 +157,7 @@ pub fn test_rv(
     shuffles: &Shuffles,
     monitor: &Monitor,
 ) -> Result<Test, Interrupted> {
-    monitor.expect(shuffles.count);
+    monitor.expect(shuffles.count * PERMUTATION);
     let (first, second) = (centred(first), centred(second));
     let inertia = |a: &Array2<f64>, b: &Array2<f64>| a.t().dot(b).pow2().sum();
     let scale = (inertia(&first, &first) * inertia(&second, &second)).sqrt();

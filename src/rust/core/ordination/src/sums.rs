@@ -13,8 +13,8 @@ use ndarray::Array1;
 use rayon::prelude::*;
 
 use crate::cells::{Cells, block_rows, sweep};
-use crate::memory::{Aligned, LANES, Number};
 use crate::lanes::{Lanes, load, totals};
+use crate::memory::{Aligned, LANES, Number};
 
 /// The columns that one task sums, and the rows that it adds while their sums are in registers.
 const STRIP: usize = 1024;
@@ -65,14 +65,15 @@ impl<'a, T: Number, const R: usize, const C: usize> Formula<'a, T, R, C> {
             simd.vectorize(
                 #[inline(always)]
                 || {
+                    let count = self.cells.width / LANES;
+                    let of_columns = self.of_columns.each_ref().map(|x| &runs(x)[..count]);
                     // A `push` would keep the sums out of registers, in case it has to grow.
                     let mut found = vec![[0.0; N]; rows.len()];
                     for (i, found) in rows.zip(&mut found) {
-                        let runs = runs(self.cells.padded_row(i));
-                        let of_columns = self.of_columns.each_ref().map(|x| &self::runs(x)[..runs.len()]);
+                        let row = runs(self.cells.padded_row(i));
                         let of_row = splats(simd, &self.of_rows[i]);
                         let mut sums = [T::splat(simd, 0.0); N];
-                        for (j, run) in runs.iter().enumerate() {
+                        for (j, run) in (0..count).zip(row) {
                             for at in (0..LANES).step_by(Lanes::<S, T>::LEN) {
                                 let x = part(simd, run, at);
                                 let terms = terms(x, of_row, parts(simd, &of_columns, j, at));
@@ -130,10 +131,20 @@ impl<'a, T: Number, const R: usize, const C: usize> Formula<'a, T, R, C> {
         terms: &impl Fn(Lanes<S, T>, [Lanes<S, T>; R], [Lanes<S, T>; C]) -> [Lanes<S, T>; N],
         totals: [&mut [T]; N],
     ) {
-        let (first, count, stride) = (columns.start / LANES, columns.len() / LANES, self.cells.width / LANES);
-        let of_columns = self.of_columns.each_ref().map(|x| &runs(x)[first..][..count]);
+        let (first, count, stride) = (
+            columns.start / LANES,
+            columns.len() / LANES,
+            self.cells.width / LANES,
+        );
+        let of_columns = self
+            .of_columns
+            .each_ref()
+            .map(|x| &runs(x)[first..][..count]);
         let mut totals = totals.map(|total| &mut total.as_chunks_mut::<LANES>().0[..count]);
-        for (group, top) in self.of_rows[rows.clone()].chunks(GROUP).zip(rows.step_by(GROUP)) {
+        for (group, top) in self.of_rows[rows.clone()]
+            .chunks(GROUP)
+            .zip(rows.step_by(GROUP))
+        {
             let values = &runs(self.cells.from_row(top))[first..];
             for j in 0..count {
                 for at in (0..LANES).step_by(Lanes::<S, T>::LEN) {
@@ -159,7 +170,11 @@ pub fn one<S: Simd, V: SimdFloat<S, Element: Real>>(x: V) -> V {
 }
 
 #[inline(always)]
-fn add_observed<S: Simd, V: SimdFloat<S>, const N: usize>(x: V, terms: [V; N], mut sums: [V; N]) -> [V; N] {
+fn add_observed<S: Simd, V: SimdFloat<S>, const N: usize>(
+    x: V,
+    terms: [V; N],
+    mut sums: [V; N],
+) -> [V; N] {
     for (sum, &term) in sums.iter_mut().zip(&terms) {
         *sum = x.simd_eq(x).select(*sum + term, *sum);
     }
@@ -187,7 +202,12 @@ fn part<S: Simd, T: Real>(simd: S, run: &[T; LANES], at: usize) -> Lanes<S, T> {
 
 /// The same part of run `j` of each of the `rows`.
 #[inline(always)]
-fn parts<S: Simd, T: Real, const N: usize>(simd: S, rows: &[impl AsRef<[[T; LANES]]>; N], j: usize, at: usize) -> [Lanes<S, T>; N] {
+fn parts<S: Simd, T: Real, const N: usize>(
+    simd: S,
+    rows: &[impl AsRef<[[T; LANES]]>; N],
+    j: usize,
+    at: usize,
+) -> [Lanes<S, T>; N] {
     let mut found = [T::splat(simd, 0.0); N];
     for (found, row) in found.iter_mut().zip(rows) {
         *found = part(simd, &row.as_ref()[j], at);

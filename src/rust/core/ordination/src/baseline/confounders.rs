@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::cells::Cells;
 use crate::linear::{inverse, largest_magnitude, weighted_gram};
+use crate::progress;
 
 const MAX_STEPS: usize = 200;
 const TOLERANCE: f64 = 1e-7;
@@ -85,6 +86,8 @@ impl Poisson<'_> {
 
     /// Fits each feature by itself.
     pub fn separately(&self, depths: &Array1<f64>) -> Result<Array2<f64>, Interrupted> {
+        let work = progress::regression(self.counts.columns, self.design.ncols());
+        self.monitor.expect(work * self.counts.columns as u64);
         let fit = |j| {
             let mut coefficients = Array1::zeros(self.design.ncols());
             for _ in 0..MAX_STEPS {
@@ -95,6 +98,7 @@ impl Poisson<'_> {
                     break;
                 }
             }
+            self.monitor.advance(work);
             Ok(coefficients)
         };
         let features = (0..self.counts.columns).into_par_iter().map(fit);

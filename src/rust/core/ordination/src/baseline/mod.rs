@@ -24,6 +24,16 @@ pub enum Noise {
     Variances(Array1<f64>),
 }
 
+impl Noise {
+    /// The variance of a cell of this `feature`. Its `mean` and `depth` matter if it is a count.
+    pub fn variance(&self, feature: usize, mean: f64, depth: f64) -> f64 {
+        match self {
+            Self::Trend(trend) => mean / trend.efficiency((mean / depth).ln()),
+            Self::Variances(variances) => variances[feature],
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Baseline {
     /// Each sample's depth, or its additive effect.

@@ -5,9 +5,11 @@
 
 use std::collections::VecDeque;
 
+use fearless_simd::{Level, dispatch};
 use ndarray::Array1;
 
 use super::problem::{Point, Problem};
+use crate::lanes::dot;
 use crate::view::Precision;
 
 const MEMORY: usize = 8;
@@ -24,6 +26,25 @@ struct Secant {
     /// The fall in the slopes over the step.
     fall: Array1<f64>,
     product: f64,
+}
+
+/// Moves `x` along `b` until `a' x / product` is at `target`, where `product` is `a' b`. Returns what
+/// it was.
+fn correct(
+    level: Level,
+    x: &mut Array1<f64>,
+    (a, b): (&Array1<f64>, &Array1<f64>),
+    product: f64,
+    target: f64,
+) -> f64 {
+    let (Some(x), Some(a), Some(b)) = (x.as_slice_mut(), a.as_slice(), b.as_slice()) else {
+        unreachable!("the vectors are contiguous");
+    };
+    dispatch!(level, simd => {
+        let before = dot(simd, a, x) / product;
+        x.iter_mut().zip(b).for_each(|(x, b)| *x += (target - before) * b);
+        before
+    })
 }
 
 /// The estimates at the end of an iteration.
@@ -83,16 +104,26 @@ impl Climb {
     }
 
     fn direction(&self, problem: &Problem) -> Array1<f64> {
-        let mut slopes = self.point.slopes.clone();
+        let (level, mut slopes) = (problem.members[0].view.level(), self.point.slopes.clone());
         let mut along = [0.0; MEMORY];
         for (secant, along) in self.secants.iter().zip(&mut along).rev() {
-            *along = secant.step.dot(&slopes) / secant.product;
-            slopes.scaled_add(-*along, &secant.fall);
+            *along = correct(
+                level,
+                &mut slopes,
+                (&secant.step, &secant.fall),
+                secant.product,
+                0.0,
+            );
         }
         let mut direction = problem.precondition(&self.point, &slopes) * self.scale;
         for (secant, along) in self.secants.iter().zip(along) {
-            let back = secant.fall.dot(&direction) / secant.product;
-            direction.scaled_add(along - back, &secant.step);
+            correct(
+                level,
+                &mut direction,
+                (&secant.fall, &secant.step),
+                secant.product,
+                along,
+            );
         }
         direction
     }

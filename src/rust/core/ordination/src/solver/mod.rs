@@ -12,6 +12,7 @@ use combiseq_compute::{Interrupted, Monitor};
 use ndarray::Array1;
 
 use crate::fit::Settings;
+use crate::progress::PASS;
 use crate::view::Precision;
 pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
 pub use member::Member;
@@ -39,6 +40,7 @@ impl Climb {
         while self.steps < limit && !self.stuck && !arrived(self) {
             monitor.check()?;
             self.step(problem);
+            problem.allowance.spend(PASS, monitor);
         }
         Ok(())
     }

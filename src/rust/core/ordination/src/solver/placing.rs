@@ -17,15 +17,20 @@ const MIN_COMPLETE: usize = 5;
 const ROUNDS: usize = 3;
 
 /// Climbs to each sample's best score from `scores`, against a constant `pull` on it. No first step
-/// is longer than `reach`. Returns the scores, and how high they came.
+/// is longer than `reach`. Single precision only tells the roots apart. Returns the scores, and how high they came.
 pub fn best_scores(
-    equations: impl Fn(&Array1<f64>) -> Vec<Equation>,
+    equations: impl Fn(&Array1<f64>, Precision) -> Vec<Equation>,
+    precision: Precision,
     mut scores: Array1<f64>,
     reach: f64,
     pull: &Array1<f64>,
     monitor: &Monitor,
 ) -> Result<(Array1<f64>, Array1<f64>), Interrupted> {
-    let mut best = equations(&scores);
+    let tolerance = match precision {
+        Precision::Single => 1e-3,
+        Precision::Double => 1e-6,
+    };
+    let mut best = equations(&scores, precision);
     let mut radius = Array1::from_elem(pull.len(), reach);
     for _ in 0..MAX_STEPS {
         monitor.check()?;
@@ -34,10 +39,13 @@ pub fn best_scores(
             false => 0.0,
         });
         let mut samples = steps.iter().zip(&scores);
-        if samples.all(|(step, score)| step.abs() <= 1e-6 * reach.max(score.abs())) {
+        if samples.all(|(step, score)| step.abs() <= tolerance * reach.max(score.abs())) {
             break;
         }
-        for (i, tried) in equations(&(&scores + &steps)).into_iter().enumerate() {
+        for (i, tried) in equations(&(&scores + &steps), precision)
+            .into_iter()
+            .enumerate()
+        {
             if tried.gain - best[i].gain > pull[i] * steps[i] {
                 (scores[i], best[i]) = (scores[i] + steps[i], tried);
                 radius[i] = radius[i].max(4.0 * steps[i].abs());
@@ -72,6 +80,7 @@ pub fn align_incomplete(
     let patterns: BTreeSet<_> = incomplete.iter().map(|&i| &views[i]).collect();
     let known = root.scores.select(Axis(0), &complete);
     let (reach, no_pull) = (known.std(0.0), Array1::zeros(samples));
+    let equal = Array1::ones(samples);
     // One view can put a sample at no finite score, so the line is followed only so far.
     let (least, most) = known.fold((f64::MAX, f64::MIN), |(a, b), x| (x.min(a), x.max(b)));
     let (lowest, highest) = (least - (most - least), most + (most - least));
@@ -81,15 +90,19 @@ pub fn align_incomplete(
     let (mut scores, mut converged) = (root.scores.clone(), true);
     for _ in 0..ROUNDS {
         for &pattern in &patterns {
-            let equations = |scores: &Array1<f64>| {
-                let mut sums = vec![Equation::default(); samples];
-                for k in (0..pattern.len()).filter(|&k| pattern[k]) {
-                    let own = problem.members[k].view.equations(scores, &root.loadings[k]);
-                    (sums.iter_mut().zip(&own)).for_each(|(sum, own)| sum.add(1.0, own));
-                }
-                sums
-            };
-            let (placed, _) = best_scores(equations, scores.clone(), reach, &no_pull, monitor)?;
+            let all = problem.members.iter().zip(&root.loadings).zip(pattern);
+            let held = all
+                .filter(|(_, has)| **has)
+                .map(|((member, loadings), _)| (member.view.equations(loadings), &equal));
+            let equations = Equation::sum(held.collect());
+            let (placed, _) = best_scores(
+                equations,
+                Precision::Double,
+                scores.clone(),
+                reach,
+                &no_pull,
+                monitor,
+            )?;
             let line = rising_line(&placed.select(Axis(0), &complete), &known);
             for &i in incomplete.iter().filter(|&&i| views[i] == *pattern) {
                 scores[i] = line(placed[i]).max(lowest).min(highest);

@@ -8,19 +8,22 @@ use ndarray::{Array1, ArrayView1, s};
 use super::member::Member;
 use super::scores::ScoreSpace;
 use crate::linear::{Curvature, RestrictedInverse, Restrictions, largest_magnitude};
+use crate::progress::Allowance;
 use crate::view::{Equation, Precision, View};
 
 /// The weight of a scaled view that shows nothing but noise. It keeps its loadings defined.
 const LEAST_WEIGHT: f64 = 0.01;
 /// The most by which a first guess at a loading may change a log share.
 const LONGEST_GUESS: f64 = 3.0;
-/// Single precision serves for a step, if its error in the objective is at most this share of the
-/// step's relative size.
-const ROUGHEST: f64 = 0.03;
+/// The most by which single precision may put the objective out, as a share of it; and the most as
+/// a share of the relative size of a step.
+const ROUGHEST: f64 = 1e-3;
+const ROUGHEST_BY_STEP: f64 = 0.03;
 
 pub struct Problem<'a> {
     pub members: &'a [Member],
     pub space: &'a ScoreSpace,
+    pub allowance: &'a Allowance,
     /// Each view has its own scale, and a weight that grows with its evidence for the dimension.
     pub scale_views: bool,
 }
@@ -49,7 +52,7 @@ pub struct Point {
 
 impl Point {
     pub fn bears_single_precision(&self, step: f64) -> bool {
-        self.rounding <= ROUGHEST * step.min(ROUGHEST) * self.objective.abs()
+        self.rounding <= ROUGHEST.min(ROUGHEST_BY_STEP * step) * self.objective.abs()
     }
 
     /// A change in the objective that rounding could hide.
@@ -263,7 +266,7 @@ impl Problem<'_> {
                     (loadings, variances)
                 };
                 let gain = (regression.explained(&loadings) / &view.variances).sum() / 2.0;
-                let own = view.equations(scores, &loadings, &variances);
+                let own = view.parabolas(&loadings, &variances).at(scores);
                 (loadings, own, gain)
             }
         };

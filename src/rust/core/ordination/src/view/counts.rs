@@ -101,7 +101,12 @@ impl Counts {
         let [sums] = pass!(
             self.double,
             &self.nothing,
-            row_sums(|run| { [damp(run.count.token(), (run.saturated(&self.double) - run.q.value) * 2.0)] })
+            row_sums(|run| {
+                [damp(
+                    run.count.token(),
+                    (run.saturated(&self.double) - run.q.value) * 2.0,
+                )]
+            })
         );
         sums
     }
@@ -181,20 +186,25 @@ impl Counts {
     /// Each sample's expected (Fisher) information on its score.
     pub fn information(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Array1<f64> {
         let [sums] = pass!(
-            self.double,
+            self.single,
             (scores, loadings),
-            row_sums(|run| { [run.q.information * run.spread * run.spread] })
+            row_sums(|run| [run.q.information * run.spread * run.spread])
         );
         sums
     }
 
     /// Each sample's equation for its score, with the loadings held.
-    pub fn sample_equations(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Vec<Equation> {
-        let [values, slopes, curvatures] = pass!(
-            self.double,
-            (scores, loadings),
-            row_sums(|run| run.equation())
-        );
+    pub fn sample_equations(
+        &self,
+        scores: &Array1<f64>,
+        loadings: &Array1<f64>,
+        precision: Precision,
+    ) -> Vec<Equation> {
+        let candidate = (scores, loadings);
+        let [values, slopes, curvatures] = match precision {
+            Precision::Single => pass!(self.single, candidate, row_sums(|run| run.equation())),
+            Precision::Double => pass!(self.double, candidate, row_sums(|run| run.equation())),
+        };
         Equation::each([values - &self.current, slopes, curvatures])
     }
 

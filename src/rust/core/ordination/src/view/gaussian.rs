@@ -29,6 +29,26 @@ pub struct Regression {
     pub squares: Array1<f64>,
 }
 
+/// Each sample's gain as a function of its score, by its derivatives at zero.
+pub struct Parabolas {
+    slopes: Array1<f64>,
+    pub curvatures: Array1<f64>,
+}
+
+impl Parabolas {
+    pub fn at(&self, scores: &Array1<f64>) -> Vec<Equation> {
+        let equation = |i: usize| {
+            let (z, slope, curvature) = (scores[i], self.slopes[i], self.curvatures[i]);
+            Equation {
+                gain: z * (slope - z * curvature / 2.0),
+                slope: slope - z * curvature,
+                curvature,
+            }
+        };
+        (0..scores.len()).map(equation).collect()
+    }
+}
+
 impl Gaussian {
     /// The baseline has `spent` degrees of freedom of each feature.
     pub fn new(residuals: Cells, variances: Array1<f64>, spent: usize) -> Self {
@@ -87,28 +107,13 @@ impl Gaussian {
         variances
     }
 
-    /// Each sample's equation at a candidate dimension, under the given `variances`.
-    pub fn equations(
-        &self,
-        scores: &Array1<f64>,
-        loadings: &Array1<f64>,
-        variances: &Array1<f64>,
-    ) -> Vec<Equation> {
+    /// What each sample gains with these loadings, under the given `variances`.
+    pub fn parabolas(&self, loadings: &Array1<f64>, variances: &Array1<f64>) -> Parabolas {
         let weighted = loadings / variances;
         let by_column = [&weighted, &(&weighted * loadings)];
-        let [products, curvatures] =
+        let [slopes, curvatures] =
             row_sums!(self.residuals, [], by_column, |r, [], [a, b]| [r * a, b]);
-        let equation = |((product, &curvature), z): ((&f64, &f64), &f64)| Equation {
-            gain: z * (product - z * curvature / 2.0),
-            slope: product - z * curvature,
-            curvature,
-        };
-        products
-            .iter()
-            .zip(&curvatures)
-            .zip(scores)
-            .map(equation)
-            .collect()
+        Parabolas { slopes, curvatures }
     }
 
     /// Each cell's term in its sample's equation.
@@ -185,7 +190,7 @@ mod tests {
     use super::*;
     use crate::linear::largest_magnitude;
     use fearless_simd::prelude::*;
-use ndarray::array;
+    use ndarray::array;
 
     #[test]
     fn unit_loadings_solve_their_equation_when_features_have_different_samples() {

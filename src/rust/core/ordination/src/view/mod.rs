@@ -6,7 +6,7 @@ mod pass;
 mod quasi;
 
 use combiseq_compute::math;
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, prelude::*};
 use ndarray::{Array1, ArrayView2};
 
 use crate::baseline::{Baseline, Noise};
@@ -39,6 +39,20 @@ impl Equation {
         (0..gains.len()).map(sample).collect()
     }
 
+    /// The sum of some views' equations, under their weights for each sample.
+    pub fn sum<'a>(views: Vec<(Held<'a>, &'a Array1<f64>)>) -> Held<'a> {
+        Box::new(move |scores, precision| {
+            let mut sums = vec![Self::default(); scores.len()];
+            for (equations, weights) in &views {
+                let own = equations(scores, precision);
+                for ((sum, own), &weight) in sums.iter_mut().zip(&own).zip(*weights) {
+                    sum.add(weight, own);
+                }
+            }
+            sums
+        })
+    }
+
     pub fn add(&mut self, weight: f64, other: &Self) {
         self.gain += weight * other.gain;
         self.slope += weight * other.slope;
@@ -66,6 +80,9 @@ pub enum Precision {
 fn damp<S: Simd>(simd: S, deviance: S::f64s) -> S::f64s {
     math::ln(simd, deviance.max(0.0) / DAMPING + 1.0) * DAMPING
 }
+
+/// The samples' equations as a function of their scores.
+pub type Held<'a> = Box<dyn Fn(&Array1<f64>, Precision) -> Vec<Equation> + 'a>;
 
 pub enum View {
     Counts(Counts),
@@ -103,6 +120,10 @@ impl View {
             Self::Counts(view) => &view.counts,
             Self::Gaussian(view) => &view.residuals,
         }
+    }
+
+    pub fn level(&self) -> Level {
+        self.cells().level
     }
 
     pub fn samples(&self) -> usize {
@@ -156,11 +177,16 @@ impl View {
         }
     }
 
-    /// Each sample's equation for its score, with the loadings held.
-    pub fn equations(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Vec<Equation> {
+    /// Each sample's equation for its score, at any scores, with these loadings held.
+    pub fn equations<'a>(&'a self, loadings: &'a Array1<f64>) -> Held<'a> {
         match self {
-            Self::Counts(view) => view.sample_equations(scores, loadings),
-            Self::Gaussian(view) => view.equations(scores, loadings, &view.variances),
+            Self::Counts(view) => {
+                Box::new(|scores, precision| view.sample_equations(scores, loadings, precision))
+            }
+            Self::Gaussian(view) => {
+                let parabolas = view.parabolas(loadings, &view.variances);
+                Box::new(move |scores, _| parabolas.at(scores))
+            }
         }
     }
 
@@ -168,10 +194,7 @@ impl View {
     pub fn information(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Array1<f64> {
         match self {
             Self::Counts(view) => view.information(scores, loadings),
-            Self::Gaussian(_) => {
-                let samples = self.equations(scores, loadings);
-                samples.iter().map(|sample| sample.curvature).collect()
-            }
+            Self::Gaussian(view) => view.parabolas(loadings, &view.variances).curvatures,
         }
     }
 

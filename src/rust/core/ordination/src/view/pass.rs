@@ -13,9 +13,9 @@ use ndarray::{Array1, ArrayView1};
 use super::Equation;
 use super::quasi::{Quasi, QuasiLikelihood};
 use crate::cells::Cells;
-use crate::memory::{Aligned, Number};
 use crate::lanes::{Lanes, load, slots, totals, vectors};
 use crate::linear::largest_magnitude;
+use crate::memory::{Aligned, Number};
 
 /// The log share of the cells that pad a row.
 const PADDING: f64 = -1e6;
@@ -201,7 +201,14 @@ impl<'a, T: Number> Pass<'a, T> {
                 },
             );
             let [gain, slope, curvature, e_sum, h_sum] = totals::<S, T, 5>(sums);
-            *sample = (Equation { gain, slope, curvature }, gain.abs() + h_sum);
+            *sample = (
+                Equation {
+                    gain,
+                    slope,
+                    curvature,
+                },
+                gain.abs() + h_sum,
+            );
 
             let by_odds = T::of(-by_slope * e_sum * row.scale);
             let by_square = T::of(by_curvature * h_sum * row.scale.powi(2));
