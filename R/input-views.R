@@ -89,7 +89,7 @@ view_tables <- function(sources, rank, verbose, control) {
 # The `least` and `most` of a matrix's observed cells; their `row_totals`, and their number in each
 # row, `row_cells`; and for each column their `totals`, their number `cells`, and the `zeros`.
 survey_view <- function(x, control = job_control(1)) {
-  from_core(.Call(wrap__survey_view, x, control))
+  from_core(.Call(wrap__survey_view, control, x))
 }
 
 is_unbounded <- function(survey) survey$least == -Inf || survey$most == Inf

@@ -37,7 +37,7 @@ fn filled(
 }
 
 #[extendr]
-fn survey_view(x: Robj, control: List) -> List {
+fn survey_view(control: List, x: Robj) -> List {
     reply(|| {
         let rows = x.nrows();
         let survey = match (x.as_integer_slice(), x.as_real_slice()) {

@@ -15,8 +15,6 @@ pub trait Real: SimdFloatElement + Send + Sync + 'static {
     fn get(self) -> f64;
     /// The low 16 bits of the integer to which [`Self::ROUNDER`] was added.
     fn integer(self) -> u16;
-    /// A vector from as many doubles as it has lanes.
-    fn narrow<S: Simd>(simd: S, values: &[f64]) -> Self::Lanes<S>;
     fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
     fn ln<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
 
@@ -43,12 +41,6 @@ impl Real for f32 {
     #[inline(always)]
     fn integer(self) -> u16 {
         self.to_bits() as u16
-    }
-
-    #[inline(always)]
-    fn narrow<S: Simd>(simd: S, values: &[f64]) -> S::f32s {
-        let (low, high) = values.split_at(S::f64s::LEN);
-        S::f64s::from_slice(simd, low).narrow(S::f64s::from_slice(simd, high))
     }
 
     #[inline(always)]
@@ -79,11 +71,6 @@ impl Real for f64 {
     #[inline(always)]
     fn integer(self) -> u16 {
         self.to_bits() as u16
-    }
-
-    #[inline(always)]
-    fn narrow<S: Simd>(simd: S, values: &[f64]) -> S::f64s {
-        S::f64s::from_slice(simd, values)
     }
 
     #[inline(always)]

@@ -49,6 +49,11 @@ impl Cells {
         })
     }
 
+    pub fn single(&self) -> Cells<f32> {
+        let unused = (&Array1::zeros(self.rows), &Array1::zeros(self.columns));
+        self.map(unused, |x, _, _| x as f32)
+    }
+
     pub fn matrix(&self) -> ArrayView2<'_, f64> {
         let shape = self.shape().strides((self.width, 1));
         ArrayView2::from_shape(shape, &self.values).expect("the rows are in the table")

@@ -15,7 +15,7 @@ use crate::solver::{
     Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, align_incomplete, solve,
 };
 use crate::sums::column_sums;
-use crate::view::View;
+use crate::view::{Precision, View};
 
 const MAX_TREND_REFITS: usize = 200;
 
@@ -217,8 +217,13 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Sets the samples' weights for the next dimension, if the views are scaled.
-    pub fn weigh_samples(&mut self) {
+    /// Readies the views for the next dimension. If they are scaled, that sets the samples' weights.
+    pub fn prepare(&mut self) {
+        for member in &mut self.members {
+            if let View::Gaussian(view) = &mut member.view {
+                view.narrow();
+            }
+        }
         if self.settings.scale_views {
             let members = self.members.iter_mut();
             self.dispersions = members.map(|member| Some(member.weigh_samples())).collect();
@@ -262,7 +267,7 @@ impl<'a> Model<'a> {
         {
             return Ok(None);
         }
-        self.weigh_samples();
+        self.prepare();
         let mut climb = solve(
             &self.problem(&space),
             &settings.further_starts,
@@ -322,7 +327,7 @@ impl<'a> Model<'a> {
                     view.set_trend(Trend::fit(&abundances, held, shape));
                 }
             }
-            self.weigh_samples();
+            self.prepare();
             let (problem, before) = (self.problem(space), climb.point.unknowns.clone());
             climb.resume(&problem);
             // There is no use in being exact while the trends still move.
@@ -352,7 +357,8 @@ impl<'a> Model<'a> {
         let after = match view {
             View::Counts(_) => before.clone(),
             View::Gaussian(view) => {
-                let regression = view.regress(scores, &Array1::ones(scores.len()));
+                let regression =
+                    view.regress(scores, &Array1::ones(scores.len()), Precision::Double);
                 Noise::Variances(view.variances_with(&regression, &loadings))
             }
         };

@@ -128,7 +128,7 @@ pub fn test_covariates(
             table.confounders = (design.ncols() > 1).then_some(design);
         }
         let mut model = Model::new(&adjusted, |_, table| table.cells(), settings, monitor)?;
-        model.weigh_samples();
+        model.prepare();
         let statistic = |order: &[usize]| {
             let scores = added(own.select(Axis(0), order).view(), &basis);
             let rank = scores.ncols();

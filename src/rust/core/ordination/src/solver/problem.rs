@@ -155,7 +155,7 @@ impl Problem<'_> {
                 }
                 View::Gaussian(_) if self.scale_views => continue,
                 View::Gaussian(view) => {
-                    let regression = view.regress(&scores, weights);
+                    let regression = view.regress(&scores, weights, Precision::Single);
                     let equal = Array1::ones(view.variances.len());
                     let loadings = regression.free_loadings(restrictions, &equal);
                     let gain = (regression.explained(&loadings) / &view.variances).sum();
@@ -234,7 +234,8 @@ impl Problem<'_> {
     ) -> Option<(Array1<f64>, Curvature)> {
         let (scores, weights) = (&point.scores, &member.sample_weights);
         let mut by_loadings = None;
-        let (mut drifts, mut rounding) = (false, 0.0);
+        let mut drifts = false;
+        let rounding;
         let (loadings, own, gain) = match &member.view {
             View::Counts(view) => {
                 let loadings = loadings.expect("each count view has a block");
@@ -252,7 +253,7 @@ impl Problem<'_> {
                 (loadings.clone(), found.samples, gain)
             }
             View::Gaussian(view) => {
-                let mut regression = view.regress(scores, weights);
+                let mut regression = view.regress(scores, weights, point.precision);
                 if let Some(ridge) = &member.ridge {
                     regression.squares += ridge;
                 }
@@ -266,7 +267,10 @@ impl Problem<'_> {
                     (loadings, variances)
                 };
                 let gain = (regression.explained(&loadings) / &view.variances).sum() / 2.0;
-                let own = view.parabolas(&loadings, &variances).at(scores);
+                let own = view
+                    .parabolas(&loadings, &variances, point.precision)
+                    .at(scores);
+                rounding = gain.abs() * f64::from(f32::EPSILON);
                 (loadings, own, gain)
             }
         };

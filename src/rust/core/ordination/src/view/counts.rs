@@ -5,22 +5,20 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use ndarray::{Array1, ArrayView1};
 
-use super::pass::{Expectation, Pass, Term};
+use super::pass::{Data, Expectation, Pass, Term};
 use super::quasi::QuasiLikelihood;
 use super::{Equation, Equations, Precision, damp};
 use crate::baseline::{Trend, count_variances};
 use crate::cells::Cells;
-use crate::memory::Number;
 use crate::sums::{column_sums, one, row_sums};
 
 pub struct Counts {
-    pub counts: Cells,
+    double: Data<f64>,
+    single: Data<f32>,
     expected: Expectation,
     pub trend: Trend,
     /// The largest log share that a count can have.
     top: f64,
-    double: QuasiLikelihood<f64>,
-    single: QuasiLikelihood<f32>,
     /// A candidate dimension that changes nothing.
     nothing: Term,
     /// Each sample's quasi-likelihood now, and the most that it can be.
@@ -32,8 +30,8 @@ pub struct Counts {
 macro_rules! pass {
     ($view:ident.$precision:ident, $candidate:expr, $method:ident(|$run:ident| $formula:expr)) => {{
         let (scores, loadings) = $candidate;
-        let pass = $view.pass(&$view.$precision, scores, loadings.view());
-        dispatch!($view.counts.level, simd => pass.$method(simd, #[inline(always)] |$run| $formula))
+        let pass = Pass::new(&$view.$precision, &$view.expected, (scores, loadings.view()));
+        dispatch!($view.counts().level, simd => pass.$method(simd, #[inline(always)] |$run| $formula))
     }};
 }
 
@@ -41,14 +39,16 @@ impl Counts {
     pub fn new(counts: Cells, expected: Expectation, trend: Trend) -> Self {
         let [totals] = row_sums!(counts, [], [], |x, [], []| [x]);
         let top = (totals / &expected.depths).fold(1.0, |a, &b| b.max(a)).ln();
-        let double = QuasiLikelihood::new(&trend, top);
+        let quasi = QuasiLikelihood::new(&trend, top);
         let mut view = Self {
-            single: double.single(),
-            double,
             nothing: (Array1::zeros(counts.rows), Array1::zeros(counts.columns)),
+            single: Data {
+                counts: counts.single(),
+                quasi: quasi.single(),
+            },
+            double: Data { counts, quasi },
             current: Array1::zeros(0),
             saturated: Array1::zeros(0),
-            counts,
             expected,
             trend,
             top,
@@ -58,8 +58,8 @@ impl Counts {
     }
 
     pub fn set_trend(&mut self, trend: Trend) {
-        self.double = QuasiLikelihood::new(&trend, self.top);
-        self.single = self.double.single();
+        self.double.quasi = QuasiLikelihood::new(&trend, self.top);
+        self.single.quasi = self.double.quasi.single();
         self.trend = trend;
         self.settle();
     }
@@ -68,17 +68,12 @@ impl Counts {
         [self.current, self.saturated] = pass!(
             self.double,
             &self.nothing,
-            row_sums(|run| { [run.q.value, run.saturated(&self.double)] })
+            row_sums(|run| { [run.q.value, run.saturated(&self.double.quasi)] })
         );
     }
 
-    fn pass<'a, T: Number>(
-        &'a self,
-        quasi: &'a QuasiLikelihood<T>,
-        scores: &'a Array1<f64>,
-        loadings: ArrayView1<f64>,
-    ) -> Pass<'a, T> {
-        Pass::new(&self.counts, &self.expected, quasi, (scores, loadings))
+    pub fn counts(&self) -> &Cells {
+        &self.double.counts
     }
 
     /// Adds a dimension to what the view expects, and returns the fall in quasi-deviance.
@@ -104,7 +99,7 @@ impl Counts {
             row_sums(|run| {
                 [damp(
                     run.count.token(),
-                    (run.saturated(&self.double) - run.q.value) * 2.0,
+                    (run.saturated(&self.double.quasi) - run.q.value) * 2.0,
                 )]
             })
         );
@@ -217,9 +212,10 @@ impl Counts {
         weights: &Array1<f64>,
         precision: Precision,
     ) -> Equations {
-        let (rows, [slopes, curvatures]) = dispatch!(self.counts.level, simd => match precision {
-            Precision::Single => self.pass(&self.single, scores, loadings).equations(simd, weights),
-            Precision::Double => self.pass(&self.double, scores, loadings).equations(simd, weights),
+        let (expected, candidate) = (&self.expected, (scores, loadings));
+        let (rows, [slopes, curvatures]) = dispatch!(self.counts().level, simd => match precision {
+            Precision::Single => Pass::new(&self.single, expected, candidate).equations(simd, weights),
+            Precision::Double => Pass::new(&self.double, expected, candidate).equations(simd, weights),
         });
         let squares = rows
             .iter()
@@ -278,7 +274,7 @@ mod tests {
             by_loading.scaled_add(weights[i] * z[i], &g);
         }
         for (name, level) in simd::levels() {
-            view.counts.level = level;
+            view.double.counts.level = level;
             let at = |z, precision| view.equations(z, theta.view(), &weights, precision);
             let (further, exact) = (&z + 1e-6, at(&z, Precision::Double));
             let nudged = at(&further, Precision::Double);

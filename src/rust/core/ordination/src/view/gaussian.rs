@@ -1,20 +1,27 @@
 //! A Gaussian view: `mean = earlier + z theta`. Its loadings follow from the scores in closed form.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use ndarray::{Array1, Zip};
 
-use super::{Equation, damp};
+use super::{Equation, Precision, damp};
 use crate::baseline::Shrinkage;
 use crate::cells::Cells;
 use crate::linear::{Curvature, Restrictions};
+use crate::memory::Number;
 use crate::sums::{column_sums, one, row_sums};
 
 /// No variance falls below this share of its first value, so that an exact fit stays finite.
 const LEAST_VARIANCE: f64 = 1e-8;
+/// The variances whose sums and products fit well within single precision.
+const SINGLE_RANGE: Range<f64> = 1e-16..1e16;
 
 pub struct Gaussian {
     /// What the baseline and the dimensions so far leave.
     pub residuals: Cells,
+    /// The same in single precision, while a dimension is sought, if they are of a size that it holds.
+    single: Option<Cells<f32>>,
     pub variances: Array1<f64>,
     floor: Array1<f64>,
     squares: Array1<f64>,
@@ -36,6 +43,17 @@ pub struct Parabolas {
 }
 
 impl Parabolas {
+    fn new<T: Number>(
+        residuals: &Cells<T>,
+        loadings: &Array1<f64>,
+        variances: &Array1<f64>,
+    ) -> Self {
+        let weighted = loadings / variances;
+        let by_column = [&weighted, &(&weighted * loadings)];
+        let [slopes, curvatures] = row_sums!(residuals, [], by_column, |r, [], [a, b]| [r * a, b]);
+        Self { slopes, curvatures }
+    }
+
     pub fn at(&self, scores: &Array1<f64>) -> Vec<Equation> {
         let equation = |i: usize| {
             let (z, slope, curvature) = (scores[i], self.slopes[i], self.curvatures[i]);
@@ -56,11 +74,19 @@ impl Gaussian {
         let next_df = observed - (spent + 1) as f64;
         Self {
             residuals,
+            single: None,
             floor: &variances * LEAST_VARIANCE,
             variances,
             squares,
             shrinkage: Shrinkage::new(next_df.clone()),
             next_df,
+        }
+    }
+
+    /// Readies the view for passes in single precision, which read half as much memory.
+    pub fn narrow(&mut self) {
+        if self.single.is_none() && self.variances.iter().all(|v| SINGLE_RANGE.contains(v)) {
+            self.single = Some(self.residuals.single());
         }
     }
 
@@ -71,6 +97,7 @@ impl Gaussian {
             .update((scores, loadings), |r, z, theta| r - z * theta);
         let [squares] = column_sums!(self.residuals, [], [], |r, [], []| [r * r]);
         let before = std::mem::replace(&mut self.squares, squares);
+        self.single = None;
         self.next_df -= 1.0;
         self.shrinkage = Shrinkage::new(self.next_df.clone());
         ((before - &self.squares) / &self.variances).sum()
@@ -92,11 +119,16 @@ impl Gaussian {
         sums
     }
 
-    pub fn regress(&self, scores: &Array1<f64>, weights: &Array1<f64>) -> Regression {
-        let by_row = [&(scores * weights), &(scores * scores * weights)];
-        let [products, squares] =
-            column_sums!(self.residuals, by_row, [], |r, [a, b], []| [r * a, b]);
-        Regression { products, squares }
+    pub fn regress(
+        &self,
+        scores: &Array1<f64>,
+        weights: &Array1<f64>,
+        precision: Precision,
+    ) -> Regression {
+        match (precision, &self.single) {
+            (Precision::Single, Some(single)) => Regression::new(single, scores, weights),
+            _ => Regression::new(&self.residuals, scores, weights),
+        }
     }
 
     /// The shrunken variances of what a candidate dimension leaves. The `regression` is unweighted.
@@ -108,12 +140,16 @@ impl Gaussian {
     }
 
     /// What each sample gains with these loadings, under the given `variances`.
-    pub fn parabolas(&self, loadings: &Array1<f64>, variances: &Array1<f64>) -> Parabolas {
-        let weighted = loadings / variances;
-        let by_column = [&weighted, &(&weighted * loadings)];
-        let [slopes, curvatures] =
-            row_sums!(self.residuals, [], by_column, |r, [], [a, b]| [r * a, b]);
-        Parabolas { slopes, curvatures }
+    pub fn parabolas(
+        &self,
+        loadings: &Array1<f64>,
+        variances: &Array1<f64>,
+        precision: Precision,
+    ) -> Parabolas {
+        match (precision, &self.single) {
+            (Precision::Single, Some(single)) => Parabolas::new(single, loadings, variances),
+            _ => Parabolas::new(&self.residuals, loadings, variances),
+        }
     }
 
     /// Each cell's term in its sample's equation.
@@ -129,6 +165,13 @@ impl Gaussian {
 }
 
 impl Regression {
+    fn new<T: Number>(residuals: &Cells<T>, scores: &Array1<f64>, weights: &Array1<f64>) -> Self {
+        let weighted = scores * weights;
+        let by_row = [&weighted, &(&weighted * scores)];
+        let [products, squares] = column_sums!(residuals, by_row, [], |r, [a, b], []| [r * a, b]);
+        Self { products, squares }
+    }
+
     /// The fall in each feature's sum of squares.
     pub fn explained(&self, loadings: &Array1<f64>) -> Array1<f64> {
         let features = Zip::from(loadings).and(&self.products).and(&self.squares);
@@ -189,6 +232,8 @@ impl Regression {
 mod tests {
     use super::*;
     use crate::linear::largest_magnitude;
+    use std::ops::Range;
+
     use fearless_simd::prelude::*;
     use ndarray::array;
 

@@ -117,7 +117,7 @@ impl View {
 
     fn cells(&self) -> &Cells {
         match self {
-            Self::Counts(view) => &view.counts,
+            Self::Counts(view) => view.counts(),
             Self::Gaussian(view) => &view.residuals,
         }
     }
@@ -184,7 +184,7 @@ impl View {
                 Box::new(|scores, precision| view.sample_equations(scores, loadings, precision))
             }
             Self::Gaussian(view) => {
-                let parabolas = view.parabolas(loadings, &view.variances);
+                let parabolas = view.parabolas(loadings, &view.variances, Precision::Double);
                 Box::new(move |scores, _| parabolas.at(scores))
             }
         }
@@ -194,7 +194,10 @@ impl View {
     pub fn information(&self, scores: &Array1<f64>, loadings: &Array1<f64>) -> Array1<f64> {
         match self {
             Self::Counts(view) => view.information(scores, loadings),
-            Self::Gaussian(view) => view.parabolas(loadings, &view.variances).curvatures,
+            Self::Gaussian(view) => {
+                view.parabolas(loadings, &view.variances, Precision::Double)
+                    .curvatures
+            }
         }
     }
 

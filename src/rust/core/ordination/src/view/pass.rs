@@ -31,8 +31,14 @@ pub struct Expectation {
     pub terms: Vec<Term>,
 }
 
+/// The counts and their quasi-likelihood, in one precision.
+pub struct Data<T> {
+    pub counts: Cells<T>,
+    pub quasi: QuasiLikelihood<T>,
+}
+
 pub struct Pass<'a, T> {
-    counts: &'a Cells,
+    counts: &'a Cells<T>,
     depths: &'a Array1<f64>,
     quasi: &'a QuasiLikelihood<T>,
     features: Aligned<T>,
@@ -68,9 +74,8 @@ pub struct Run<S: Simd, T: Real> {
 
 impl<'a, T: Number> Pass<'a, T> {
     pub fn new(
-        counts: &'a Cells,
+        Data { counts, quasi }: &'a Data<T>,
         expected: &'a Expectation,
-        quasi: &'a QuasiLikelihood<T>,
         (scores, loadings): (&'a Array1<f64>, ArrayView1<f64>),
     ) -> Self {
         let mut features = Aligned::padded(expected.features.view());
@@ -248,15 +253,14 @@ impl<'a, T: Number> Pass<'a, T> {
         let (lanes, centre, table) = (Lanes::<S, T>::LEN, row.centre, self.quasi.pieces());
         let [depth, scale, to_mean] =
             [self.depths[i], row.scale, row.scale * self.depths[i]].map(T::of);
-        let counts = self.counts.padded_row(i).chunks_exact(lanes);
+        let counts = vectors(simd, self.counts.padded_row(i));
         let features = vectors(simd, &self.loadings).zip(vectors(simd, &row.odds));
         let places = row
             .pieces
             .chunks_exact(lanes)
             .zip(vectors(simd, &row.offsets));
-        for (((counts, (theta, odds)), place), item) in counts.zip(features).zip(places).zip(along)
-        {
-            let (count, mean) = (T::narrow(simd, counts), odds * to_mean);
+        for (((count, (theta, odds)), place), item) in counts.zip(features).zip(places).zip(along) {
+            let mean = odds * to_mean;
             let run = Run {
                 sample: i,
                 depth,
