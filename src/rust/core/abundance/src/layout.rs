@@ -195,11 +195,9 @@ impl Layout {
                 for k in 0..traits {
                     let (staying, pool) =
                         (self.values.staying.column(k), self.values.pool.column(k));
-                    let values = dealt
-                        .iter()
-                        .enumerate()
-                        .map(|(row, &value)| staying[row] + pool[value as usize]);
-                    cells.set_slope(all - traits + k, values);
+                    cells.set_slope(all - traits + k, |row| {
+                        staying[row] + pool[dealt[row] as usize]
+                    });
                 }
                 Some(cells)
             }

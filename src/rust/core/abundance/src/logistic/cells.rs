@@ -6,8 +6,9 @@ use super::Real;
 
 /// Slopes are handled this many at a time, so that their sums fit in sixteen registers.
 pub const TILE: usize = 3;
-/// Sums are carried over at most this many cells at a time, which limits their rounding error.
-const LONGEST_RUN: usize = 128;
+/// Cells are handled this many at a time, so that one pass finds another's results in the fastest
+/// cache. It limits the rounding error of their sums too.
+pub const BLOCK: usize = 192;
 
 /// How many columns a design has. Those after the indicators are the slopes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,12 +20,29 @@ pub struct Columns {
     pub traits: usize,
 }
 
-/// A design matrix by runs of cells that agree in every indicator. Within a run those act as one
-/// intercept, so tables and factors cost little, whatever their number of levels.
+impl Columns {
+    /// There is one even if there are no slopes.
+    #[inline(always)]
+    pub fn tiles(self) -> usize {
+        (self.all - self.indicators).div_ceil(TILE).max(1)
+    }
+}
+
+/// A design matrix, by blocks of cells.
 #[derive(Debug, Clone)]
 pub struct Cells<T> {
     pub columns: Columns,
-    /// The slopes of every cell, for one tile after another. There is at least one tile.
+    pub blocks: Vec<Block<T>>,
+}
+
+/// Cells by runs that agree in every indicator. Within a run those act as one intercept, so tables
+/// and factors cost little, whatever their number of levels.
+#[derive(Debug, Clone)]
+pub struct Block<T> {
+    pub columns: Columns,
+    /// Which cells of the design these are.
+    pub cells: Range<usize>,
+    /// The slopes of every cell, for one tile after another.
     slopes: Vec<[T; TILE]>,
     /// The column and value of the indicators that are not zero, for one run after another.
     indicators: Vec<(usize, T)>,
@@ -45,51 +63,61 @@ pub struct Tile<'a, T> {
 impl<T: Real> Cells<T> {
     /// `x` holds the values of one cell after another.
     pub fn new(x: &[f64], columns: Columns) -> Self {
-        let len = x.len() / columns.all;
-        let tiles = (columns.all - columns.indicators).div_ceil(TILE).max(1);
-        let mut cells = Self {
-            columns,
-            slopes: vec![[T::default(); TILE]; tiles * len],
-            indicators: Vec::new(),
-            starts: Vec::new(),
-        };
-        let (mut pattern, mut start): (&[f64], _) = (&[], 0);
-        for (cell, x) in x.chunks_exact(columns.all).enumerate() {
-            let own = &x[..columns.indicators];
-            if own != pattern || cell - start == LONGEST_RUN {
-                (pattern, start) = (own, cell);
-                cells.starts.push([cell, cells.indicators.len()]);
-                let used = own.iter().enumerate().filter(|(_, x)| **x != 0.0);
-                cells
-                    .indicators
-                    .extend(used.map(|(column, &x)| (column, T::of(x))));
-            }
-        }
-        cells.starts.push([len, cells.indicators.len()]);
+        let blocks = (0..).step_by(BLOCK).zip(x.chunks(BLOCK * columns.all));
+        let blocks = blocks
+            .map(|(first, x)| Block::new(first, x, columns))
+            .collect();
+        let mut cells = Self { columns, blocks };
         for column in columns.indicators..columns.all {
-            cells.set_slope(column, x.chunks_exact(columns.all).map(|x| x[column]));
+            cells.set_slope(column, |cell| x[cell * columns.all + column]);
         }
         cells
     }
 
-    /// Gives each cell a value in a column that is no indicator.
-    pub fn set_slope(&mut self, column: usize, values: impl Iterator<Item = f64>) {
-        let (slope, len) = (column - self.columns.indicators, self.len());
-        for (cell, x) in self.slopes[slope / TILE * len..][..len]
-            .iter_mut()
-            .zip(values)
-        {
-            cell[slope % TILE] = T::of(x);
+    /// Gives each cell its `value` in a column that is no indicator.
+    pub fn set_slope(&mut self, column: usize, value: impl Fn(usize) -> f64) {
+        let slope = column - self.columns.indicators;
+        for block in &mut self.blocks {
+            let tile = &mut block.slopes[slope / TILE * block.cells.len()..];
+            for (cell, x) in block.cells.clone().zip(tile) {
+                x[slope % TILE] = T::of(value(cell));
+            }
         }
     }
 
-    #[inline(always)]
     pub fn len(&self) -> usize {
-        self.starts[self.starts.len() - 1][0]
+        self.blocks.last().map_or(0, |block| block.cells.end)
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(self.slopes.as_slice()) + size_of_val(self.indicators.as_slice())
+        let bytes = |block: &Block<T>| {
+            size_of_val(block.slopes.as_slice()) + size_of_val(block.indicators.as_slice())
+        };
+        self.blocks.iter().map(bytes).sum()
+    }
+}
+
+impl<T: Real> Block<T> {
+    /// Finds the runs of `x`, and leaves the slopes zero.
+    fn new(first: usize, x: &[f64], columns: Columns) -> Self {
+        let (mut indicators, mut starts, mut pattern) = (Vec::new(), Vec::new(), None);
+        for (cell, x) in x.chunks_exact(columns.all).enumerate() {
+            let own = &x[..columns.indicators];
+            if pattern.replace(own) != Some(own) {
+                starts.push([cell, indicators.len()]);
+                let used = own.iter().enumerate().filter(|(_, x)| **x != 0.0);
+                indicators.extend(used.map(|(column, &x)| (column, T::of(x))));
+            }
+        }
+        let len = x.len() / columns.all;
+        starts.push([len, indicators.len()]);
+        Self {
+            cells: first..first + len,
+            slopes: vec![[T::default(); TILE]; columns.tiles() * len],
+            columns,
+            indicators,
+            starts,
+        }
     }
 
     /// The cells of each run, and its indicators.
@@ -101,13 +129,6 @@ impl<T: Real> Cells<T> {
         })
     }
 
-    #[inline(always)]
-    pub fn tiles(&self) -> usize {
-        (self.columns.all - self.columns.indicators)
-            .div_ceil(TILE)
-            .max(1)
-    }
-
     /// All but the last are full.
     #[inline(always)]
     pub fn tile(&self, tile: usize) -> Tile<'_, T> {
@@ -115,7 +136,7 @@ impl<T: Real> Cells<T> {
         Tile {
             first,
             width: TILE.min(self.columns.all - first),
-            x: &self.slopes[tile * self.len()..][..self.len()],
+            x: &self.slopes[tile * self.cells.len()..][..self.cells.len()],
         }
     }
 }

@@ -7,9 +7,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::equation::fitted;
+use super::equation::{fitted, shares};
 use super::packed::{invert, multiply, packed};
-use super::passes::{add_moments, shares};
+use super::passes::add_moments;
 use super::solver::{CURVATURE, NEARLY_LINEAR};
 use super::{Cells, Real, Root};
 
@@ -27,10 +27,12 @@ pub fn moments<S: Simd, T: Real>(
     b: &[T::Lanes<S>],
 ) -> [Vec<T::Lanes<S>>; 2] {
     let zeros = |length| vec![T::splat(simd, 0.0); length];
-    let (mut mu, mut score, mut information) =
-        (zeros(data.len()), zeros(b.len()), zeros(packed(b.len(), 0)));
-    shares(simd, cells, b, &mut mu);
-    add_moments(simd, cells, fitted(data, &mu), &mut score, &mut information);
+    let (mut score, mut information) = (zeros(b.len()), zeros(packed(b.len(), 0)));
+    let mu = shares(simd, cells, b);
+    for block in &cells.blocks {
+        let values = fitted(&data[block.cells.clone()], &mu[block.cells.clone()]);
+        add_moments(simd, block, values, &mut score, &mut information);
+    }
     [score, information]
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::cells::Cells;
+use super::cells::{BLOCK, Cells};
 use super::packed::{as_form, copy_column, invert, multiply, packed};
 use super::passes::{self, add_moments, add_scores, quadratic};
 use super::real::Real;
@@ -37,9 +37,10 @@ pub struct Evaluation<V> {
     spread: Vec<V>,
     product: Vec<V>,
     column: Vec<V>,
-    /// For each cell: its fitted share, and a quadratic form.
+    /// The fitted share of each cell.
     mu: Vec<V>,
-    leverage: Vec<V>,
+    /// A value for each cell of a block.
+    room: Vec<V>,
 }
 
 impl<V: Copy> Evaluation<V> {
@@ -56,7 +57,7 @@ impl<V: Copy> Evaluation<V> {
             product: Vec::new(),
             column: vec![zero; p],
             mu: vec![zero; cells.len()],
-            leverage: vec![zero; cells.len()],
+            room: vec![zero; cells.len().min(BLOCK)],
         }
     }
 }
@@ -76,7 +77,9 @@ pub struct Problem<'a, S: Simd, T: Real> {
 /// `mu` of each cell.
 pub fn shares<S: Simd, T: Real>(simd: S, cells: &Cells<T>, b: &[T::Lanes<S>]) -> Vec<T::Lanes<S>> {
     let mut mu = vec![T::splat(simd, 0.0); cells.len()];
-    passes::shares(simd, cells, b, &mut mu);
+    for block in &cells.blocks {
+        passes::shares(simd, block, b, &mut mu[block.cells.clone()]);
+    }
     mu
 }
 
@@ -106,16 +109,28 @@ pub fn evaluate<S: Simd, T: Real>(
         T::splat(simd, 1.0),
     ];
     let (score, inverse) = (out.score.as_mut_slice(), out.inverse.as_mut_slice());
-    if null_shares.is_none() {
-        passes::shares(simd, cells, b, &mut out.mu);
-    }
     let data = sums.linear.as_slice();
-    let mu = &null_shares.unwrap_or(&out.mu)[..data.len()];
-    let fitted = fitted(data, mu);
-    let leverage = &mut out.leverage[..data.len()];
     score.fill(zero);
     inverse.fill(zero);
-    out.misfit = add_moments(simd, cells, fitted, score, inverse);
+    out.misfit = zero;
+    for block in &cells.blocks {
+        let own = block.cells.clone();
+        let mu = match null_shares {
+            Some(shares) => &shares[own.clone()],
+            None => {
+                // Only a penalty needs them again.
+                let first = if equation == Equation::Plain {
+                    0
+                } else {
+                    own.start
+                };
+                let mu = &mut out.mu[first..][..own.len()];
+                passes::shares(simd, block, b, mu);
+                mu
+            }
+        };
+        out.misfit += add_moments(simd, block, fitted(&data[own], mu), score, inverse);
+    }
     if null_shares.is_some() {
         // The start solves its own equation in the other columns, penalty and all.
         score[..b.len() - cells.columns.traits].fill(zero);
@@ -133,6 +148,8 @@ pub fn evaluate<S: Simd, T: Real>(
     }
     invert(inverse, &mut out.column, zero, one);
 
+    let (mu, room) = (out.mu.as_slice(), out.room.as_mut_slice());
+    let fitted = fitted(data, mu);
     match equation {
         Equation::Plain => {}
         Equation::Firth => as_form(inverse, b.len(), penalised, &mut out.spread),
@@ -140,24 +157,30 @@ pub fn evaluate<S: Simd, T: Real>(
             let (per_sample, square) = (T::splat(simd, 1.0 / n), sums.square.as_slice());
             let scale = penalised * per_sample;
             as_form(inverse, b.len(), scale, &mut out.spread);
-            quadratic(simd, cells, &out.spread, leverage);
-            add_scores(
+            add_correction(
                 simd,
                 cells,
+                &out.spread,
                 #[inline(always)]
-                |i| mu[i] * (one - mu[i]) * fitted(i)[0] * leverage[i],
+                |i| mu[i] * (one - mu[i]) * fitted(i)[0],
+                room,
                 score,
             );
 
             out.spread.fill(zero);
-            add_moments(
-                simd,
-                cells,
-                #[inline(always)]
-                |i| [zero, square[i][0] - mu[i] * (data[i][1] + fitted(i)[0])],
-                &mut out.column,
-                &mut out.spread,
-            );
+            for block in &cells.blocks {
+                add_moments(
+                    simd,
+                    block,
+                    #[inline(always)]
+                    |cell| {
+                        let i = block.cells.start + cell;
+                        [zero, square[i][0] - mu[i] * (data[i][1] + fitted(i)[0])]
+                    },
+                    &mut out.column,
+                    &mut out.spread,
+                );
+            }
             out.product.resize(b.len() * b.len(), zero);
             for (k, row) in out.product.chunks_exact_mut(b.len()).enumerate() {
                 copy_column(inverse, k, &mut out.column);
@@ -173,16 +196,41 @@ pub fn evaluate<S: Simd, T: Real>(
         }
     }
     if equation != Equation::Plain {
-        quadratic(simd, cells, &out.spread, leverage);
-        add_scores(
+        add_correction(
             simd,
             cells,
+            &out.spread,
             #[inline(always)]
-            |i| fitted(i)[1] * (half - mu[i]) * leverage[i],
+            move |i| fitted(i)[1] * (half - mu[i]),
+            room,
             score,
         );
     }
     multiply(inverse, score, &mut out.step, zero);
+}
+
+/// `score += sum factor(cell) (x' M x) x`, where `form` has the coefficients of that quadratic form.
+#[inline(always)]
+fn add_correction<S: Simd, T: Real>(
+    simd: S,
+    cells: &Cells<T>,
+    form: &[T::Lanes<S>],
+    factor: impl Fn(usize) -> T::Lanes<S> + Copy,
+    room: &mut [T::Lanes<S>],
+    score: &mut [T::Lanes<S>],
+) {
+    for block in &cells.blocks {
+        let (first, values) = (block.cells.start, &mut room[..block.cells.len()]);
+        quadratic(simd, block, form, values);
+        let values = &*values;
+        add_scores(
+            simd,
+            block,
+            #[inline(always)]
+            move |cell| factor(first + cell) * values[cell],
+            score,
+        );
+    }
 }
 
 /// Each cell's `w r` and `w v`, from its `w` and `w y`.

@@ -1,4 +1,4 @@
-//! The passes over the cells: the inner loops of the package.
+//! The passes over a block of cells: the inner loops of the package.
 //!
 //! Each takes one tile of slopes, or a pair, and is compiled for each width `W` of a tile, so that
 //! its sums stay in registers. The loops are short, which lets the processor overlap many cells.
@@ -8,7 +8,7 @@ use std::iter::zip;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cells::{Cells, TILE, Tile};
+use super::cells::{Block, TILE, Tile};
 use super::packed::packed;
 use super::real::Real;
 
@@ -40,18 +40,18 @@ macro_rules! by_width {
 #[simd]
 pub fn shares<S: Simd, T: Real>(
     simd: S,
-    cells: &Cells<T>,
+    block: &Block<T>,
     b: &[T::Lanes<S>],
     mu: &mut [T::Lanes<S>],
 ) {
     let (zero, to_power) = (T::splat(simd, 0.0), T::of(-std::f64::consts::LOG2_E));
-    let last = cells.tile(cells.tiles() - 1);
-    let is_wide = cells.tiles() > 1;
+    let last = block.tile(block.columns.tiles() - 1);
+    let is_wide = block.columns.tiles() > 1;
     if is_wide {
         mu.fill(zero);
     }
-    for tile in 0..cells.tiles() - 1 {
-        let tile = cells.tile(tile);
+    for tile in 0..block.columns.tiles() - 1 {
+        let tile = block.tile(tile);
         let slopes: [_; TILE] = array(
             zero,
             #[inline(always)]
@@ -63,7 +63,7 @@ pub fn shares<S: Simd, T: Real>(
     }
     by_width!(last, W => {
         let slopes: [_; W] = array(zero, #[inline(always)] |k| b[last.first + k] * to_power);
-        for (run, indicators) in cells.runs() {
+        for (run, indicators) in block.runs() {
             let intercept = gather(b, indicators, zero) * to_power;
             for (mu, x) in zip(&mut mu[run.clone()], &last.x[run]) {
                 let start = if is_wide { intercept + *mu } else { intercept };
@@ -77,18 +77,18 @@ pub fn shares<S: Simd, T: Real>(
 #[simd]
 pub fn add_moments<S: Simd, T: Real>(
     simd: S,
-    cells: &Cells<T>,
+    block: &Block<T>,
     values: impl Fn(usize) -> [T::Lanes<S>; 2],
     score: &mut [T::Lanes<S>],
     matrix: &mut [T::Lanes<S>],
 ) -> T::Lanes<S> {
     let mut squares = T::splat(simd, 0.0);
-    for t in 0..cells.tiles() {
-        let tile = cells.tile(t);
+    for t in 0..block.columns.tiles() {
+        let tile = block.tile(t);
         by_width!(tile, W => {
-            squares = add_own::<S, T, W>(simd, cells, tile, &values, score, matrix);
+            squares = add_own::<S, T, W>(simd, block, tile, &values, score, matrix);
             for other in 0..t {
-                add_crossed::<S, T, W>(simd, tile, cells.tile(other), &values, matrix);
+                add_crossed::<S, T, W>(simd, tile, block.tile(other), &values, matrix);
             }
         });
     }
@@ -99,7 +99,7 @@ pub fn add_moments<S: Simd, T: Real>(
 #[inline(always)]
 fn add_own<S: Simd, T: Real, const W: usize>(
     simd: S,
-    cells: &Cells<T>,
+    block: &Block<T>,
     tile: Tile<T>,
     values: &impl Fn(usize) -> [T::Lanes<S>; 2],
     score: &mut [T::Lanes<S>],
@@ -107,7 +107,7 @@ fn add_own<S: Simd, T: Real, const W: usize>(
 ) -> T::Lanes<S> {
     let zero = T::splat(simd, 0.0);
     let (mut squares, mut xx) = (zero, [[zero; W]; W]);
-    for (run, indicators) in cells.runs() {
+    for (run, indicators) in block.runs() {
         let ([mut r_sum, mut v_sum], [mut rx, mut vx]) = ([zero; 2], [[zero; W]; 2]);
         for (cell, x) in zip(run.clone(), &tile.x[run]) {
             let [r, v] = values(cell);
@@ -127,7 +127,7 @@ fn add_own<S: Simd, T: Real, const W: usize>(
             score[tile.first + a] += rx[a];
             scatter(vx[a], indicators, &mut matrix[packed(tile.first + a, 0)..]);
         }
-        if tile.first == cells.columns.indicators {
+        if tile.first == block.columns.indicators {
             scatter(r_sum, indicators, score);
             for (k, &(column, x)) in indicators.iter().enumerate() {
                 scatter(
@@ -176,18 +176,18 @@ fn add_crossed<S: Simd, T: Real, const W: usize>(
 #[simd]
 pub fn quadratic<S: Simd, T: Real>(
     simd: S,
-    cells: &Cells<T>,
+    block: &Block<T>,
     form: &[T::Lanes<S>],
     out: &mut [T::Lanes<S>],
 ) {
     let zero = T::splat(simd, 0.0);
-    for t in 0..cells.tiles() {
-        let tile = cells.tile(t);
+    for t in 0..block.columns.tiles() {
+        let tile = block.tile(t);
         let row =
             |a: usize| &form[packed(tile.first + a, 0)..=packed(tile.first + a, tile.first + a)];
         by_width!(tile, W => {
             let own: [[_; W]; W] = array([zero; W], |a| array(zero, |b| row(a)[tile.first + b.min(a)]));
-            for (run, indicators) in cells.runs() {
+            for (run, indicators) in block.runs() {
                 let slopes: [_; W] = array(zero, #[inline(always)] |a| gather(row(a), indicators, zero));
                 let mut constant = zero;
                 for (k, &(column, x)) in indicators.iter().enumerate() {
@@ -199,7 +199,7 @@ pub fn quadratic<S: Simd, T: Real>(
                 }
             }
             for other in 0..t {
-                let other = cells.tile(other);
+                let other = block.tile(other);
                 let crossed: [[_; W]; TILE] = array([zero; W], |b| array(zero, |a| row(a)[other.first + b]));
                 for (out, (x, y)) in zip(&mut *out, zip(tile.x, other.x)) {
                     let rows: [_; TILE] = array(zero, #[inline(always)] |b| linear(zero, &crossed[b], x));
@@ -214,16 +214,16 @@ pub fn quadratic<S: Simd, T: Real>(
 #[simd]
 pub fn add_scores<S: Simd, T: Real>(
     simd: S,
-    cells: &Cells<T>,
+    block: &Block<T>,
     values: impl Fn(usize) -> T::Lanes<S>,
     score: &mut [T::Lanes<S>],
 ) {
     let zero = T::splat(simd, 0.0);
-    for t in 0..cells.tiles() {
-        let tile = cells.tile(t);
+    for t in 0..block.columns.tiles() {
+        let tile = block.tile(t);
         by_width!(tile, W => {
             let mut sums = [zero; W];
-            for (run, indicators) in cells.runs() {
+            for (run, indicators) in block.runs() {
                 let mut sum = zero;
                 for (cell, x) in zip(run.clone(), &tile.x[run]) {
                     let value = values(cell);

@@ -83,7 +83,11 @@ fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
         .map(Replicate::Permuted)
         .collect();
     replicates.push(Replicate::Observed);
-replicates.extend((1..example.traits.nrows()).step_by(150).map(Replicate::Without));
+    replicates.extend(
+        (1..example.traits.nrows())
+            .step_by(150)
+            .map(Replicate::Without),
+    );
     let mut paths = Vec::new();
     for (_, level) in simd::levels() {
         for (precision, tolerance) in [(Precision::Single, 1e-5), (Precision::Double, 1e-6)] {
