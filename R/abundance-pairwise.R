@@ -85,7 +85,7 @@ refilter <- function(analysis) {
     return(replace(analysis, "parts", list(lapply(analysis$parts, refilter))))
   }
   study <- measured_study(analysis)
-  study <- if (identical(analysis$method, "com_count")) pool_tables(study) else study
+  study <- if (is_pooled(analysis, study)) pool_tables(study) else study
   replace(analysis, "taxa", list(select_taxa(study, analysis$settings)$taxa))
 }
 

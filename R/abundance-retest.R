@@ -16,23 +16,29 @@ retest <- function(analysis, settings, study = measured_study(analysis), referen
 }
 
 retest_plan <- function(analysis, settings, study, reference) {
-  quietly <- replace(settings, "verbose", FALSE)
-  plan <- balance_depth(study, build_design(study, verbose = FALSE), quietly)
-  if (identical(analysis$method, "com_count") && length(study$tables) > 1) {
+  design <- build_design(study, verbose = FALSE)
+  plan <- balance_depth(study, design, replace(settings, "verbose", FALSE))
+  if (is_pooled(analysis, study)) {
     plan[c("study", "measured")] <- list(pool_tables(plan$study), study)
+    design <- build_design(plan$study, verbose = FALSE)
   }
   # A taxon with no reads here would only mirror the reference.
   seen <- unlist(lapply(plan$study$tables, \(x) colnames(x)[column_totals(x) > 0]))
   plan <- c(
     plan,
     list(
-      design = build_design(plan$study, verbose = FALSE),
+      design = design,
       reference = reference,
       taxa = intersect(analysis$taxa, c(seen, reference)),
       references = analysis$references
     )
   )
   run_test(plan, settings)
+}
+
+# Whether the analysis adds the tables of `study` up.
+is_pooled <- function(analysis, study) {
+  identical(analysis$method, "com_count") && length(study$tables) > 1
 }
 
 # The analysis's settings, with `...` in their place.

@@ -31,3 +31,11 @@ drawn_layer <- function(plot, geom) {
   layers <- which(vapply(plot$layers, \(layer) inherits(layer$geom, geom), TRUE))
   ggplot2::layer_data(plot, max(layers))
 }
+
+# Samples of one community, at the given depths.
+at_depths <- function(depths, taxa = 20) {
+  withr::local_seed(1)
+  shares <- exp(-seq_len(taxa) / 3)
+  counts <- t(sapply(depths, \(depth) rmultinom(1, depth, shares * rgamma(taxa, 2))))
+  structure(counts, dimnames = list(paste0("s", seq_along(depths)), paste0("t", seq_len(taxa))))
+}

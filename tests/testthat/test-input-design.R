@@ -57,3 +57,12 @@ test_that("strata are confounders, unless centring within clusters takes them ou
   expect_identical(width(Y = pairs %% 2, strata = halves, cluster = pairs), 1L)
   expect_silent(width(C = halves, strata = halves))
 })
+
+test_that("effective units count clusters, and follow the smaller group", {
+  units <- \(trait, cluster = NULL) {
+    effective_units(cbind(trait), matrix(0, length(trait), 0), cluster)
+  }
+  expect_equal(units(rep(0:1, 30)), 60)
+  expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)
+  expect_equal(units(rep(0:1, c(10, 90))), 9^2 / (10 * 0.9^4 + 90 * 0.1^4))
+})
