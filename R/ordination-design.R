@@ -63,7 +63,9 @@ covariate_design <- function(frame, samples, centred) {
   if (length(frame) == 0) {
     return(NULL)
   }
-  frame <- keep_rows(frame, match(samples, rownames(frame)))
+  if (!identical(rownames(frame), samples)) {
+    frame <- keep_rows(frame, match(samples, rownames(frame)))
+  }
   coding <- new_coding(frame, "covariates", centred = centred)
   if (is.null(coding)) {
     abort_combiseq("No covariate differs between the samples, so none can constrain them.")

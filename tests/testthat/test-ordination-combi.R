@@ -212,3 +212,13 @@ test_that("the reference cases agree with the original", {
   expect_gt(lengths[["Time"]], lengths[["ABXPAT"]])
   expect_gt(lengths[["ABXPAT"]], 2 * max(lengths[c("SexF", "Sample.Weight")]))
 })
+
+test_that("scores that run off never take the objective down", {
+  files <- shared_path("data", "com2seq-example", c("table1.tsv", "table2.tsv"))
+  views <- lapply(files, utils::read.delim, row.names = 1, check.names = FALSE)
+  objective <- function(maxIt) {
+    fit_with <- \(...) ordinate(views, distributions = "quasi", allowMissingness = TRUE, ...)
+    suppressWarnings(fit_with(maxIt = maxIt))$objective[2]
+  }
+  expect_gte(objective(300), objective(60))
+})

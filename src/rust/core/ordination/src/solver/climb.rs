@@ -18,6 +18,8 @@ const MAX_BACKTRACKS: usize = 25;
 const LONGEST_STEP: f64 = 0.7;
 /// Steps of a smaller share than this are taken in double precision.
 const FINE_STEP: f64 = 3e-4;
+/// A fall of this many times the noise is real, whatever the slopes at its ends say.
+const CLEAR_FALL: f64 = 100.0;
 /// Steps for each iteration that is counted and recorded.
 pub const STEPS_PER_ITERATION: usize = 5;
 
@@ -191,11 +193,11 @@ impl Climb {
             };
             let next = problem.evaluate(&(direction * length + &self.point.unknowns), precision);
             let promised = length * slope;
+            let (mut rise, noise) = (next.rise_from(&self.point), self.point.noise(&next));
             // Rounding hides a tiny rise in the objective, but not in its slopes.
-            let rise = match promised < self.point.noise().max(next.noise()) {
-                true => (promised + length * direction.dot(&next.slopes)) / 2.0,
-                false => next.rise_from(&self.point),
-            };
+            if promised < noise && rise > -CLEAR_FALL * noise {
+                rise = (promised + length * direction.dot(&next.slopes)) / 2.0;
+            }
             if rise >= 1e-4 * promised {
                 return Some(next);
             }

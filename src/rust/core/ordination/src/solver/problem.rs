@@ -55,11 +55,11 @@ impl Point {
         self.rounding <= ROUGHEST.min(ROUGHEST_BY_STEP * step) * self.objective.abs()
     }
 
-    /// A change in the objective that rounding could hide.
-    pub fn noise(&self) -> f64 {
-        match self.precision {
-            Precision::Single => 8.0 * self.rounding,
-            Precision::Double => 1e-9 * self.objective.abs(),
+    /// A change in the objective, on a short way to `next`, that rounding could hide.
+    pub fn noise(&self, next: &Self) -> f64 {
+        match (self.precision, next.precision) {
+            (Precision::Double, Precision::Double) => 1e-9 * self.objective.abs(),
+            _ => 8.0 * self.rounding,
         }
     }
 
