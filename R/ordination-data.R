@@ -87,9 +87,8 @@ unusable_features <- function(x, survey, counts, cutoffs, groups) {
     survey$zeros / survey$cells <= cutoffs$prevCutOff
   reasons <- c("rare", NA)[1 + common]
   for (group in groups) {
-    reasons[
-      common & colSums(rowsum(sign(x), group, na.rm = TRUE) == 0) > 0
-    ] <- "absent from a level"
+    absent <- colSums(rowsum(sign(x), group, na.rm = TRUE) == 0) > 0
+    reasons[common & absent] <- "absent from a level"
   }
   reasons
 }

@@ -103,7 +103,7 @@ impl<T: Number> Cells<T> {
 
     /// The padded rows from row `i` on.
     #[inline(always)]
-    pub fn from_row(&self, i: usize) -> &[T] {
+    pub fn rows_from(&self, i: usize) -> &[T] {
         &self.values[i * self.width..]
     }
 

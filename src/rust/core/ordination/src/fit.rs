@@ -217,7 +217,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Readies the views for the next dimension. If they are scaled, that sets the samples' weights.
+    /// Readies the views for the next dimension, and weighs their samples if they are scaled.
     pub fn prepare(&mut self) {
         for member in &mut self.members {
             if let View::Gaussian(view) = &mut member.view {

@@ -30,7 +30,10 @@ macro_rules! column_sums {
 
 /// A closure cannot be generic, so the formula is written out for each SIMD level.
 macro_rules! sums {
-    ($method:ident, $cells:expr, $rows:expr, $columns:expr, |$x:pat_param, $a:pat_param, $b:pat_param| $terms:expr $(,)?) => {{
+    (
+        $method:ident, $cells:expr, $rows:expr, $columns:expr,
+        |$x:pat_param, $a:pat_param, $b:pat_param| $terms:expr
+    ) => {{
         let formula = $crate::sums::Formula::new(&$cells, $rows, $columns);
         fearless_simd::dispatch!(formula.cells.level, simd => {
             formula.$method(simd, #[inline(always)] |$x, $a, $b| $terms)
@@ -103,13 +106,8 @@ impl<'a, T: Number, const R: usize, const C: usize> Formula<'a, T, R, C> {
                 );
                 Vec::<()>::new()
             };
-            sweep(
-                0..rows,
-                block_rows(rows, columns.len()),
-                columns.len(),
-                &add,
-            )
-            .1
+            let block = block_rows(rows, columns.len());
+            sweep(0..rows, block, columns.len(), &add).1
         };
         let strips: Vec<_> = match width <= STRIP {
             true => vec![strip(0)],
@@ -131,21 +129,16 @@ impl<'a, T: Number, const R: usize, const C: usize> Formula<'a, T, R, C> {
         terms: &impl Fn(Lanes<S, T>, [Lanes<S, T>; R], [Lanes<S, T>; C]) -> [Lanes<S, T>; N],
         totals: [&mut [T]; N],
     ) {
-        let (first, count, stride) = (
-            columns.start / LANES,
-            columns.len() / LANES,
-            self.cells.width / LANES,
-        );
+        let (first, count) = (columns.start / LANES, columns.len() / LANES);
+        let stride = self.cells.width / LANES;
         let of_columns = self
             .of_columns
             .each_ref()
             .map(|x| &runs(x)[first..][..count]);
         let mut totals = totals.map(|total| &mut total.as_chunks_mut::<LANES>().0[..count]);
-        for (group, top) in self.of_rows[rows.clone()]
-            .chunks(GROUP)
-            .zip(rows.step_by(GROUP))
-        {
-            let values = &runs(self.cells.from_row(top))[first..];
+        let groups = self.of_rows[rows.clone()].chunks(GROUP);
+        for (group, top) in groups.zip(rows.step_by(GROUP)) {
+            let values = &runs(self.cells.rows_from(top))[first..];
             for j in 0..count {
                 for at in (0..LANES).step_by(Lanes::<S, T>::LEN) {
                     let mut sums = parts(simd, &totals, j, at);

@@ -30,8 +30,8 @@ struct Secant {
     product: f64,
 }
 
-/// Moves `x` along `b` until `a' x / product` is at `target`, where `product` is `a' b`. Returns what
-/// it was.
+/// Moves `x` along `b` until `a' x / product` is at `target`, where `product` is `a' b`. Returns
+/// what it was.
 fn correct(
     level: Level,
     x: &mut Array1<f64>,

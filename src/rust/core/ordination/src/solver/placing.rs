@@ -17,7 +17,8 @@ const MIN_COMPLETE: usize = 5;
 const ROUNDS: usize = 3;
 
 /// Climbs to each sample's best score from `scores`, against a constant `pull` on it. No first step
-/// is longer than `reach`. Single precision only tells the roots apart. Returns the scores, and how high they came.
+/// is longer than `reach`. Single precision only tells the roots apart.
+/// Returns the scores, and how high they came.
 pub fn best_scores(
     equations: impl Fn(&Array1<f64>, Precision) -> Vec<Equation>,
     precision: Precision,

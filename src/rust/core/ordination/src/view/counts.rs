@@ -31,7 +31,9 @@ macro_rules! pass {
     ($view:ident.$precision:ident, $candidate:expr, $method:ident(|$run:ident| $formula:expr)) => {{
         let (scores, loadings) = $candidate;
         let pass = Pass::new(&$view.$precision, &$view.expected, (scores, loadings.view()));
-        dispatch!($view.counts().level, simd => pass.$method(simd, #[inline(always)] |$run| $formula))
+        dispatch!($view.counts().level, simd => {
+            pass.$method(simd, #[inline(always)] |$run| $formula)
+        })
     }};
 }
 
@@ -68,7 +70,7 @@ impl Counts {
         [self.current, self.saturated] = pass!(
             self.double,
             &self.nothing,
-            row_sums(|run| { [run.q.value, run.saturated(&self.double.quasi)] })
+            row_sums(|run| [run.q.value, run.saturated(&self.double.quasi)])
         );
     }
 
@@ -97,10 +99,8 @@ impl Counts {
             self.double,
             &self.nothing,
             row_sums(|run| {
-                [damp(
-                    run.count.token(),
-                    (run.saturated(&self.double.quasi) - run.q.value) * 2.0,
-                )]
+                let shortfall = run.saturated(&self.double.quasi) - run.q.value;
+                [damp(shortfall.token(), shortfall * 2.0)]
             })
         );
         sums
@@ -134,10 +134,8 @@ impl Counts {
             table(|run| run.count - run.mean)
         );
         let weights = [&self.expected.depths.recip()];
-        count_variances(
-            column_sums!(residuals, weights, [], |r, [w], []| [r * r * w, one(r)]),
-            spent,
-        )
+        let sums = column_sums!(residuals, weights, [], |r, [w], []| [r * r * w, one(r)]);
+        count_variances(sums, spent)
     }
 
     /// Each cell's term in its sample's equation, with each sample's exact curvature.
@@ -212,10 +210,10 @@ impl Counts {
         weights: &Array1<f64>,
         precision: Precision,
     ) -> Equations {
-        let (expected, candidate) = (&self.expected, (scores, loadings));
+        let (expected, at) = (&self.expected, (scores, loadings));
         let (rows, [slopes, curvatures]) = dispatch!(self.counts().level, simd => match precision {
-            Precision::Single => Pass::new(&self.single, expected, candidate).equations(simd, weights),
-            Precision::Double => Pass::new(&self.double, expected, candidate).equations(simd, weights),
+            Precision::Single => Pass::new(&self.single, expected, at).equations(simd, weights),
+            Precision::Double => Pass::new(&self.double, expected, at).equations(simd, weights),
         });
         let squares = rows
             .iter()

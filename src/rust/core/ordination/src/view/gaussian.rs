@@ -20,7 +20,7 @@ const SINGLE_RANGE: Range<f64> = 1e-16..1e16;
 pub struct Gaussian {
     /// What the baseline and the dimensions so far leave.
     pub residuals: Cells,
-    /// The same in single precision, while a dimension is sought, if they are of a size that it holds.
+    /// The same in single precision, while a dimension is sought, if their size allows.
     single: Option<Cells<f32>>,
     pub variances: Array1<f64>,
     floor: Array1<f64>,
@@ -232,9 +232,6 @@ impl Regression {
 mod tests {
     use super::*;
     use crate::linear::largest_magnitude;
-    use std::ops::Range;
-
-    use fearless_simd::prelude::*;
     use ndarray::array;
 
     #[test]

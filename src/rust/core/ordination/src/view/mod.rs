@@ -85,8 +85,8 @@ fn damp<S: Simd>(simd: S, deviance: S::f64s) -> S::f64s {
 pub type Held<'a> = Box<dyn Fn(&Array1<f64>, Precision) -> Vec<Equation> + 'a>;
 
 pub enum View {
-    Counts(Counts),
-    Gaussian(Gaussian),
+    Counts(Box<Counts>),
+    Gaussian(Box<Gaussian>),
 }
 
 impl View {
@@ -105,12 +105,12 @@ impl View {
                     features: baseline.features.clone(),
                     terms,
                 };
-                Self::Counts(Counts::new(cells, expected, trend))
+                Self::Counts(Counts::new(cells, expected, trend).into())
             }
             Noise::Variances(variances) => {
                 baseline.subtract(&mut cells, design);
                 let spent = design.map_or(1, |design| design.ncols());
-                Self::Gaussian(Gaussian::new(cells, variances, spent))
+                Self::Gaussian(Gaussian::new(cells, variances, spent).into())
             }
         }
     }
@@ -218,9 +218,9 @@ impl View {
         observed
     }
 
-    /// One over each sample's deviance for each cell, shrunk to the `typical` one, which is also
-    /// returned and by default is the median sample's. With these weights no sample, however deep or
-    /// noisy, is worth a dimension of its own.
+    /// One over each sample's deviance for each of its `observed` cells, shrunk to the `typical`
+    /// one, which by default is the median sample's and is also returned. With these weights no
+    /// sample, however deep or noisy, is worth a dimension of its own.
     pub fn sample_precisions(
         &self,
         observed: &Array1<f64>,

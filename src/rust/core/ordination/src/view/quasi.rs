@@ -106,7 +106,7 @@ impl<T: Number> QuasiLikelihood<T> {
 }
 
 impl<T: Real> Pieces<'_, T> {
-    /// Where the pieces of these log shares start in the table, and how far they lie from the centres.
+    /// Where the pieces of these log shares start in the table, and their offsets from the centres.
     #[inline(always)]
     pub fn locate<S: Simd>(self, t: Lanes<S, T>) -> (Lanes<S, T>, Lanes<S, T>) {
         let rounder = T::of(T::ROUNDER);
