@@ -42,7 +42,7 @@ progress_reporter <- function(label, envir) {
     hours <- seconds * total / done / 3600
     if (!warned && done > 0 && hours > 1) {
       warned <<- TRUE
-      inform_combiseq("At this rate the run may take up to {signif(hours, 2)} hours.")
+      inform_combiseq("At this rate the run may take up to {signif(hours, 2)} hour{?s}.")
     }
     cli::cli_progress_update(id = bar, set = done, total = total, .envir = envir)
   }

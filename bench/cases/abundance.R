@@ -145,13 +145,27 @@ scaled <- function(n = 100, taxa = 100, permutations = 10000, ...) {
   alone(even("Com2seq", taxa, trait = normal_trait(n)), permutations, ...)
 }
 
-tenfold <- function(...) scaled(..., versus = "scale-base", goal = list(speedup = 1 / 12))
+two_groups <- function(n, taxa, permutations, ...) {
+  alone(even("Com2seq", taxa, n = n, confounders = 0), permutations, ...)
+}
+
+# A base case, and ten times each of its sizes.
+tenfold <- function(name, case, ...) {
+  base <- list(...)
+  larger <- lapply(names(base), \(size) {
+    goal <- list(versus = paste0(name, "-base"), goal = list(speedup = 1 / 12))
+    do.call(case, c(replace(base, size, 10 * base[[size]]), goal))
+  })
+  setNames(c(list(case(...)), larger), paste(name, c("base", names(base)), sep = "-"))
+}
+
+scaling <- c(
+  tenfold("scale-continuous", scaled, n = 100, taxa = 100, permutations = 10000),
+  tenfold("scale-two-groups", two_groups, n = 200, taxa = 100, permutations = 10000),
+  tenfold("scale-large", scaled, n = 1000)
+)
 
 machine <- list(
-  "scale-base" = scaled(),
-  "scale-samples" = tenfold(n = 1000),
-  "scale-taxa" = tenfold(taxa = 1000),
-  "scale-permutations" = tenfold(permutations = 1e5),
   "threads-1" = scaled(200, 500, wall = TRUE),
   "threads-2" = scaled(
     200,
@@ -186,6 +200,7 @@ c(
   design_cases("locom"),
   design_cases("Com2seq"),
   alternatives,
+  scaling,
   machine,
   list("r-share-locom" = r_share("locom"), "r-share-com2seq" = r_share("Com2seq"))
 )

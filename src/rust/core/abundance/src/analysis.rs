@@ -74,13 +74,13 @@ pub struct Permutations {
 }
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
+    monitor.expect(options.stopping.map_or(0, |s| s.at_most) as u64);
     let model = Model::new(study, options, monitor)?;
     let (scheme, traits) = (&model.scheme, model.traits());
     if options.stopping.is_some() && !scheme.can_change_trait(study) {
         return Err(Error::NothingToPermute);
     }
-    let refits = options.jackknife.map_or(0, |_| scheme.units.len());
-    monitor.expect((refits + options.stopping.map_or(0, |s| s.at_most)) as u64);
+    monitor.expect(options.jackknife.map_or(0, |_| scheme.units.len()) as u64);
 
     let arrangements = scheme.arrangements(&model.layouts[0].values);
     let precision = if arrangements < FEW_ARRANGEMENTS {

@@ -218,6 +218,7 @@ impl Layout {
             x: self.covariates(arrangement),
             columns: self.design.columns(),
             sums,
+            has_full_rank: false,
         }
     }
 }

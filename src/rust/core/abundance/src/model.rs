@@ -11,6 +11,10 @@ use crate::scheme::{Replicate, Scheme};
 use crate::study::{Study, TableSet};
 use crate::{Error, Options};
 
+/// Fitting the observed data takes as long as some hundreds of replicates. Counting it as those lets
+/// a long run say so before the first replicate.
+const STEPS: usize = 400;
+
 /// The weight of a row in which the taxon and the reference have `m` together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Weighting {
@@ -95,8 +99,11 @@ impl<'a, 'data> Model<'a, 'data> {
             .iter()
             .map(|l| l.arrange(Replicate::Observed))
             .collect();
-        let fit_taxon = |&(taxon, layout): &(usize, usize)| {
+        monitor.expect(STEPS as u64);
+        let steps_before = |i: usize| (i * STEPS / placed.len()) as u64;
+        let fit_taxon = |(i, &(taxon, layout)): (usize, &(usize, usize))| {
             monitor.check()?;
+            monitor.advance(steps_before(i + 1) - steps_before(i));
             let weightings: &[Weighting] = match options.weightings.as_slice() {
                 _ if taxon == options.reference => &[],
                 [Weighting::Share] => &[Weighting::Share],
@@ -109,6 +116,7 @@ impl<'a, 'data> Model<'a, 'data> {
         };
         let fitted: Vec<Option<Vec<Fit>>> = placed
             .par_iter()
+            .enumerate()
             .map(fit_taxon)
             .collect::<Result<_, Error>>()?;
 
@@ -140,7 +148,8 @@ impl<'a, 'data> Model<'a, 'data> {
         options: &Options,
     ) -> Option<Fit> {
         let rows = self.rows(taxon, weighting, layout);
-        let full = self.layouts[layout].regression(observed, &rows);
+        let mut full = self.layouts[layout].regression(observed, &rows);
+        full.has_full_rank = rows.linear.iter().all(|row| row[0] > 0.0);
         let without_trait = full.without_trait();
         let sum = |of: fn(&[f64; 2]) -> f64| rows.linear.iter().map(of).sum::<f64>();
         let (weight, total) = (rows.weight(), rows.observed);

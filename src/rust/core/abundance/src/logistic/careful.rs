@@ -17,6 +17,8 @@ pub struct Regression {
     pub x: Vec<f64>,
     pub columns: Columns,
     pub sums: Sums<f64>,
+    /// Whether the columns are known to be independent on the cells that have weight.
+    pub has_full_rank: bool,
 }
 
 impl Regression {
@@ -47,6 +49,7 @@ impl Regression {
                 traits: kept.len() - before(all - traits),
             },
             sums: self.sums.clone(),
+            has_full_rank: self.has_full_rank,
         }
     }
 
@@ -61,7 +64,7 @@ impl Regression {
         };
         let mut basis = Basis::default();
         (0..self.columns.all)
-            .filter(|&k| basis.add(column(k)).is_some())
+            .filter(|&k| self.has_full_rank || basis.add(column(k)).is_some())
             .collect()
     }
 }

@@ -42,6 +42,7 @@ fn has_finite_root(rows: &[plain::Row]) -> bool {
             indicators: 0,
             traits: 0,
         },
+        has_full_rank: false,
         sums: Sums::of_rows(
             rows.iter().map(|(w, y, _)| [*w, w * y]).collect(),
             Vec::new(),
