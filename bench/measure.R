@@ -44,11 +44,11 @@ time_rival <- function(case, file) {
   time_call(function() case$rival$run(input))
 }
 
-# A first call of under a second is mostly R loading code, so the mean of further calls replaces it.
+# A short first call is largely R loading code, so the mean of further calls replaces it.
 time_call <- function(call, again = TRUE) {
   spent <- system.time(call())
   megabytes <- peak_megabytes()
-  if (again && spent[["elapsed"]] < 1) {
+  if (again && spent[["elapsed"]] < 3) {
     calls <- 0
     start <- proc.time()
     while (calls == 0 || spent[["elapsed"]] < 1) {
@@ -77,8 +77,13 @@ replay_core <- function() {
   replay <- function(reply, ...) {
     call <- substitute(reply)
     arguments <- lapply(call[-1], eval, parent.frame())
-    # A guard may call a routine again, with other options.
-    routine <- paste(call[[2]], rlang::hash(arguments[3]))
+    # A routine may be called again with other arguments, whose first values tell them apart.
+    firsts <- rapply(
+      arguments[-1],
+      \(x) x[seq_len(min(length(x), 10))],
+      c("matrix", "numeric", "character")
+    )
+    routine <- paste(call[[2]], rlang::hash(firsts))
     if (is.null(replies[[routine]])) {
       replies[[routine]] <<- reply
     }

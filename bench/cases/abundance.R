@@ -150,13 +150,13 @@ two_groups <- function(n, taxa, permutations, ...) {
 }
 
 # A base case, and ten times each of its sizes.
-tenfold <- function(name, case, ...) {
+tenfold <- function(label, case, ...) {
   base <- list(...)
   larger <- lapply(names(base), \(size) {
-    goal <- list(versus = paste0(name, "-base"), goal = list(speedup = 1 / 12))
+    goal <- list(versus = paste0(label, "-base"), goal = list(speedup = 1 / 12))
     do.call(case, c(replace(base, size, 10 * base[[size]]), goal))
   })
-  setNames(c(list(case(...)), larger), paste(name, c("base", names(base)), sep = "-"))
+  setNames(c(list(case(...)), larger), paste(label, c("base", names(base)), sep = "-"))
 }
 
 scaling <- c(

@@ -7,7 +7,8 @@ use fearless_simd::prelude::*;
 
 use crate::layout::{Arrangement, Layout};
 use crate::logistic::{
-    Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, downdate, merge, moments, shares,
+    Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, downdate, merge, moments,
+    shares, tolerance,
 };
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
@@ -242,14 +243,14 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
                 .zip(coefficient.as_slice())
                 .for_each(|(out, x)| *out = x.get());
         }
-        let within = |tolerance| {
+        let within = |most| {
             root.settled
                 & self.simd.vectorize(
                     #[inline(always)]
-                    || root.error.simd_le(T::of(tolerance)).to_bitmask(),
+                    || root.error.simd_le(T::of(most)).to_bitmask(),
                 )
         };
-        let precise = within(T::TOLERANCE);
+        let precise = within(tolerance::<T>());
         if precise.count_ones() as usize == lanes {
             return;
         }

@@ -17,6 +17,8 @@ pub trait Real: SimdFloatElement + Send + Sync + 'static {
     fn integer(self) -> u16;
     fn exp<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
     fn ln<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
+    /// `1 / (1 + 2^x)`
+    fn share<S: Simd>(simd: S, x: Self::Lanes<S>) -> Self::Lanes<S>;
 
     #[inline(always)]
     fn splat<S: Simd>(simd: S, x: f64) -> Self::Lanes<S> {
@@ -52,6 +54,11 @@ impl Real for f32 {
     fn ln<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         math::ln_single(simd, x)
     }
+
+    #[inline(always)]
+    fn share<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        math::share_single(simd, x)
+    }
 }
 
 impl Real for f64 {
@@ -81,5 +88,10 @@ impl Real for f64 {
     #[inline(always)]
     fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
         math::ln(simd, x)
+    }
+
+    #[inline(always)]
+    fn share<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        S::f64s::splat(simd, 1.0) / (math::exp(simd, x * std::f64::consts::LN_2) + 1.0)
     }
 }

@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 use super::equation::{fitted, shares};
 use super::packed::{invert, multiply, packed};
 use super::passes::add_moments;
-use super::solver::{CURVATURE, NEARLY_LINEAR};
+use super::solver::{CURVATURE, NEARLY_LINEAR, tolerance};
 use super::{Cells, Real, Root};
 
 /// Rows with more leverage than this leave too few digits in the difference.
@@ -73,7 +73,7 @@ pub fn downdate<S: Simd, T: Real>(
     }
     Root {
         coefficients: step,
-        settled: (is_near & error.simd_le(T::of(T::TOLERANCE / 2.0))).to_bitmask(),
+        settled: (is_near & error.simd_le(T::of(tolerance::<T>() / 2.0))).to_bitmask(),
         error,
     }
 }

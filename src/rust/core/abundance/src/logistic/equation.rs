@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::Real;
 use super::cells::{BLOCK, Cells};
 use super::packed::{as_form, copy_column, invert, multiply, packed};
 use super::passes::{self, add_moments, add_scores, quadratic};
-use super::real::Real;
 use super::sums::Sums;
 
 /// With `logit(mu) = x'b`, `r = y - mu`, `v = mu (1 - mu)`, `I = sum w v x x'` and `l = x' I^-1 x`.

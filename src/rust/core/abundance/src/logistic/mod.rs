@@ -11,17 +11,17 @@ mod existence;
 mod merge;
 mod packed;
 mod passes;
-mod real;
+
 mod saturated;
 mod solver;
 mod sums;
 
 pub use careful::{Regression, fit_carefully};
 pub use cells::{Cells, Columns};
+pub use combiseq_compute::Real;
 pub use downdate::{downdate, moments};
 pub use equation::{Equation, Problem, shares};
 pub use merge::{Merging, merge};
-pub use real::Real;
 pub use saturated::Saturated;
-pub use solver::{Root, Solver};
+pub use solver::{Root, Solver, tolerance};
 pub use sums::Sums;

@@ -8,9 +8,9 @@ use std::iter::zip;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::Real;
 use super::cells::{Block, TILE, Tile};
 use super::packed::packed;
-use super::real::Real;
 
 /// Evaluates `body` with the constant `W` set to the width of `tile`.
 macro_rules! by_width {

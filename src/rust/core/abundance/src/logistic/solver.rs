@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::Real;
 use super::cells::Cells;
 use super::equation::{Equation, Evaluation, Problem, evaluate};
 use super::packed::packed;
-use super::real::Real;
 
 /// Steps shrink smoothly so that no coefficient moves much further than this.
 const REACH: f64 = 2.0;
@@ -17,6 +17,16 @@ pub const NEARLY_LINEAR: f64 = 0.1;
 const AT_REST: f64 = 0.01;
 /// A step of size `s` leaves an error of at most this many times `s^2`, apart from the penalty.
 pub const CURVATURE: f64 = 3.0;
+
+/// The error allowed in a coefficient of the standardised trait.
+#[inline(always)]
+pub fn tolerance<T: Real>() -> f64 {
+    if T::EPSILON > f64::EPSILON {
+        1e-5
+    } else {
+        1e-10
+    }
+}
 
 /// What a solver finds, in each lane.
 pub struct Root<V> {
@@ -174,7 +184,7 @@ impl<S: Simd, T: Real> Solver<S, T> {
             // Without a finite root, some coefficient runs on until the information is singular.
             let at_rest = size.simd_le(T::of(AT_REST));
             let is_regular = inflation.simd_le(T::of(0.01 / T::EPSILON));
-            let is_precise = advance & left.simd_le(noise.max(T::of(T::TOLERANCE / 2.0)));
+            let is_precise = advance & left.simd_le(noise.max(T::of(tolerance::<T>() / 2.0)));
             settled |= active & is_precise & at_rest & is_regular;
             active &= !(is_precise & (at_rest | !is_regular));
             if active.all_false() {
