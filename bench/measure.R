@@ -32,7 +32,12 @@ time_ours <- function(case, file) {
   if (isTRUE(case$without_core)) {
     replay_core()
   }
-  spent <- time_call(function() case$ours(input))
+  if (!isTRUE(case$wall)) {
+    return(time_call(function() case$ours(input)))
+  }
+  # Other jobs can only add to a wall time.
+  tries <- replicate(5, time_call(function() case$ours(input), again = FALSE))
+  spent <- tries[, which.min(tries["wall", ])]
   threads <- if (isTRUE(case$two_threads)) 2 else 1
   replace(spent, "wall", spent[["wall"]] - spent[["stolen"]] / threads)
 }
