@@ -10,7 +10,7 @@ use crate::pack::{Frame, Pack};
 use crate::scheme::Replicate;
 
 /// The bytes of design matrices that a task holds at once, unless one alone is larger.
-const DESIGN_BYTES: usize = 1 << 19;
+const DESIGN_BYTES: usize = 1 << 22;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Precision {

@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 
 use crate::layout::{Arrangement, Layout};
 use crate::logistic::{
-    Cells, Equation, Problem, Real, Root, Saturated, Solver, Sums, downdate, merge, moments,
-    shares, tolerance,
+    Cells, Equation, Moments, Problem, Real, Root, Saturated, Solver, Sums, downdate, merge,
+    moments, shares, tolerance,
 };
 use crate::model::{Fit, Model};
 use crate::scheme::Replicate;
@@ -55,6 +55,7 @@ pub struct Trial<'a, T> {
 pub struct Room<S: Simd, T: Real> {
     solver: Solver<S, T>,
     merged: Vec<Sums<T::Lanes<S>>>,
+    at_null: Vec<Moments<T::Lanes<S>>>,
 }
 
 impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
@@ -99,7 +100,7 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
         let (null, observed) = (root(|fit| &fit.null), root(|fit| &fit.observed));
         let mut merged = Vec::new();
         merge_lanes::<S, T>(simd, &rows, [&self.observed], &mut merged);
-        let [_, information] = moments(
+        let Moments { information, .. } = moments(
             simd,
             cells,
             &merged.first().unwrap_or(&rows).linear,
@@ -137,10 +138,15 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
         })
     }
 
+    fn cells_in<'t>(&'t self, trial: &'t Trial<T>) -> &'t Cells<T> {
+        self.arranged(trial).1.as_ref().unwrap_or(&self.cells)
+    }
+
     pub fn room(&self) -> Room<S, T> {
         Room {
             solver: Solver::new(self.simd, &self.cells),
             merged: Vec::new(),
+            at_null: Vec::new(),
         }
     }
 
@@ -150,7 +156,11 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
         &self,
         pack: &Pack<T::Lanes<S>>,
         trials: &[Trial<T>],
-        Room { solver, merged }: &mut Room<S, T>,
+        Room {
+            solver,
+            merged,
+            at_null,
+        }: &mut Room<S, T>,
         monitor: &Monitor,
         out: &mut [f64],
     ) -> Result<(), Interrupted> {
@@ -164,14 +174,14 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
             .iter()
             .zip(&steps)
             .filter(|(_, step)| step.as_ref().filter(is_settled).is_none());
-        merge_lanes::<S, T>(
-            simd,
-            &pack.rows,
-            open.map(|(trial, _)| &self.arranged(trial).0),
-            merged,
-        );
+        let open: Vec<_> = open.map(|(trial, _)| trial).collect();
+        let arrangements = open.iter().map(|trial| &self.arranged(trial).0);
+        merge_lanes::<S, T>(simd, &pack.rows, arrangements, merged);
+        if self.closed_form(pack.equation).is_none() {
+            self.null_moments(pack, &open, merged, at_null);
+        }
 
-        let mut merged = merged.iter();
+        let (mut merged, mut at_null) = (merged.iter(), at_null.iter());
         let out = out.chunks_exact_mut(self.model.traits() * T::Lanes::<S>::LEN);
         for ((trial, step), out) in trials.iter().zip(&steps).zip(out) {
             monitor.check()?;
@@ -182,9 +192,9 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
             let problem = Problem {
                 equation: pack.equation,
                 penalised: pack.penalised,
-                cells: self.arranged(trial).1.as_ref().unwrap_or(&self.cells),
+                cells: self.cells_in(trial),
                 sums: merged.next().unwrap_or(&pack.rows),
-                null_shares: step.is_none().then_some(pack.null_shares.as_slice()),
+                at_null: at_null.next().filter(|_| step.is_none()),
             };
             let start = step.as_ref().map_or(&pack.null, |step| &step.coefficients);
             self.solve(problem, start, solver);
@@ -198,6 +208,42 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
             self.collect(pack, &solver.root, start, trial, out);
         }
         Ok(())
+    }
+
+    /// The moments at the root without the trait, of each trial that starts there. A block of the
+    /// data serves them all while it is in the cache.
+    fn null_moments(
+        &self,
+        pack: &Pack<T::Lanes<S>>,
+        trials: &[&Trial<T>],
+        merged: &[Sums<T::Lanes<S>>],
+        out: &mut Vec<Moments<T::Lanes<S>>>,
+    ) {
+        let zero = T::splat(self.simd, 0.0);
+        out.resize_with(trials.len(), || Moments::new(pack.null.len(), zero));
+        for moments in &mut *out {
+            moments.score.fill(zero);
+            moments.information.fill(zero);
+        }
+        for block in 0..self.cells.blocks.len() {
+            for (r, (trial, moments)) in trials.iter().zip(&mut *out).enumerate() {
+                if trial.left_out.is_none() {
+                    let (cells, sums) = (self.cells_in(trial), merged.get(r).unwrap_or(&pack.rows));
+                    moments.add(
+                        self.simd,
+                        &cells.blocks[block],
+                        &sums.linear,
+                        &pack.null_shares,
+                    );
+                }
+            }
+        }
+    }
+
+    fn closed_form(&self, equation: Equation) -> Option<&Saturated<T>> {
+        self.saturated
+            .as_ref()
+            .filter(|_| matches!(equation, Equation::Plain | Equation::Firth))
     }
 
     /// The jackknife's step from the observed root.
@@ -215,12 +261,12 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
     }
 
     fn solve(&self, problem: Problem<S, T>, start: &[T::Lanes<S>], solver: &mut Solver<S, T>) {
-        match (&self.saturated, problem.equation) {
-            (Some(saturated), Equation::Plain | Equation::Firth) => self.simd.vectorize(
+        match self.closed_form(problem.equation) {
+            Some(saturated) => self.simd.vectorize(
                 #[inline(always)]
                 || saturated.solve(self.simd, problem.penalised, problem.sums, &mut solver.root),
             ),
-            _ => {
+            None => {
                 solver.root.coefficients.copy_from_slice(start);
                 solver.solve(problem, ITERATIONS);
             }

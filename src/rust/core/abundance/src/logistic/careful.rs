@@ -99,7 +99,7 @@ pub fn fit_carefully<S: Simd>(
             penalised: splat(1.0),
             cells,
             sums,
-            null_shares: None,
+            at_null: None,
         },
         ITERATIONS,
     );

@@ -7,9 +7,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::equation::{fitted, shares};
+use super::equation::{Moments, shares};
 use super::packed::{invert, multiply, packed};
-use super::passes::add_moments;
+
 use super::solver::{CURVATURE, NEARLY_LINEAR, tolerance};
 use super::{Cells, Real, Root};
 
@@ -25,15 +25,15 @@ pub fn moments<S: Simd, T: Real>(
     cells: &Cells<T>,
     data: &[[T::Lanes<S>; 2]],
     b: &[T::Lanes<S>],
-) -> [Vec<T::Lanes<S>>; 2] {
-    let zeros = |length| vec![T::splat(simd, 0.0); length];
-    let (mut score, mut information) = (zeros(b.len()), zeros(packed(b.len(), 0)));
-    let mu = shares(simd, cells, b);
+) -> Moments<T::Lanes<S>> {
+    let (mut moments, mu) = (
+        Moments::new(b.len(), T::splat(simd, 0.0)),
+        shares(simd, cells, b),
+    );
     for block in &cells.blocks {
-        let values = fitted(&data[block.cells.clone()], &mu[block.cells.clone()]);
-        add_moments(simd, block, values, &mut score, &mut information);
+        moments.add(simd, block, data, &mu);
     }
-    [score, information]
+    moments
 }
 
 /// Takes `cells`, with their `data`, from a fit that has this `root` and `information`. A lane that
@@ -47,7 +47,10 @@ pub fn downdate<S: Simd, T: Real>(
     data: &[[T::Lanes<S>; 2]],
 ) -> Root<T::Lanes<S>> {
     let (zero, one) = (T::splat(simd, 0.0), T::splat(simd, 1.0));
-    let [score, own] = moments(simd, cells, data, root);
+    let Moments {
+        score,
+        information: own,
+    } = moments(simd, cells, data, root);
     let (mut inverse, mut step) = (information.to_vec(), root.to_vec());
     for (entry, &own) in inverse.iter_mut().zip(&own) {
         *entry -= own;

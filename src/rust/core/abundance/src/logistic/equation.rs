@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::Real;
-use super::cells::{BLOCK, Cells};
+use super::cells::{BLOCK, Block, Cells};
 use super::packed::{as_form, copy_column, invert, multiply, packed};
 use super::passes::{self, add_moments, add_scores, quadratic};
 use super::sums::Sums;
@@ -69,9 +69,39 @@ pub struct Problem<'a, S: Simd, T: Real> {
     pub penalised: T::Lanes<S>,
     pub cells: &'a Cells<T>,
     pub sums: &'a Sums<T::Lanes<S>>,
-    /// If the start is the root without the trait: its [`shares`], which all permutations have in
-    /// common. The first step then needs no exponential, and leaves the penalty out.
-    pub null_shares: Option<&'a [T::Lanes<S>]>,
+    /// If the start is the root without the trait: the moments there, whose [`shares`] all
+    /// permutations have in common. The first step then leaves the penalty out.
+    pub at_null: Option<&'a Moments<T::Lanes<S>>>,
+}
+
+/// The plain equation's score, and its information as a packed lower triangle.
+#[derive(Clone)]
+pub struct Moments<V> {
+    pub score: Vec<V>,
+    pub information: Vec<V>,
+}
+
+impl<V: Copy> Moments<V> {
+    pub fn new(columns: usize, zero: V) -> Self {
+        Self {
+            score: vec![zero; columns],
+            information: vec![zero; packed(columns, 0)],
+        }
+    }
+
+    /// Adds a block of cells. `data` and `mu` are those of the whole design.
+    pub fn add<S: Simd, T: Real<Lanes<S> = V>>(
+        &mut self,
+        simd: S,
+        block: &Block<T>,
+        data: &[[V; 2]],
+        mu: &[V],
+    ) where
+        V: SimdFloat<S, Element = T>,
+    {
+        let values = fitted(&data[block.cells.clone()], &mu[block.cells.clone()]);
+        add_moments(simd, block, values, &mut self.score, &mut self.information);
+    }
 }
 
 /// `mu` of each cell.
@@ -94,11 +124,11 @@ pub fn evaluate<S: Simd, T: Real>(
     let &Problem {
         cells,
         sums,
-        null_shares,
+        at_null,
         penalised,
         ..
     } = problem;
-    let equation = if null_shares.is_some() {
+    let equation = if at_null.is_some() {
         Equation::Plain
     } else {
         problem.equation
@@ -113,27 +143,24 @@ pub fn evaluate<S: Simd, T: Real>(
     score.fill(zero);
     inverse.fill(zero);
     out.misfit = zero;
-    for block in &cells.blocks {
-        let own = block.cells.clone();
-        let mu = match null_shares {
-            Some(shares) => &shares[own.clone()],
-            None => {
-                // Only a penalty needs them again.
-                let first = if equation == Equation::Plain {
-                    0
-                } else {
-                    own.start
-                };
-                let mu = &mut out.mu[first..][..own.len()];
-                passes::shares(simd, block, b, mu);
-                mu
-            }
-        };
-        out.misfit += add_moments(simd, block, fitted(&data[own], mu), score, inverse);
-    }
-    if null_shares.is_some() {
+    if let Some(moments) = at_null {
         // The start solves its own equation in the other columns, penalty and all.
-        score[..b.len() - cells.columns.traits].fill(zero);
+        let first = b.len() - cells.columns.traits;
+        score[first..].copy_from_slice(&moments.score[first..]);
+        inverse.copy_from_slice(&moments.information);
+    } else {
+        for block in &cells.blocks {
+            let own = block.cells.clone();
+            // Only a penalty needs the shares again.
+            let first = if equation == Equation::Plain {
+                0
+            } else {
+                own.start
+            };
+            let mu = &mut out.mu[first..][..own.len()];
+            passes::shares(simd, block, b, mu);
+            out.misfit += add_moments(simd, block, fitted(&data[own], mu), score, inverse);
+        }
     }
 
     for (k, entry) in out.diagonal.iter_mut().enumerate() {
@@ -235,7 +262,7 @@ fn add_correction<S: Simd, T: Real>(
 
 /// Each cell's `w r` and `w v`, from its `w` and `w y`.
 #[inline(always)]
-pub fn fitted<'a, S: Simd, V: SimdFloat<S>>(
+fn fitted<'a, S: Simd, V: SimdFloat<S>>(
     data: &'a [[V; 2]],
     mu: &'a [V],
 ) -> impl Fn(usize) -> [V; 2] + Copy + use<'a, S, V> {

@@ -20,7 +20,7 @@ pub use careful::{Regression, fit_carefully};
 pub use cells::{Cells, Columns};
 pub use combiseq_compute::Real;
 pub use downdate::{downdate, moments};
-pub use equation::{Equation, Problem, shares};
+pub use equation::{Equation, Moments, Problem, shares};
 pub use merge::{Merging, merge};
 pub use saturated::Saturated;
 pub use solver::{Root, Solver, tolerance};

@@ -109,7 +109,7 @@ impl<S: Simd, T: Real> Solver<S, T> {
         let [mut last_slope, mut slowest] = [zero; 2];
         for _ in 0..iterations {
             evaluate(simd, &problem, b, at);
-            let is_rough = problem.null_shares.take().is_some();
+            let is_rough = problem.at_null.take().is_some();
             let (score, step) = (&at.score[..p], &mut at.step[..p]);
             let [mut size, mut slope, mut ascent, mut excess] = [zero; 4];
             let [mut trace, mut variance, mut inflation] = [zero; 3];
