@@ -89,6 +89,9 @@ select_taxa <- function(study, settings) {
   taxa <- all_taxa(study$tables)
   control <- job_control(settings$n.cores)
   selection <- from_core(.Call(wrap__select_taxa, table_requests(study), prevalence, control))
+  selection$references <- from_core(
+    .Call(wrap__rank_references, table_requests(study), selection$taxa, control)
+  )
   if (length(selection$taxa) < 2 || length(selection$references) == 0) {
     few <- length(selection$taxa) < 2
     abort_with_taxa(
@@ -157,7 +160,7 @@ fit_and_permute <- function(plan, settings, lopsided_excess = NULL) {
   )
   control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
   answer <- from_core(
-    .Call(wrap__analyse_abundance, study_request(study, plan$design), options, control),
+    .Call(wrap__analyse_locom, study_request(study, plan$design), options, control),
     explain = \(error) {
       if (error$kind == "cluster") {
         abort_combiseq(c(
@@ -167,6 +170,7 @@ fit_and_permute <- function(plan, settings, lopsided_excess = NULL) {
       }
     }
   )
+  answer$within_clusters <- plan$design$within
   plan$untestable <- setdiff(plan$taxa, taxa[answer$taxa])
   plan$taxa <- taxa[answer$taxa]
   plan$lopsided <- if (answer$is_lopsided) taxa[answer$set_aside]
@@ -226,16 +230,13 @@ name_answer <- function(answer, terms, weightings, taxa) {
     values[is.nan(values)] <- NA
     if (length(values) > 0) array(values, lengths(list(...)), list(...))
   }
-  tests <- answer$tests
-  combined <- if (identical(weightings, "share")) "wald" else "omnibus"
-  names(tests) <- c(weightings, combined)[seq_along(tests)]
   wald <- answer$wald
   list(
     effect = shaped(answer$effects, terms, weightings, taxa),
     df = shaped(answer$jackknife$df, terms, weightings, taxa),
     covariance = shaped(answer$jackknife$covariance, terms, terms, weightings, taxa),
     p.asymptotic = shaped(answer$jackknife$p, weightings, taxa),
-    tests = tests,
+    tests = answer$tests,
     wald = list(
       effect = shaped(wald$effect, terms, taxa),
       covariance = shaped(wald$covariance, terms, terms, taxa)
@@ -263,6 +264,7 @@ study_request <- function(study, design) {
     trait = design$trait,
     confounders = design$confounders,
     cluster = codes(study$cluster),
+    within = design$within,
     strata = codes(study$strata)
   )
 }

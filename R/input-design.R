@@ -1,15 +1,18 @@
 # From a study's variables to the columns of its model, and the checks that it can be fitted.
 
 # Returns `trait`, a matrix along `study$samples`; `confounders`, a matrix along the rows of one
-# table after another; `terms`, which describes each trait column; and the effective number of
-# `units`. There is no intercept.
+# table after another; `terms`, which describes each trait column; whether the trait is compared
+# `within` clusters; and the effective number of `units`. There is no intercept.
 build_design <- function(study, verbose = TRUE) {
   check_trait_varies(study$trait)
   rows <- stacked_rows(study)
   confounders <- stacked_confounders(study, rows)
-  strata <- if (adjusts_for_strata(study)) list(strata = study$strata[rows])
-  check_design_width(c(as.list(study$trait), confounders, strata), length(study$tables))
+  variables <- c(as.list(study$trait), confounders)
+  check_design_width(variables, length(study$tables))
   trait <- expand_variables(study$trait, length(study$samples))
+  within <- varies_within(trait$columns, study$cluster)
+  strata <- if (adjusts_for_strata(study, within)) list(strata = study$strata[rows])
+  check_design_width(c(variables, strata), length(study$tables))
   own <- expand_variables(confounders, length(rows))
   adjusted <- cbind(own$columns, expand_variables(strata, length(rows))$columns)
 
@@ -28,7 +31,17 @@ build_design <- function(study, verbose = TRUE) {
     adjusted[!duplicated(rows), , drop = FALSE],
     study$cluster
   )
-  list(trait = trait$columns, confounders = adjusted, terms = trait$terms, units = units)
+  list(
+    trait = trait$columns,
+    confounders = adjusted,
+    terms = trait$terms,
+    within = within,
+    units = units
+  )
+}
+
+varies_within <- function(trait, cluster) {
+  !is.null(cluster) && from_core(.Call(wrap__varies_within, trait, as.integer(cluster)))
 }
 
 # Kish's effective number of the samples or clusters that carry the trait's variance, after the
@@ -56,13 +69,9 @@ stacked_confounders <- function(study, rows) {
 
 # A trait that varies within clusters is centred within them, which takes out any strata that are
 # made of whole clusters.
-adjusts_for_strata <- function(study) {
-  if (is.null(study$strata) || is.null(study$cluster)) {
-    return(!is.null(study$strata))
-  }
-  first <- match(study$cluster, study$cluster)
-  varies <- function(x) any(x != x[first])
-  !any(vapply(study$trait, varies, TRUE)) || varies(study$strata)
+adjusts_for_strata <- function(study, within) {
+  nested <- function() all(study$strata == study$strata[match(study$cluster, study$cluster)])
+  !is.null(study$strata) && !(within && nested())
 }
 
 # Differences at the level of rounding error are none.

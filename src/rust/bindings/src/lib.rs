@@ -1,18 +1,20 @@
 //! The R package's entry points. Each converts a request, runs the core and converts the answer.
 
-mod abundance;
 mod convert;
 mod job;
+mod locom;
 mod ordination;
 mod simulate;
+mod study;
 mod tables;
 mod text;
 
 extendr_api::extendr_module! {
     mod combiseq;
-    use abundance;
+    use locom;
     use ordination;
     use simulate;
+    use study;
     use tables;
     use text;
 }

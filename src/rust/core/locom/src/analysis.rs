@@ -1,0 +1,183 @@
+//! A whole analysis: estimates, their jackknife, and the permutation tests.
+
+use combiseq_compute::{Interrupted, Monitor};
+use combiseq_resampling::basis::deviation;
+use combiseq_resampling::{Stopping, Test, permute};
+use combiseq_study::{Error, Study};
+use fearless_simd::Level;
+use ndarray::{Array3, ArrayView1};
+
+use crate::batch::{Precision, batch};
+use crate::effects::Effects;
+use crate::jackknife::{Jackknife, jackknife};
+use crate::lopsided::{Lopsided, discount_lopsided};
+use crate::model::{Model, Weighting};
+use crate::wald::{Wald, WaldTest};
+
+/// With fewer distinct replicates than this, different arrangements with equal effects (mirror
+/// images, say) are common enough to matter, and only double precision shows them to be ties.
+const FEW_ARRANGEMENTS: f64 = 1e7;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// The taxa to test, with the reference.
+    pub taxa: Vec<usize>,
+    /// A taxon that every table lists.
+    pub reference: usize,
+    /// [`Weighting::Share`] stands alone, and brings the Wald test.
+    pub weightings: Vec<Weighting>,
+    /// A taxon that is present in less than this share of its rows has a penalised equation.
+    pub penalise_below: f64,
+    /// The most degrees of freedom that a variance may have. `None` for no jackknife.
+    pub jackknife: Option<f64>,
+    /// `None` for no permutations.
+    pub stopping: Option<Stopping>,
+    /// `None` to leave out the guard against many taxa that change the same way.
+    pub lopsided: Option<Lopsided>,
+    pub seed: i32,
+    /// How many replicate effects are stored for ranking, at four bytes each.
+    pub room: usize,
+    pub level: Level,
+}
+
+impl Options {
+    /// One gigabyte.
+    pub const ROOM: usize = 250_000_000;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Analysis {
+    /// The taxa that were tested. Those whose own tables cannot show the trait's effect are not.
+    pub taxa: Vec<usize>,
+    /// Taxa by weightings by trait columns, for one unit of the trait.
+    pub effects: Array3<f64>,
+    /// By taxon and then weighting; empty if not asked for.
+    pub jackknife: Vec<Jackknife>,
+    pub permutations: Permutations,
+    /// The number of distinct permutations.
+    pub arrangements: f64,
+    /// The smallest p-value that they allow.
+    pub least_p: f64,
+}
+
+/// All empty if there are no permutations.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Permutations {
+    pub completed: usize,
+    /// One for each weighting, and then the omnibus test of several, or LOCOM2's Wald test.
+    pub tests: Vec<Test>,
+    /// By taxon, for LOCOM2's weighting.
+    pub wald: Vec<Wald>,
+    /// If many taxa change the same way: those that the other side was also tested without.
+    pub lopsided: Option<Vec<usize>>,
+}
+
+pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
+    monitor.expect(options.stopping.map_or(0, |s| s.at_most) as u64);
+    let model = Model::new(study, options, monitor)?;
+    let (scheme, traits) = (&model.scheme, model.traits());
+    if options.stopping.is_some() && !study.can_change_trait(scheme) {
+        return Err(Error::NothingToPermute);
+    }
+    monitor.expect(options.jackknife.map_or(0, |_| scheme.units.len()) as u64);
+
+    let arrangements = model.layouts[0].values.arrangements(scheme);
+    let precision = if arrangements < FEW_ARRANGEMENTS {
+        Precision::Double
+    } else {
+        Precision::Single
+    };
+    let effects = Effects::new(
+        &model,
+        batch(&model, options.level, precision, monitor)?,
+        monitor,
+    );
+    let coefficients = model
+        .fits
+        .iter()
+        .flat_map(|fit| &fit.observed[fit.observed.len() - traits..]);
+    let coefficients: Vec<_> = coefficients.collect();
+    let observed = effects.centre(|i| *coefficients[i]);
+    let deviations: Vec<f64> = study.traits.columns().into_iter().map(deviation).collect();
+
+    let mut jackknife = match options.jackknife {
+        Some(most_df) => jackknife(&model, &effects, &observed, most_df)?,
+        None => Vec::new(),
+    };
+    for Jackknife { covariance, .. } in &mut jackknife {
+        *covariance = covariance.map_with_location(|a, b, x| x / deviations[a] / deviations[b]);
+    }
+
+    // The observed arrangement comes up once in so many, and counts on both sides.
+    let least_p = (2.0 / arrangements).min(1.0);
+    let wald = (options.weightings == [Weighting::Share]).then(|| {
+        let ranges = study.traits.columns().into_iter().map(range);
+        WaldTest {
+            scales: ranges.zip(&deviations).map(|(r, d)| r / d).collect(),
+            least_p,
+            level: options.level,
+        }
+    });
+    let permutations = test(&model, &effects, &observed, wald.as_ref(), options, monitor)?;
+
+    let shape = (model.taxa.len(), options.weightings.len(), traits);
+    let standardised =
+        Array3::from_shape_vec(shape, observed).expect("an effect for each component");
+    Ok(Analysis {
+        effects: standardised / ArrayView1::from(&deviations),
+        taxa: model.taxa.clone(),
+        jackknife,
+        permutations,
+        arrangements,
+        least_p,
+    })
+}
+
+fn test(
+    model: &Model,
+    effects: &Effects,
+    observed: &[f64],
+    wald_test: Option<&WaldTest>,
+    options: &Options,
+    monitor: &Monitor,
+) -> Result<Permutations, Interrupted> {
+    let Some(stopping) = &options.stopping else {
+        return Ok(Permutations::default());
+    };
+    let (mut tests, replicates) = permute(
+        effects,
+        &model.scheme,
+        options.seed,
+        stopping,
+        options.room,
+        monitor,
+    )?;
+    let (completed, mut wald, mut lopsided) = (replicates.completed, Vec::new(), None);
+    if let Some(test) = wald_test {
+        wald = test.run(observed, &replicates);
+        tests.push(Test::new(
+            "wald",
+            wald.iter().map(|w| w.p).collect(),
+            tests[0].global,
+        ));
+    }
+    if let Some(rule) = options.lopsided {
+        let reference = model
+            .taxa
+            .iter()
+            .position(|&taxon| taxon == options.reference);
+        let reference = reference.expect("the reference is tested");
+        lopsided = discount_lopsided(rule, &mut tests, replicates, reference, wald_test, monitor)?
+            .map(|places| places.iter().map(|&j| model.taxa[j]).collect());
+    }
+    Ok(Permutations {
+        completed,
+        tests,
+        wald,
+        lopsided,
+    })
+}
+
+fn range(column: ArrayView1<f64>) -> f64 {
+    column.fold(f64::MIN, |a, &b| a.max(b)) - column.fold(f64::MAX, |a, &b| a.min(b))
+}

@@ -1,0 +1,101 @@
+use combiseq_compute::{Interrupted, Monitor};
+
+use crate::{
+    Block, Family, Groups, Hypothesis, Replicate, Scheme, Shuffler, Sides, Statistic, Stopping,
+    permute,
+};
+
+#[test]
+fn a_seed_gives_the_permutations_of_r() {
+    let sample_int = |shuffler: &mut Shuffler, n: u32| {
+        let mut out = vec![0; n as usize];
+        shuffler.shuffle(&Vec::from_iter(1..=n), &mut out);
+        out
+    };
+    let shuffler = &mut Shuffler::new(1);
+    assert_eq!(sample_int(shuffler, 10), [9, 4, 7, 1, 2, 5, 3, 10, 6, 8]);
+    assert_eq!(sample_int(shuffler, 1), [1]);
+    assert_eq!(sample_int(shuffler, 5), [3, 1, 4, 5, 2]);
+    let shuffler = &mut Shuffler::new(-82955);
+    assert_eq!(
+        sample_int(shuffler, 70_000)[..4],
+        [13899, 974, 64141, 19221]
+    );
+    assert_eq!(sample_int(shuffler, 4), [1, 3, 4, 2]);
+}
+
+/// The sum of some values with their signs, or its size.
+struct SignedSum(Vec<f64>, Sides);
+
+impl SignedSum {
+    fn value(&self, replicate: Replicate) -> f64 {
+        let sign = |place: usize| match replicate {
+            Replicate::Flipped(flips) => 1.0 - 2.0 * f64::from(flips[place]),
+            _ => 1.0,
+        };
+        let sum: f64 = self.0.iter().enumerate().map(|(i, x)| sign(i) * x).sum();
+        if self.1 == Sides::Upper {
+            sum.abs()
+        } else {
+            sum
+        }
+    }
+}
+
+impl Statistic for SignedSum {
+    fn family(&self) -> Family {
+        Family {
+            components: 1,
+            sides: self.1,
+            tests: vec![Hypothesis {
+                name: "sum",
+                components: 0..1,
+            }],
+        }
+    }
+
+    fn observed(&self) -> Result<Vec<f64>, Interrupted> {
+        Ok(vec![self.value(Replicate::Observed)])
+    }
+
+    fn block(
+        &self,
+        replicates: &[Replicate],
+        record: impl Fn(usize, f64) -> f32 + Sync,
+    ) -> Result<Block, Interrupted> {
+        Ok(Block::new(replicates.len(), 1, |r| {
+            [record(0, self.value(replicates[r]))]
+        }))
+    }
+}
+
+/// Five sets of signs of the 32 give a sum of 9 or more, and five one of -9 or less.
+#[test]
+fn flipping_signs_gives_the_exact_signed_rank_test_on_one_side_or_two() {
+    let scheme = Scheme::flipping(Groups::new(0..5));
+    assert_eq!(
+        scheme.arrangements([1, 2, 0, 4, 5].into_iter(), |&x| x == 0),
+        16.0
+    );
+    let stopping = Stopping {
+        fdr: 0.1,
+        rejections: 100.0,
+        at_least: 20_000,
+        at_most: 20_000,
+    };
+    for sides in [Sides::Both, Sides::Upper] {
+        let statistic = SignedSum(vec![1.0, 2.0, -3.0, 4.0, 5.0], sides);
+        let (tests, _) = permute(
+            &statistic,
+            &scheme,
+            1,
+            &stopping,
+            20_000,
+            &Monitor::default(),
+        )
+        .unwrap();
+        assert_eq!(tests[0].name, "sum");
+        assert!((tests[0].p[0] - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
+        assert!((tests[0].global - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
+    }
+}
