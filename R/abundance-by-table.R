@@ -36,16 +36,12 @@ effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {
 table_effects <- function(analysis, conf.level, n.cores) {
   joint <- tidy_analysis(analysis, conf.level)
   study <- measured_study(analysis)
-  by_table <- if (is.null(analysis$parts)) {
-    estimate_tables_alone(analysis, n.cores)
-  } else {
-    component_estimates(analysis)
-  }
+  by_table <- method_of(analysis)$table_estimates(analysis, conf.level, n.cores)
   alone <- Map(
     \(estimates, table) {
       prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
       prevalence <- rep(prevalence, each = nrow(estimates$estimate))
-      c(estimate_columns(estimates, analysis, conf.level), list(prevalence = prevalence))
+      c(estimate_columns(estimates, analysis), list(prevalence = prevalence))
     },
     by_table,
     names(by_table)
@@ -59,28 +55,4 @@ table_effects <- function(analysis, conf.level, n.cores) {
   rows$contradicts <- direction > 0 & rows$conf.high < 0 | direction < 0 & rows$conf.low > 0
   kept <- which(!is.na(rows$estimate) | rows$table == "joint")
   rows[kept[order(of_joint[kept])], union(c("taxon", "term", "table"), names(rows))]
-}
-
-# For each table that can be fitted alone, its estimates, as component_estimates() gives them.
-estimate_tables_alone <- function(analysis, n.cores) {
-  study <- measured_study(analysis)
-  listings <- Reduce(`+`, lapply(study$tables, \(x) analysis$taxa %in% colnames(x)))
-  # A taxon that one table lists has count weights under either name.
-  equal <- headline_estimates(analysis)$source == "equal" & listings > 1
-  settings <- retest_settings(analysis, n.cores, FALSE, permute = FALSE, jackknife = TRUE)
-  estimate <- function(table) {
-    own <- keep_tables(study, table)
-    # Com-count's reference need not be in every table.
-    references <- intersect(c(analysis$reference, analysis$references), all_taxa(own$tables))
-    under <- function(model) {
-      part <- retest(analysis, replace(settings, "model", model), own, references[1])
-      estimates_along(part, analysis)
-    }
-    if (any(equal)) replace_taxa(under("locom"), under("equal"), equal) else under("locom")
-  }
-  estimates <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
-    failure <- paste("The table", first_few(table), "gives no estimates by itself.")
-    unless_untestable(estimate(table), failure)
-  })
-  estimates[lengths(estimates) > 0]
 }

@@ -69,30 +69,8 @@ Com2seq <- function(
   strata = NULL,
   balance.depth = TRUE
 ) {
-  settings <- test_settings(
-    "com2seq",
-    fdr.nominal,
-    seed,
-    n.perm.max,
-    n.rej.stop,
-    n.cores,
-    verbose,
-    filter.thresh = filter.thresh,
-    ref.taxon = ref.taxon,
-    balance.depth = balance.depth
-  )
-  study <- prepare_study(
-    list(table1 = table1, table2 = table2),
-    list(Y1 = if (!missing(Y1)) Y1, Y2 = if (!missing(Y2)) Y2),
-    list(C1 = C1, C2 = C2),
-    data,
-    rank,
-    cluster,
-    strata,
-    settings$verbose
-  )
-  analysis <- run_test(plan_test(study, settings), settings)
-  new_abundance_result(com2seq_fields(analysis), analysis, "Com2seq")
+  traits <- list(Y1 = if (!missing(Y1)) Y1, Y2 = if (!missing(Y2)) Y2)
+  published_test("Com2seq", list(table1 = table1, table2 = table2), traits, list(C1 = C1, C2 = C2))
 }
 
 #' @rdname Com2seq
@@ -117,28 +95,5 @@ com_seq <- function(
   strata = NULL,
   balance.depth = TRUE
 ) {
-  settings <- test_settings(
-    "com2seq",
-    fdr.nominal,
-    seed,
-    n.perm.max,
-    n.rej.stop,
-    n.cores,
-    verbose,
-    filter.thresh = filter.thresh,
-    ref.taxon = ref.taxon,
-    balance.depth = balance.depth
-  )
-  study <- prepare_study(
-    tables,
-    list(Y = if (!missing(Y)) Y),
-    list(C = C),
-    data,
-    rank,
-    cluster,
-    strata,
-    settings$verbose
-  )
-  analysis <- run_test(plan_test(study, settings), settings)
-  new_abundance_result(com2seq_fields(analysis), analysis, "com_seq")
+  published_test("com_seq", tables, list(Y = if (!missing(Y)) Y), list(C = C))
 }

@@ -92,31 +92,7 @@ locom <- function(
   strata = NULL,
   balance.depth = TRUE
 ) {
-  settings <- test_settings(
-    "locom",
-    fdr.nominal,
-    seed,
-    n.perm.max,
-    n.rej.stop,
-    n.cores,
-    verbose,
-    filter.thresh = filter.thresh,
-    permute = permute,
-    ref.taxon = ref.taxon,
-    balance.depth = balance.depth
-  )
-  study <- prepare_study(
-    list(otu.table = otu.table),
-    list(Y = if (!missing(Y)) Y),
-    list(C = C),
-    data,
-    rank,
-    cluster,
-    strata,
-    settings$verbose
-  )
-  analysis <- run_test(plan_test(study, settings), settings)
-  new_abundance_result(locom_fields(analysis), analysis, "locom")
+  published_test("locom", list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C))
 }
 
 #' Test which taxa of one table go with a trait, on their shares (LOCOM2)
@@ -174,30 +150,5 @@ locom2 <- function(
   strata = NULL,
   balance.depth = TRUE
 ) {
-  settings <- test_settings(
-    "locom2",
-    fdr.nominal,
-    seed,
-    n.perm.max,
-    n.rej.stop,
-    n.cores,
-    verbose,
-    filter.thresh = if (!check_flag(filter, "filter")) 0,
-    permute = permute,
-    ref.taxon = ref.taxon,
-    balance.depth = balance.depth,
-    firth.thresh = Firth.thresh
-  )
-  study <- prepare_study(
-    list(otu.table = otu.table),
-    list(Y = if (!missing(Y)) Y),
-    list(C = C),
-    data,
-    rank,
-    cluster,
-    strata,
-    settings$verbose
-  )
-  analysis <- run_test(plan_test(study, settings), settings)
-  new_abundance_result(locom2_fields(analysis), analysis, "locom2")
+  published_test("locom2", list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C))
 }

@@ -34,66 +34,28 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
     ))
   }
   pairs <- utils::combn(levels(trait[[1]]), 2, simplify = FALSE)
-  filtered <- refilter(analysis)
-  settings <- pairwise_settings(filtered, length(pairs), n.perm.max, n.cores, verbose)
+  method <- method_of(analysis)
+  test_pair <- method$pair_tester(analysis, length(pairs), n.perm.max, n.cores, verbose)
   contrasts <- lapply(pairs, \(pair) {
     label <- first_few(paste(pair[2], "vs", pair[1]))
     unless_untestable(
-      retest(filtered, settings, pair_study(measured_study(analysis), pair)),
+      replace(test_pair(pair_study(measured_study(analysis), pair)), "method", analysis$method),
       paste0("Left out the pair ", label, ".")
     )
   })
   contrasts <- contrasts[lengths(contrasts) > 0]
   if (length(contrasts) == 0) {
-    abort_combiseq("No pair of levels can be tested by itself.")
+    abort_untestable("No pair of levels can be tested by itself.")
   }
   names(contrasts) <- vapply(contrasts, \(contrast) trait_terms(contrast)$term, "")
-  contrasts <- pool_q_values(contrasts, analysis$settings$fdr.nominal)
-  structure(
-    list(contrasts = contrasts, analysis = analysis, format.version = 1L),
-    class = "combiseq_abundance"
-  )
-}
-
-# A pooled q-value is at most `pairs` times the pair's own, so each pair runs as if at that fraction
-# of the rate. The smallest p-value is 1 / (B + 1), and a lone one must be under fdr / tests.
-pairwise_settings <- function(analysis, pairs, n.perm.max, n.cores, verbose) {
-  fdr <- analysis$settings$fdr.nominal / pairs
-  settings <- retest_settings(analysis, n.cores, verbose, fdr.nominal = fdr)
-  if (!is.null(n.perm.max)) {
-    check_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE)
-  }
-  if (settings$model == "locom2" || !settings$permute) {
-    return(replace(settings, "n.perm.max", list(n.perm.max %||% settings$n.perm.max)))
-  }
-  # Com-p's combination multiplies a p-value that only one table supports by the number of tables.
-  needed <- ceiling(length(analysis$taxa) / fdr) * max(length(analysis$parts), 1)
-  if (isTRUE(n.perm.max < needed)) {
-    warn_combiseq(
-      "With {.arg n.perm.max} under {big_number(needed)}, a taxon that alone differs between two
-       levels cannot be detected."
-    )
-  }
-  at_most <- n.perm.max %||% min(ceiling(needed * settings$n.rej.stop), max_permutations)
-  replace(settings, c("n.perm.min", "n.perm.max"), list(needed, at_most))
-}
-
-# The taxa that pass the filter before any thinning: one shallow level, such as the blanks, must not
-# take taxa away from the other pairs.
-refilter <- function(analysis) {
-  if (!is.null(analysis$parts)) {
-    return(replace(analysis, "parts", list(lapply(analysis$parts, refilter))))
-  }
-  study <- measured_study(analysis)
-  study <- if (is_pooled(analysis, study)) pool_tables(study) else study
-  replace(analysis, "taxa", list(select_taxa(study, analysis$settings)$taxa))
+  new_abundance_result(analysis, pool_q_values(contrasts, analysis$settings$fdr.nominal))
 }
 
 pair_study <- function(study, pair) {
   group <- study$trait[[1]]
   has_both <- vapply(study$tables, \(x) all(pair %in% group[study$samples %in% rownames(x)]), TRUE)
   if (!any(has_both)) {
-    abort_combiseq("No table has samples of both levels.")
+    abort_untestable("No table has samples of both levels.")
   }
   others <- study$samples[!group %in% pair]
   drop_samples(keep_tables(study, has_both), others, "another level of the trait", warn = FALSE)
@@ -101,7 +63,7 @@ pair_study <- function(study, pair) {
 
 pool_q_values <- function(contrasts, fdr) {
   p <- lapply(contrasts, \(contrast) headline(contrast)$p)
-  q <- split(stats::p.adjust(unlist(p, use.names = FALSE), "BH"), rep(seq_along(p), lengths(p)))
+  q <- split(unname(method_of(contrasts[[1]])$pool_q(contrasts)), rep(seq_along(p), lengths(p)))
   Map(
     \(contrast, q) {
       contrast$pooled.q <- q

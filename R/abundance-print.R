@@ -38,44 +38,28 @@ print.combiseq_abundance_summary <- function(x, ...) {
 
 check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, whole = TRUE)
 
-method_names <- c(
-  locom = "LOCOM",
-  locom2 = "LOCOM2",
-  Com2seq = "Com-2seq",
-  com_seq = "Com-2seq",
-  com_p = "Com-p",
-  com_count = "Com-count"
-)
-
-test_names <- c(
-  count = "count weights",
-  equal = "equal weights",
-  omnibus = "omnibus of count and equal weights",
-  share = "weights by share",
-  wald = "Wald",
-  jackknife = "large-sample (jackknife)",
-  cauchy = "Cauchy combination of the tables' p-values"
-)
-
 describe_result <- function(x) {
   analysis <- x$analysis
+  method <- method_of(analysis)
   pairwise <- !is.null(x$contrasts)
   global <- headline(analysis)$global
   facts <- list(
     Trait = describe_trait(analysis),
     Adjusted = describe_adjustment(analysis),
     Samples = describe_samples(analysis),
-    `Left out` = describe_dropped(measured_study(analysis)$dropped),
-    Thinned = describe_thinning(unlist(lapply(unname(analyses_of(x)), `[[`, "depth"))),
-    Taxa = describe_taxa(analysis),
-    Guarded = describe_guards(analyses_of(x)),
-    Test = describe_test(analyses_of(x)),
-    `Global p` = if (!is.na(global)) paste0(format_p(global), if (pairwise) ", over all levels")
+    `Left out` = describe_dropped(measured_study(analysis)$dropped)
+  )
+  facts <- c(
+    facts,
+    method$describe(analyses_of(x), analysis),
+    list(
+      `Global p` = if (!is.na(global)) paste0(format_p(global), if (pairwise) ", over all levels")
+    )
   )
   labels <- lapply(names(facts), \(name) c(paste0(name, ":"), character(length(facts[[name]]))))
   labels <- unlist(Map(utils::head, labels, lengths(facts)))
   title <- if (pairwise) "pairwise contrasts" else "test of differential abundance"
-  c(paste(method_names[[analysis$method]], title), paste(format(labels), unlist(facts)))
+  c(paste(method$title, title), paste(format(labels), unlist(facts)))
 }
 
 describe_trait <- function(analysis) {
@@ -106,7 +90,11 @@ describe_adjustment <- function(analysis) {
     },
     if (!is.null(study$strata)) paste("for", number_of(nlevels(study$strata), "stratum", "strata")),
     if (!is.null(study$cluster)) {
-      varies <- if (analysis$within.clusters) "within" else "between"
+      varies <- if (analysis[["within.clusters"]] %||% analysis$design$within) {
+        "within"
+      } else {
+        "between"
+      }
       sprintf("for %d clusters, with the trait compared %s them", nlevels(study$cluster), varies)
     }
   )
@@ -135,30 +123,6 @@ describe_dropped <- function(dropped) {
   sprintf("%s with %s", number_of(sizes, "sample"), names(sizes))
 }
 
-describe_thinning <- function(depth) {
-  depth <- depth[!duplicated(names(depth))]
-  ratio <- signif(as.double(depth), 2)
-  sprintf("%s, whose depth differed %s-fold with the trait", names(depth), ratio)
-}
-
-describe_guards <- function(analyses) {
-  passed_over <- analyses[[1]]$passed.over
-  c(
-    if (!is.null(passed_over)) {
-      sprintf("the usual reference, %s, may go with the trait", short_names(passed_over))
-    },
-    if (length(unlist(lapply(analyses, `[[`, "lopsided"))) > 0) {
-      "many taxa change one way, so the others were also tested without them"
-    },
-    if (length(unlist(lapply(analyses, `[[`, "capped"))) > 0) {
-      "the trait has outliers, so taxa were also tested with those capped"
-    },
-    if (length(unlist(lapply(analyses, `[[`, "absent"))) > 0) {
-      "a taxon that a small group lacks has a p-value of at least the chance of that"
-    }
-  )
-}
-
 describe_taxa <- function(analysis) {
   untestable <- length(analysis$untestable)
   rare <- length(all_taxa(analysis$study$tables)) - length(analysis$taxa) - untestable
@@ -167,23 +131,7 @@ describe_taxa <- function(analysis) {
     if (rare > 0) paste(big_number(rare), "left out as too rare"),
     if (untestable > 0) paste(big_number(untestable), "left out with no estimate")
   )
-  paste0(toString(counts), "; reference ", toString(short_names(unique(analysis$reference))))
-}
-
-describe_test <- function(analyses) {
-  names <- test_names[unique(vapply(analyses, \(analysis) headline(analysis)$name, ""))]
-  settings <- analyses[[1]]$settings
-  if (!settings$permute) {
-    is_thinned <- length(unlist(lapply(analyses, `[[`, "depth"))) > 0
-    return(paste0(names, if (is_thinned) paste("; thinned with seed", as.integer(settings$seed))))
-  }
-  counts <- big_number(unique(range(unlist(lapply(analyses, `[[`, "permutations")))))
-  sprintf(
-    "%s; %s permutations, seed %d",
-    toString(names),
-    paste(counts, collapse = " to "),
-    as.integer(settings$seed)
-  )
+  toString(counts)
 }
 
 # Each taxon's rows stay together, in the order of the terms.
@@ -211,7 +159,7 @@ detection_lines <- function(x, rows, n) {
     sprintf("%s detected %s:", found, level),
     if (n > 0) detection_table(shown, stack_frames(lapply(analyses_of(x), trait_terms))),
     if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row")),
-    if (n > 0) detection_notes(shown, x$analysis)
+    if (n > 0) method_of(x$analysis)$notes(shown, x$analysis)
   )
 }
 
@@ -250,24 +198,6 @@ describe_direction <- function(rows, terms) {
   replace(direction, is.na(up), "no estimate")
 }
 
-detection_notes <- function(rows, analysis) {
-  weighted <- is.null(analysis$parts)
-  c(
-    "Effects are natural-log fold changes against the median taxon.",
-    if (weighted && ncol(analysis$effect) > 1) {
-      "Each is from the weighting with the smaller p-value, which tidy() names."
-    },
-    if (!weighted) "Each is from the table with the smallest p-value, which tidy() names.",
-    if (any(rows$discordant)) {
-      sources <- if (weighted) "weightings" else "tables"
-      paste("? The", sources, "disagree in sign: see effects_by_table().")
-    },
-    if (any(rows$one.group, na.rm = TRUE)) {
-      "! Never seen in one of the two groups, so the size of the effect is not known."
-    }
-  )
-}
-
 table_summary <- function(analysis) {
   study <- measured_study(analysis)
   each <- function(f) vapply(study$tables, f, 0, USE.NAMES = FALSE)
@@ -282,17 +212,10 @@ table_summary <- function(analysis) {
 }
 
 all_tests <- function(analysis) {
-  main <- headline(analysis)
-  tests <- analysis$tests
-  tests[[main$name]] <- main
-  labels <- test_names[names(tests)]
-  if (!is.null(analysis$parts)) {
-    tests <- c(lapply(analysis$parts, headline), tests)
-    labels <- c(paste(names(analysis$parts), "alone"), labels)
-  }
+  tests <- method_of(analysis)$all_tests(analysis)
   each <- function(f) vapply(tests, f, 0, USE.NAMES = FALSE)
   list2DF(list(
-    test = unname(labels),
+    test = names(tests),
     p.global = each(\(test) test$global),
     n.detected = each(\(test) sum(test$q < analysis$settings$fdr.nominal, na.rm = TRUE))
   ))

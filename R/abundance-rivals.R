@@ -1,7 +1,6 @@
-# The two methods differ only in how they `run` a study.
-rival_test <- function(method, run) {
+# The two methods take the same arguments.
+rival_test <- function(method) {
   force(method)
-  force(run)
   function(
     tables,
     Y,
@@ -20,31 +19,7 @@ rival_test <- function(method, run) {
     strata = NULL,
     balance.depth = TRUE
   ) {
-    settings <- test_settings(
-      "locom",
-      fdr.nominal,
-      seed,
-      n.perm.max,
-      n.rej.stop,
-      n.cores,
-      verbose,
-      filter.thresh = filter.thresh,
-      ref.taxon = ref.taxon,
-      balance.depth = balance.depth
-    )
-    trait <- list(Y = if (!missing(Y)) Y)
-    study <- prepare_study(
-      tables,
-      trait,
-      list(C = C),
-      data,
-      rank,
-      cluster,
-      strata,
-      settings$verbose
-    )
-    analysis <- run(study, settings)
-    new_abundance_result(rival_fields(analysis), analysis, method)
+    published_test(method, tables, list(Y = if (!missing(Y)) Y), list(C = C))
   }
 }
 
@@ -88,14 +63,14 @@ rival_test <- function(method, run) {
 #' both <- intersect(rownames(tables$amplicon), rownames(tables$shotgun))
 #' com_count(lapply(tables, \(x) x[both, ]), ~group, data = example_study$samples, seed = 1)
 #' @export
-com_p <- rival_test("com_p", \(study, settings) run_com_p(study, settings))
+com_p <- rival_test("com_p")
 
 #' @rdname com_p
 #' @export
-com_count <- rival_test("com_count", \(study, settings) run_com_count(study, settings))
+com_count <- rival_test("com_count")
 
 rival_fields <- function(analysis) {
-  effect <- headline_estimates(analysis)$estimate
+  effect <- best_estimates(analysis)$estimate
   dimnames(effect) <- list(NULL, analysis$taxa)
   c(
     test_fields(analysis, headline(analysis), c("p.taxa", "q.taxa", "detected.taxa", "p.global")),
@@ -113,7 +88,7 @@ run_com_p <- function(study, settings) {
   build_design(study, verbose = FALSE)
   parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
     in_context(
-      run_test(plan_test(keep_tables(study, table), settings), settings),
+      plan_and_run(keep_tables(study, table), settings),
       "Com-p tests each table alone, and {.arg {table}} cannot be tested."
     )
   })
@@ -174,12 +149,7 @@ run_com_count <- function(study, settings) {
       i = "Use {.fn com_seq}, which keeps each table's own values."
     ))
   }
-  # Each table has its own bias, so the guard must come before the sum: totals that look alike can
-  # hide cases that are mostly one table and controls that are mostly the other.
-  balanced <- balance_depth(study, build_design(study, verbose = FALSE), settings)
-  plan <- plan_test(pool_tables(balanced$study), replace(settings, "balance.depth", FALSE))
-  plan[c("depth", "measured")] <- list(balanced$depth, study)
-  run_test(plan, settings)
+  run_test(plan_test(study, settings, pool = TRUE), settings)
 }
 
 pool_tables <- function(study) {

@@ -80,13 +80,14 @@ check_result <- function(x, pairwise = TRUE) {
 stack_frames <- function(frames) list2DF(do.call(Map, c(list(c), unname(frames))))
 
 tidy_analysis <- function(analysis, conf.level = 0.95) {
+  check_number(conf.level, "conf.level", 0, 1)
   test <- headline(analysis)
-  estimates <- headline_estimates(analysis)
+  estimates <- method_of(analysis)$estimates(analysis, conf.level)
   terms <- trait_terms(analysis)
   presence <- taxon_presence(measured_study(analysis), analysis$taxa)
   by_taxon <- function(x) rep(unname(x), each = nrow(terms))
   list2DF(c(
-    estimate_columns(estimates, analysis, conf.level),
+    estimate_columns(estimates, analysis),
     lapply(list(p.value = test$p, q.value = test$q, detected = test$detected), by_taxon),
     list(
       joint = rep(nrow(terms) > 1, length(estimates$estimate)),
@@ -95,25 +96,21 @@ tidy_analysis <- function(analysis, conf.level = 0.95) {
       tables = by_taxon(presence$tables),
       prevalence = by_taxon(presence$prevalence),
       one.group = in_one_group(presence$seen, terms, analysis$study$trait)
-    )
+    ),
+    estimates$columns
   ))
 }
 
 # The columns from `taxon` to `conf.high`, for estimates that are trait columns x taxa.
-estimate_columns <- function(estimates, analysis, conf.level) {
-  check_number(conf.level, "conf.level", 0, 1)
+estimate_columns <- function(estimates, analysis) {
   terms <- trait_terms(analysis)
-  estimate <- as.vector(estimates$estimate * terms$step)
-  error <- as.vector(estimates$std.error * terms$step)
-  # The median taxon may have no variance, and then it has no degrees of freedom.
-  margin <- ifelse(error > 0, error * stats::qt((1 + conf.level) / 2, as.vector(estimates$df)), 0)
-  list(
-    taxon = rep(analysis$taxa, each = nrow(terms)),
-    term = rep(terms$term, length(analysis$taxa)),
-    estimate = estimate,
-    std.error = error,
-    conf.low = estimate - margin,
-    conf.high = estimate + margin
+  numbers <- estimates[c("estimate", "std.error", "conf.low", "conf.high")]
+  c(
+    list(
+      taxon = rep(analysis$taxa, each = nrow(terms)),
+      term = rep(terms$term, length(analysis$taxa))
+    ),
+    lapply(numbers, \(x) as.vector(x * terms$step))
   )
 }
 
@@ -129,7 +126,7 @@ glance_analysis <- function(analysis) {
     fdr.nominal = analysis$settings$fdr.nominal,
     p.global = test$global,
     n.perm = max(analysis$permutations),
-    ref.taxon = toString(unique(analysis$reference)),
+    ref.taxon = toString(unique(analysis[["reference"]])),
     seed = analysis$settings$seed
   ))
 }

@@ -1,8 +1,25 @@
 # Errors, warnings and messages. `message` is a cli template written by us: users' text goes in
 # through `{}` interpolation, never into the template itself.
 
-abort_combiseq <- function(message, envir = parent.frame()) {
-  cli::cli_abort(message, class = "combiseq_error", call = NULL, .envir = envir)
+# Every error is a `combiseq_error`, and of one `kind`, as in `combiseq_error_input`:
+#   input       an argument or a file is at fault
+#   untestable  the input is well formed, but these data cannot show an effect
+#   internal    the package or the system failed
+abort_combiseq <- function(message, envir = parent.frame(), kind = "input") {
+  class <- c(paste0("combiseq_error_", kind), "combiseq_error")
+  cli::cli_abort(message, class = class, call = NULL, .envir = envir)
+}
+
+abort_untestable <- function(message, envir = parent.frame()) {
+  abort_combiseq(message, envir, "untestable")
+}
+
+# Evaluates a check of input, where its failure means that the data cannot be tested.
+as_untestable <- function(expr) {
+  withCallingHandlers(expr, combiseq_error_input = \(error) {
+    class(error) <- sub("_input$", "_untestable", class(error))
+    stop(error)
+  })
 }
 
 warn_combiseq <- function(message, envir = parent.frame()) {
@@ -25,6 +42,7 @@ inform_plain <- function(text) {
 in_context <- function(expr, message, envir = parent.frame()) {
   force(envir)
   withCallingHandlers(expr, combiseq_error = \(error) {
-    cli::cli_abort(message, class = "combiseq_error", call = NULL, parent = error, .envir = envir)
+    class <- grep("^combiseq_error", class(error), value = TRUE)
+    cli::cli_abort(message, class = class, call = NULL, parent = error, .envir = envir)
   })
 }

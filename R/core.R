@@ -14,7 +14,8 @@ from_core <- function(reply, explain = NULL) {
   if (!is.null(explain)) {
     explain(error)
   }
-  abort_combiseq("{error$message}")
+  kind <- switch(error$kind, request = , threads = "internal", study = "untestable", "input")
+  abort_combiseq("{error$message}", kind = kind)
 }
 
 # How the core runs a job: on how many threads (0 for all that the process may use), and whom it

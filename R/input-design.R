@@ -82,7 +82,7 @@ is_constant <- function(x) {
 
 check_trait_varies <- function(trait) {
   for (name in names(trait)[vapply(trait, is_constant, TRUE)]) {
-    abort_combiseq(c(
+    abort_untestable(c(
       "The trait {.val {name}} is constant: it is {first_few(trait[[name]][1])} in every sample.",
       i = "A trait must differ between samples. Leave out an intercept column."
     ))
@@ -94,7 +94,7 @@ cluster_advice <- "If a variable names the subjects, give it as {.code cluster =
 check_design_width <- function(variables, intercepts) {
   widths <- vapply(variables, \(x) if (is.factor(x)) nlevels(x) - 1 else 1, 0)
   if (sum(widths) + intercepts > max_design_columns) {
-    abort_combiseq(c(
+    abort_untestable(c(
       "The design has {sum(widths) + intercepts} columns, over the limit of {max_design_columns}.",
       x = if (max(widths) > 1) "{.val {names(which.max(widths))}} has {max(widths) + 1} levels.",
       i = cluster_advice
@@ -143,7 +143,7 @@ independent_columns <- function(study, confounders, trait) {
   n <- length(study$samples)
   width <- sum(kept) + ncol(trait)
   if (width + 1 >= n || width + length(sizes) >= nrow(intercepts)) {
-    abort_combiseq(c(
+    abort_untestable(c(
       "The trait and the confounders have {width} column{?s} for {n} sample{?s}, which leaves no
        residual to test against.",
       i = cluster_advice
@@ -159,7 +159,7 @@ independent_columns <- function(study, confounders, trait) {
     } else {
       c("the confounders or strata", paste("Leave out the one that repeats it.", cluster_advice))
     }
-    abort_combiseq(c(
+    abort_untestable(c(
       "The trait {first_few(colnames(trait)[!free])} is determined by {cause[1]}, so its effect
        cannot be told apart.",
       i = cause[2]

@@ -191,7 +191,7 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
   for (name in names(gone)) {
     x <- study$tables[[name]]
     if (length(gone[[name]]) == nrow(x)) {
-      abort_combiseq(
+      abort_untestable(
         "No sample of {.arg {name}} is left after dropping those with {reason}:
          {first_few(rownames(x))}."
       )

@@ -39,7 +39,7 @@ plot_overlap <- function(x, n = 20) {
 
 # The taxa that each result detects. Tests of different tables may spell one taxon differently.
 detections <- function(results) {
-  labels <- vapply(results, \(x) method_names[[x$analysis$method]], "", USE.NAMES = FALSE)
+  labels <- vapply(results, \(x) method_of(x$analysis)$title, "", USE.NAMES = FALSE)
   given <- nzchar(names(results) %||% character(length(results)))
   labels[given] <- names(results)[given]
   found <- lapply(results, \(x) unique(detected_rows(x)$taxon))

@@ -98,7 +98,7 @@ estimate_power <- function(
     verbose = FALSE,
     jackknife = FALSE
   )
-  do.call(test_settings, c(list("locom", seed = seed), testing))
+  do.call(test_method("locom")$settings, c(list(seed = seed), testing))
   shares <- if (!is.null(pilot)) pilot_shares(pilot, rank, verbose)
   common <- c(list(causal = causal, n.causal = n.causal), simulation_arguments(list(...), shares))
   if (!is.null(common$trait) && missing(n)) {

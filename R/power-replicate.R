@@ -1,21 +1,21 @@
 # One data set of a power study: draw it, test it, and score the tests against its truth.
 
 # Returns tests x measures: each table alone by LOCOM, and then all together by Com-2seq.
-# `simulation` holds arguments of simulate_study(), and `testing` those of test_settings().
+# `simulation` holds arguments of simulate_study(), and `testing` those of the methods' settings.
 power_replicate <- function(seed, simulation, pilot, testing) {
   if (!is.null(pilot)) {
     simulation <- utils::modifyList(simulation, with_seed(seed, draw_from_pilot(pilot, simulation)))
   }
   simulated <- do.call(simulate_study, c(simulation, list(seed = seed, n.cores = testing$n.cores)))
-  test <- function(study, model) {
-    settings <- do.call(test_settings, c(list(model, seed = seed), testing))
-    score_test(run_test(plan_test(study, settings), settings), simulated$truth)
+  test <- function(study, method) {
+    settings <- do.call(test_method(method)$settings, c(list(seed = seed), testing))
+    score_test(run_method(method, study, settings), simulated$truth)
   }
   # What a warning would say of one data set, such as a sample with no reads, shows in the power.
   suppressWarnings(classes = "combiseq_warning", {
     study <- prepare_simulated(simulated)
     alone <- lapply(names(study$tables), \(table) test(keep_tables(study, table), "locom"))
-    do.call(rbind, c(alone, if (length(alone) > 1) list(test(study, "com2seq"))))
+    do.call(rbind, c(alone, if (length(alone) > 1) list(test(study, "com_seq"))))
   })
 }
 

@@ -82,7 +82,10 @@ settings <- function(model, seed, permutations, jackknife = FALSE, ...) {
   )
 }
 
-analyse <- function(study, settings) package$run_test(package$plan_test(study, settings), settings)
+analyse <- function(study, settings) {
+  name <- c(locom = "locom", locom2 = "locom2", com2seq = "com_seq")[[settings$model]]
+  package$run_method(name, study, settings)
+}
 
 # The headline test's scores, each weighting's global p-value, and whether the guards acted.
 outcome <- function(analysis, truth) {

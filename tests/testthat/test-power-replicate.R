@@ -1,7 +1,8 @@
 test_that("a test is scored against the truth", {
   analysis <- list(
     taxa = c("a", "b", "c", "d"),
-    settings = list(fdr.nominal = 0.2),
+    method = "locom",
+    settings = list(fdr.nominal = 0.2, permute = TRUE),
     tests = list(count = list(q = c(0.1, 0.1, 0.1, 0.5), global = 0.03))
   )
   truth <- data.frame(taxon = letters[1:6], causal = c(TRUE, TRUE, FALSE, TRUE, TRUE, FALSE))

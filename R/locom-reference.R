@@ -33,6 +33,9 @@
 check_reference <- function(x, references = 5, n.cores = NULL, verbose = TRUE) {
   check_result(x, pairwise = FALSE)
   analysis <- x$analysis
+  if (is.null(analysis[["reference"]])) {
+    abort_combiseq("{.arg x} is from a test that has no reference taxon.")
+  }
   settings <- retest_settings(analysis, n.cores, verbose, jackknife = !analysis$settings$permute)
   references <- other_references(analysis, references)
   others <- lapply(references, \(reference) {

@@ -20,7 +20,7 @@ test_that("the headline is each method's reported test", {
 
 test_that("an estimate comes from the weighting with the smaller p-value", {
   x <- example_result(Y = ~diet)
-  estimates <- headline_estimates(x$analysis)
+  estimates <- best_estimates(x$analysis)
   equal <- as.vector(x$p.taxa.we < x$p.taxa.wc)
   expect_setequal(equal, c(TRUE, FALSE))
   expect_identical(estimates$source, ifelse(equal, "equal", "count"))

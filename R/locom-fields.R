@@ -1,13 +1,6 @@
 # From an analysis, as run_test() gives it, to the fields of the original packages' results.
 #
-# All that is ours stands in `analysis` and `format.version`. No original field starts with their
-# letters, so no abbreviation after `$` changes its meaning. A field that does not apply is there as
-# NULL, for the same reason.
-
-new_abundance_result <- function(fields, analysis, method) {
-  analysis$method <- method
-  structure(c(fields, list(analysis = analysis, format.version = 1L)), class = "combiseq_abundance")
-}
+# A field that does not apply is there as NULL, so that no abbreviation after `$` finds another.
 
 # Trait columns x taxa.
 effect_matrix <- function(analysis, weighting) {

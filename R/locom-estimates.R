@@ -1,30 +1,25 @@
-# The one test of an analysis that is reported, and the estimates that go with it.
+# The test that a published method reports, and the estimates that go with it.
 
-# Its `name` among the analysis's tests; `p`, `q` and `detected` along the taxa; and the `global`
-# p-value, which is NA for the large-sample test. One of several contrasts has the q-values of all.
-headline <- function(analysis) {
-  name <- intersect(c("cauchy", "omnibus", "wald", "equal", "count"), names(analysis$tests))[1]
-  if (is.na(name)) {
-    name <- "jackknife"
+# The `global` p-value is NA for the large-sample test.
+reported_test <- function(analysis) {
+  if (!analysis$settings$permute) {
     p <- as.vector(analysis$p.asymptotic)
-    test <- list(p = p, q = stats::p.adjust(p, "BH"), global = NA_real_)
-  } else {
-    test <- analysis$tests[[name]]
+    return(list(name = "jackknife", p = p, q = stats::p.adjust(p, "BH"), global = NA_real_))
   }
-  q <- analysis$pooled.q %||% test$q
-  detected <- !is.na(q) & q < analysis$settings$fdr.nominal
-  list(name = name, p = test$p, q = q, detected = detected, global = test$global)
+  # A test that builds on others comes after them.
+  name <- names(analysis$tests)[length(analysis$tests)]
+  c(list(name = name), analysis$tests[[name]])
 }
 
 # A component is what gives an estimate: a weighting, or for Com-p a table. These are the p-values
 # that choose between them, components x taxa.
 component_p <- function(analysis) {
   p <- if (!is.null(analysis$parts)) {
-    lapply(analysis$parts, \(part) headline(part)$p[match(analysis$taxa, part$taxa)])
+    lapply(analysis$parts, \(part) reported_test(part)$p[match(analysis$taxa, part$taxa)])
   } else if (ncol(analysis$effect) > 1) {
     lapply(analysis$tests[colnames(analysis$effect)], `[[`, "p")
   } else {
-    stats::setNames(list(headline(analysis)$p), colnames(analysis$effect))
+    stats::setNames(list(reported_test(analysis)$p), colnames(analysis$effect))
   }
   matrix(unlist(p), length(p), byrow = TRUE, dimnames = list(names(p), analysis$taxa))
 }
@@ -64,7 +59,7 @@ replace_taxa <- function(estimates, others, chosen) {
 
 # Each taxon's `estimate`, `std.error` and `df` from the component with its smallest p-value, which
 # `source` names, and whether another component has the opposite sign (`discordant`).
-headline_estimates <- function(analysis) {
+best_estimates <- function(analysis) {
   p <- component_p(analysis)
   components <- component_estimates(analysis)
   # A table that lacks a level cannot estimate every term, so it is the last resort.
@@ -76,4 +71,13 @@ headline_estimates <- function(analysis) {
   }
   opposite <- lapply(components, \(own) (own$estimate * chosen$estimate < 0) %in% TRUE)
   c(chosen, list(source = names(components)[best], discordant = Reduce(`|`, opposite)))
+}
+
+# Adds the limits of t intervals.
+with_intervals <- function(estimates, conf.level) {
+  error <- estimates$std.error
+  # The median taxon may have no variance, and then it has no degrees of freedom.
+  margin <- ifelse(error > 0, error * stats::qt((1 + conf.level) / 2, estimates$df), 0)
+  limits <- list(conf.low = estimates$estimate - margin, conf.high = estimates$estimate + margin)
+  c(estimates, limits)
 }

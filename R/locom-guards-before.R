@@ -1,5 +1,5 @@
 # Guards that change the data or the reference before a test, where the published one would give
-# too many false discoveries. abundance-guards-after.R has those that raise its p-values.
+# too many false discoveries. locom-guards-after.R has those that raise its p-values.
 
 is_small_study <- function(plan) plan$design$units < 45
 

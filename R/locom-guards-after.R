@@ -33,7 +33,7 @@ tell_of_lopsided <- function(analysis) {
 # noisiest in the very samples that count most. A taxon must also be found with the outliers capped.
 
 discount_outliers <- function(analysis) {
-  changed <- if (analysis$settings$permute) sum(headline(analysis)$p < 0.01) else 0
+  changed <- if (analysis$settings$permute) sum(reported_test(analysis)$p < 0.01) else 0
   # Outliers can give so many false discoveries that the two sides come out even.
   if (is.null(analysis$lopsided) && changed < max(3, length(analysis$taxa) / 8)) {
     return(analysis)
@@ -73,7 +73,7 @@ cap_outliers <- function(x) {
 
 discount_absences <- function(analysis) {
   trait <- analysis$design$trait
-  detected <- if (analysis$settings$permute) headline(analysis)$detected
+  detected <- if (analysis$settings$permute) detect(reported_test(analysis), analysis)$detected
   is_two_groups <- ncol(trait) == 1 && length(unique(trait[, 1])) == 2
   if (!any(detected) || !is_two_groups || !is_small_study(analysis)) {
     return(analysis)
@@ -87,7 +87,7 @@ discount_absences <- function(analysis) {
   size <- by_group(presence$sequenced)
   chance <- stats::dhyper(seen[1, ], size[1, ], size[2, ], colSums(seen))
   least <- unname(ifelse(seen[1, ] == 0 | seen[2, ] == 0, chance, 0))
-  doubtful <- detected & headline(analysis)$p < least
+  doubtful <- detected & reported_test(analysis)$p < least
   if (!any(doubtful)) {
     return(analysis)
   }

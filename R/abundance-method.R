@@ -1,0 +1,110 @@
+# A method of testing is an object. Results store only its name, and all that prints, tidies, plots
+# or follows up a result reaches the method through test_method().
+#
+# A method's `run()` gives an *analysis*, a list of plain data with at least:
+#   study, design   as they were tested; `measured` too, if that is not as they were given
+#   settings        with `fdr.nominal`, `seed`, `n.cores` and `verbose`
+#   taxa            those tested; `untestable` has those that passed the filter but have no estimate
+#   tests           by name: `p` and `q` along the taxa, and the `global` p-value
+#   permutations    how many there were
+
+test_methods <- function() {
+  list(
+    locom = locom_method,
+    locom2 = locom2_method,
+    Com2seq = com_seq_method,
+    com_seq = com_seq_method,
+    com_p = com_p_method,
+    com_count = com_count_method
+  )
+}
+
+test_method <- function(name) test_methods()[[name]]()
+
+method_of <- function(analysis) test_method(analysis[["method"]])
+
+# title                     its name in print
+# several.tables            whether it takes more than one
+# settings(...)             checked settings, given any of `fdr.nominal`, `seed`, `n.perm.max`,
+#                           `n.cores` and `verbose`, and of its own
+# run(study, settings)      an analysis
+# fields(analysis)          the fields of a result that come before ours
+# reported(analysis)        the test that is reported: its `name`, `p`, `q` and `global`
+# all_tests(analysis)       those that summary() lists, named by their descriptions
+# estimates(analysis, conf.level)
+#                           `estimate`, `std.error`, `conf.low` and `conf.high`, as trait columns x
+#                           taxa, for one unit of the trait; each taxon's `source`; `discordant`,
+#                           along both; and any further `columns` for tidy()
+# table_estimates(analysis, conf.level, n.cores)
+#                           the first four of those, for each table that gives any by itself
+# pair_tester(analysis, pairs, n.perm.max, n.cores, verbose)
+#                           a function that tests the study of one of so many pairs of levels
+# describe(analyses, whole) print()'s lines from the taxa to the test, named by their labels;
+#                           `analyses` are the pairs of the `whole` analysis, or itself
+# notes(rows, analysis)     what the effects in these rows of tidy() mean
+# pool_q(analyses)          the q-values of all pairs' taxa together, one pair after another
+new_test_method <- function(
+  title,
+  several.tables,
+  settings,
+  run,
+  fields,
+  reported,
+  all_tests,
+  estimates,
+  table_estimates,
+  pair_tester,
+  describe,
+  notes,
+  pool_q = \(analyses) stats::p.adjust(unlist(lapply(analyses, \(x) headline(x)$p)), "BH")
+) {
+  mget(names(formals()))
+}
+
+run_method <- function(name, study, settings) {
+  replace(test_method(name)$run(study, settings), "method", name)
+}
+
+# The one constructor of results. With `contrasts`, it is the pairwise contrasts of `analysis`.
+#
+# All that is ours stands in `analysis` and `format.version`. No field of the original packages
+# starts with their letters, so no abbreviation after `$` changes its meaning.
+new_abundance_result <- function(analysis, contrasts = NULL) {
+  fields <- if (is.null(contrasts)) {
+    method_of(analysis)$fields(analysis)
+  } else {
+    list(contrasts = contrasts)
+  }
+  structure(c(fields, list(analysis = analysis, format.version = 1L)), class = "combiseq_abundance")
+}
+
+# The reported test, with the taxa that are `detected`. One of several contrasts has the q-values of
+# all.
+headline <- function(analysis) detect(method_of(analysis)$reported(analysis), analysis)
+
+detect <- function(test, analysis) {
+  test$q <- analysis[["pooled.q"]] %||% test$q
+  test$detected <- !is.na(test$q) & test$q < analysis$settings$fdr.nominal
+  test
+}
+
+# The tables as they were measured: the test may have seen them thinned, or added up.
+measured_study <- function(analysis) analysis[["measured"]] %||% analysis$study
+
+# The analysis's settings, with `...` in their place.
+retest_settings <- function(analysis, n.cores, verbose, ...) {
+  changes <- list(
+    n.cores = if (!is.null(n.cores)) check_number(n.cores, "n.cores", 1, whole = TRUE),
+    verbose = check_flag(verbose, "verbose"),
+    ...
+  )
+  replace(analysis$settings, names(changes), changes)
+}
+
+# The value of `expr`, or NULL and a warning if the data do not allow it. `what` starts the warning.
+unless_untestable <- function(expr, what) {
+  tryCatch(expr, combiseq_error_untestable = \(error) {
+    warn_combiseq(c("{what}", x = "{cli::ansi_strip(rlang::cnd_header(error))}"))
+    NULL
+  })
+}

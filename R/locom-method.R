@@ -1,0 +1,61 @@
+# The published tests, as methods.
+
+locom_method <- function() published_method("LOCOM", "locom", FALSE, locom_fields)
+
+locom2_method <- function() published_method("LOCOM2", "locom2", FALSE, locom2_fields)
+
+com_seq_method <- function() published_method("Com-2seq", "com2seq", TRUE, com2seq_fields)
+
+com_p_method <- function() published_method("Com-p", "locom", TRUE, rival_fields, run_com_p)
+
+com_count_method <- function() {
+  published_method("Com-count", "locom", TRUE, rival_fields, run_com_count)
+}
+
+published_method <- function(title, model, several.tables, fields, run = plan_and_run) {
+  new_test_method(
+    title = title,
+    several.tables = several.tables,
+    settings = \(...) test_settings(model, ...),
+    run = run,
+    fields = fields,
+    reported = reported_test,
+    all_tests = published_tests,
+    estimates = \(analysis, conf.level) with_intervals(best_estimates(analysis), conf.level),
+    table_estimates = \(analysis, conf.level, n.cores) {
+      by_table <- if (is.null(analysis$parts)) {
+        estimate_tables_alone(analysis, n.cores)
+      } else {
+        component_estimates(analysis)
+      }
+      lapply(by_table, with_intervals, conf.level)
+    },
+    pair_tester = \(analysis, ...) {
+      filtered <- refilter(analysis)
+      settings <- pairwise_settings(filtered, ...)
+      \(study) retest(filtered, settings, study)
+    },
+    describe = describe_published,
+    notes = detection_notes
+  )
+}
+
+plan_and_run <- function(study, settings) run_test(plan_test(study, settings), settings)
+
+# The body of each front door, whose other arguments are in `frame`. `tables`, `traits` and
+# `confounders` are as prepare_study() takes them.
+published_test <- function(name, tables, traits, confounders, frame = parent.frame()) {
+  given <- mget(intersect(names(formals(test_settings)), names(frame)), frame)
+  settings <- do.call(test_method(name)$settings, given, quote = TRUE)
+  study <- prepare_study(
+    tables,
+    traits,
+    confounders,
+    frame$data,
+    frame$rank,
+    frame$cluster,
+    frame$strata,
+    settings$verbose
+  )
+  new_abundance_result(run_method(name, study, settings))
+}

@@ -1,0 +1,86 @@
+# What print() and summary() say of a published test.
+
+test_names <- c(
+  count = "count weights",
+  equal = "equal weights",
+  omnibus = "omnibus of count and equal weights",
+  share = "weights by share",
+  wald = "Wald",
+  jackknife = "large-sample (jackknife)",
+  cauchy = "Cauchy combination of the tables' p-values"
+)
+
+describe_published <- function(analyses, whole) {
+  references <- toString(short_names(unique(whole$reference)))
+  list(
+    Thinned = describe_thinning(unlist(lapply(unname(analyses), `[[`, "depth"))),
+    Taxa = paste0(describe_taxa(whole), "; reference ", references),
+    Guarded = describe_guards(analyses),
+    Test = describe_test(analyses)
+  )
+}
+
+describe_thinning <- function(depth) {
+  depth <- depth[!duplicated(names(depth))]
+  ratio <- signif(as.double(depth), 2)
+  sprintf("%s, whose depth differed %s-fold with the trait", names(depth), ratio)
+}
+
+describe_guards <- function(analyses) {
+  passed_over <- analyses[[1]]$passed.over
+  c(
+    if (!is.null(passed_over)) {
+      sprintf("the usual reference, %s, may go with the trait", short_names(passed_over))
+    },
+    if (length(unlist(lapply(analyses, `[[`, "lopsided"))) > 0) {
+      "many taxa change one way, so the others were also tested without them"
+    },
+    if (length(unlist(lapply(analyses, `[[`, "capped"))) > 0) {
+      "the trait has outliers, so taxa were also tested with those capped"
+    },
+    if (length(unlist(lapply(analyses, `[[`, "absent"))) > 0) {
+      "a taxon that a small group lacks has a p-value of at least the chance of that"
+    }
+  )
+}
+
+describe_test <- function(analyses) {
+  names <- test_names[unique(vapply(analyses, \(analysis) headline(analysis)$name, ""))]
+  settings <- analyses[[1]]$settings
+  if (!settings$permute) {
+    is_thinned <- length(unlist(lapply(analyses, `[[`, "depth"))) > 0
+    return(paste0(names, if (is_thinned) paste("; thinned with seed", as.integer(settings$seed))))
+  }
+  counts <- big_number(unique(range(unlist(lapply(analyses, `[[`, "permutations")))))
+  sprintf(
+    "%s; %s permutations, seed %d",
+    toString(names),
+    paste(counts, collapse = " to "),
+    as.integer(settings$seed)
+  )
+}
+
+detection_notes <- function(rows, analysis) {
+  weighted <- is.null(analysis$parts)
+  c(
+    "Effects are natural-log fold changes against the median taxon.",
+    if (weighted && ncol(analysis$effect) > 1) {
+      "Each is from the weighting with the smaller p-value, which tidy() names."
+    },
+    if (!weighted) "Each is from the table with the smallest p-value, which tidy() names.",
+    if (any(rows$discordant)) {
+      sources <- if (weighted) "weightings" else "tables"
+      paste("? The", sources, "disagree in sign: see effects_by_table().")
+    },
+    if (any(rows$one.group, na.rm = TRUE)) {
+      "! Never seen in one of the two groups, so the size of the effect is not known."
+    }
+  )
+}
+
+published_tests <- function(analysis) {
+  main <- reported_test(analysis)
+  tests <- replace(analysis$tests, main$name, list(main))
+  alone <- lapply(analysis$parts, reported_test)
+  stats::setNames(c(alone, tests), c(sprintf("%s alone", names(alone)), test_names[names(tests)]))
+}
