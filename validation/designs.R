@@ -5,6 +5,7 @@
 #   samples                  a data frame with the `trait`, and whatever the next three name
 #   adjust, cluster, strata  formulas, or NULL
 #   causal                   the taxa that go with the trait: none if `null`
+#   effect                   their log fold changes, where those are known
 
 public <- new.env()
 sys.source(file.path("validation", "data.R"), public)
@@ -41,7 +42,9 @@ generated <- function(..., fold = 2, drawn = \() NULL) {
   function(null) {
     own <- list(community = community, fold.change = if (null) 1 else fold)
     study <- do.call(combiseq::simulate_study, c(own, fixed, drawn()))
-    with(study, list(tables = tables, samples = samples, causal = truth$taxon[truth$causal]))
+    causal <- study$truth[study$truth$causal, ]
+    effect <- stats::setNames(causal$effect, causal$taxon)
+    c(study[c("tables", "samples")], list(causal = causal$taxon, effect = effect))
   }
 }
 
