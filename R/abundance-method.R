@@ -10,6 +10,7 @@
 
 test_methods <- function() {
   list(
+    score = score_method,
     locom = locom_method,
     locom2 = locom2_method,
     Com2seq = com_seq_method,

@@ -91,7 +91,7 @@ tidy_analysis <- function(analysis, conf.level = 0.95) {
     lapply(list(p.value = test$p, q.value = test$q, detected = test$detected), by_taxon),
     list(
       joint = rep(nrow(terms) > 1, length(estimates$estimate)),
-      source = by_taxon(estimates$source),
+      source = if (is.matrix(estimates$source)) c(estimates$source) else by_taxon(estimates$source),
       discordant = estimates$discordant,
       tables = by_taxon(presence$tables),
       prevalence = by_taxon(presence$prevalence),

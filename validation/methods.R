@@ -99,6 +99,7 @@ zicoseq <- function(x, samples, fixed, subject) {
     "trait",
     if (length(fixed) > 1) fixed[-1],
     feature.dat.type = if (is_counts(x)) "count" else "proportion",
+    perm.no = 999,
     verbose = FALSE
   )
   list(p = fit$p.raw, q = fit$p.adj.fdr, sign = sign(fit$coef.list[[1]]["trait", ]))

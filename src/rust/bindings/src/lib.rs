@@ -4,6 +4,7 @@ mod convert;
 mod job;
 mod locom;
 mod ordination;
+mod score;
 mod simulate;
 mod study;
 mod tables;
@@ -13,6 +14,7 @@ extendr_api::extendr_module! {
     mod combiseq;
     use locom;
     use ordination;
+    use score;
     use simulate;
     use study;
     use tables;

@@ -1,7 +1,8 @@
 //! Resampling, for any statistic. This crate knows no taxa and no tables.
 //!
 //! A [`Scheme`] says which samples are independent and draws replicates, a [`Statistic`] gives its
-//! values in each, and [`permute`] counts them until the p-values are settled.
+//! values in each, and [`permute`] counts them until all p-values are settled. [`settle`] stops
+//! each item as soon as its own is.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +14,7 @@ mod pvalues;
 mod ranks;
 mod replicates;
 mod scheme;
+mod sequential;
 mod shuffle;
 mod statistic;
 mod tally;
@@ -26,6 +28,7 @@ pub use permutation::permute;
 pub use pvalues::{Stopping, Test, p_values, q_values};
 pub use replicates::Replicates;
 pub use scheme::{Replicate, Scheme};
+pub use sequential::{Count, Counts, Item, Settling, settle};
 pub use shuffle::Shuffler;
 pub use statistic::{Block, Family, Hypothesis, Sides, Statistic};
 pub use tally::{Tally, snap};

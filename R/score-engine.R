@@ -1,0 +1,120 @@
+# Runs the score test, and names what comes back.
+#
+# Beside what every analysis has, it gives:
+#   tests$score   also the `weighted` p-values behind the q-values
+#   effects       `estimate`, `conf.low`, `conf.high`, whether they are of `presence`, which `score`
+#                 they are from, and the `p` and `q` of that column alone: trait columns x taxa
+#   typical       the change in the typical taxon's log share: trait columns x tables
+#   spare         the samples left out to even out the number that each cluster has
+
+run_score <- function(study, settings) {
+  plan <- list(study = study, design = build_design(study, settings$verbose))
+  plan <- filter_plan(plan, \(study) score_prevalence(study, settings), settings$n.cores)
+  analysis <- score_plan(plan, settings)
+  warn_of_limits(analysis, analysis)
+  analysis
+}
+
+# In 5% of the samples, but in no fewer than 3 and no more than 20.
+score_prevalence <- function(study, settings) {
+  n <- length(study$samples)
+  settings$filter.thresh %||% min(max(3, min(0.05 * n, 20)) / n, 1)
+}
+
+# The analysis of a part of a study, with those of `taxa` that it can test.
+score_part <- function(study, taxa, settings) {
+  plan <- list(study = study, design = build_design(study, verbose = FALSE))
+  score_plan(c(plan, list(taxa = intersect(taxa, all_taxa(study$tables)))), settings)
+}
+
+# `plan` has the `study`, its `design` and the `taxa` to test.
+score_plan <- function(plan, settings) {
+  answer <- score_core(plan, settings)
+  analysis <- list(
+    study = plan$study,
+    design = plan$design,
+    settings = settings,
+    taxa = answer$taxa,
+    untestable = setdiff(plan$taxa, answer$taxa),
+    tests = list(score = answer[c("p", "q", "weighted", "global")]),
+    permutations = answer$permutations,
+    arrangements = answer$arrangements,
+    least_p = min(2 / answer$arrangements, 1),
+    spare = answer$spare
+  )
+  if (is.null(settings$conf.level)) {
+    return(analysis)
+  }
+  columns <- if (ncol(plan$design$trait) == 1) list(answer) else score_columns(analysis)
+  c(analysis, list(effects = column_effects(columns, answer$taxa), typical = column_shifts(columns, plan$study)))
+}
+
+score_core <- function(plan, settings) {
+  tables <- plan$study$tables
+  taxa <- all_taxa(tables)
+  options <- list(
+    taxa = match(plan$taxa, taxa),
+    hits = settings$n.rej.stop,
+    at_most = settings$n.perm.max,
+    # The global test needs every taxon in each replicate.
+    global_at_most = ceiling(max(settings$n.perm.max / 4, min(settings$n.perm.max, 1024))),
+    seed = settings$seed,
+    confidence = settings$conf.level
+  )
+  control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
+  request <- study_request(plan$study, plan$design)
+  answer <- from_test(.Call(wrap__score_abundance, request, options, control), plan$study)
+  answer$taxa <- taxa[answer$taxa]
+  answer$q <- score_q(answer$p, answer$weighted)
+  answer$spare <- unique(unlist(Map(\(x, rows) rownames(x)[rows], tables, answer$spare)))
+  names(answer$typical) <- names(tables)[seq_along(answer$typical)]
+  answer
+}
+
+# However much weight a taxon has, its q-value claims no more than its own p-value.
+score_q <- function(p, weighted) pmax(stats::p.adjust(weighted, "BH"), p)
+
+# The core's answer for each column of a trait of several, or NULL if it has none. A level of a factor
+# is compared with the first on those two levels' samples, and any other column given the rest.
+score_columns <- function(analysis) {
+  study <- analysis$study
+  terms <- analysis$design$terms
+  is_factor <- length(study$trait) == 1 && is.factor(study$trait[[1]])
+  one <- function(k) {
+    plan <- analysis[c("study", "design", "taxa")]
+    if (is_factor) {
+      plan$study <- pair_study(study, c(terms$baseline[k], terms$level[k]))
+      plan$design <- build_design(plan$study, verbose = FALSE)
+      plan$taxa <- intersect(plan$taxa, all_taxa(plan$study$tables))
+    } else {
+      others <- plan$design$trait[stacked_rows(study), -k, drop = FALSE]
+      plan$design$confounders <- cbind(plan$design$confounders, others)
+      plan$design$trait <- plan$design$trait[, k, drop = FALSE]
+    }
+    score_core(plan, analysis$settings)
+  }
+  lapply(seq_len(nrow(terms)), \(k) {
+    unless_untestable(one(k), paste(first_few(terms$term[k]), "has no estimates of its own."))
+  })
+}
+
+column_effects <- function(columns, taxa) {
+  along <- function(of, missing = NA_real_) {
+    rows <- lapply(columns, \(own) if (is.null(own)) missing else of(own)[match(taxa, own$taxa)])
+    do.call(rbind, lapply(rows, rep_len, length(taxa)))
+  }
+  list(
+    estimate = along(\(x) x$effects$estimate),
+    conf.low = along(\(x) x$effects$conf_low),
+    conf.high = along(\(x) x$effects$conf_high),
+    presence = along(\(x) x$effects$presence, NA),
+    score = along(\(x) c("abundance", "prevalence")[x$by_prevalence + 1], NA_character_),
+    p = along(\(x) x$p),
+    q = along(\(x) x$q)
+  )
+}
+
+column_shifts <- function(columns, study) {
+  shifts <- lapply(columns, \(own) c(own$typical, NA)[names(study$tables)])
+  matrix(as.double(unlist(shifts)), length(columns), byrow = TRUE, dimnames = list(NULL, names(study$tables)))
+}

@@ -1,0 +1,86 @@
+# The score test's effects, as tidy() and effects_by_table() need them.
+
+score_estimates <- function(analysis, conf.level) {
+  effects <- score_effects(analysis, conf.level)
+  columns <- c(
+    list(
+      evidence = c("abundance", "presence")[effects$presence + 1],
+      p.term = as.vector(effects$p),
+      q.term = as.vector(effects$q)
+    ),
+    group_summaries(analysis)
+  )
+  c(
+    with_errors(effects, conf.level),
+    list(
+      source = effects$score,
+      discordant = rep(FALSE, length(effects$estimate)),
+      columns = columns
+    )
+  )
+}
+
+# An interval comes from testing other effects, so another level takes another run.
+score_effects <- function(analysis, conf.level) {
+  if (identical(analysis$settings$conf.level, conf.level)) {
+    return(analysis$effects)
+  }
+  settings <- retest_settings(analysis, analysis$settings$n.cores, FALSE, conf.level = conf.level)
+  plan <- list(study = analysis$study, design = analysis$design, taxa = c(analysis$taxa, analysis$untestable))
+  effects_along(score_plan(plan, settings), analysis)
+}
+
+# The effects of `part` along the terms and taxa of `whole`.
+effects_along <- function(part, whole) {
+  rows <- match(whole$design$terms$term, part$design$terms$term)
+  lapply(part$effects, \(x) x[rows, match(whole$taxa, part$taxa), drop = FALSE])
+}
+
+# A standard error is what a symmetric interval of the same width would have.
+with_errors <- function(effects, conf.level) {
+  error <- (effects$conf.high - effects$conf.low) / 2 / stats::qnorm((1 + conf.level) / 2)
+  error[!is.finite(error)] <- NA
+  c(effects[c("estimate", "conf.low", "conf.high")], list(std.error = error))
+}
+
+score_table_estimates <- function(analysis, conf.level, n.cores) {
+  settings <- retest_settings(analysis, n.cores, FALSE, conf.level = conf.level)
+  estimates <- lapply(stats::setNames(nm = names(analysis$study$tables)), \(table) {
+    part <- unless_untestable(
+      score_part(keep_tables(analysis$study, table), analysis$taxa, settings),
+      paste("The table", first_few(table), "gives no estimates by itself.")
+    )
+    if (!is.null(part)) with_errors(effects_along(part, analysis), conf.level)
+  })
+  estimates[lengths(estimates) > 0]
+}
+
+# Each taxon's prevalence and mean share in the two groups that a term compares, term by term within
+# taxa. A sample counts once for each table that lists the taxon.
+group_summaries <- function(analysis) {
+  study <- analysis$study
+  terms <- analysis$design$terms
+  in_groups <- function(labels) {
+    members <- Map(\(variable, label) as.character(study$trait[[variable]]) %in% label, terms$variable, labels)
+    matrix(unlist(members), ncol = nrow(terms))
+  }
+  members <- cbind(in_groups(terms$level), in_groups(terms$baseline)) + 0
+  seen <- share <- size <- matrix(0, ncol(members), length(analysis$taxa))
+  for (table in study$tables) {
+    own <- members[match(rownames(table), study$samples), , drop = FALSE]
+    listed <- which(analysis$taxa %in% colnames(table))
+    x <- table[, analysis$taxa[listed], drop = FALSE]
+    seen[, listed] <- seen[, listed] + as.matrix(t(own) %*% (x > 0))
+    share[, listed] <- share[, listed] + as.matrix(t(own / row_totals(table)) %*% x)
+    size[, listed] <- size[, listed] + colSums(own)
+  }
+  size[size == 0] <- NA
+  mean_of <- \(x, rows) as.vector((x / size)[rows, ])
+  level <- seq_len(nrow(terms))
+  list(
+    prevalence.level = mean_of(seen, level),
+    prevalence.baseline = mean_of(seen, -level),
+    share.level = mean_of(share, level),
+    share.baseline = mean_of(share, -level)
+  )
+}

@@ -1,0 +1,61 @@
+# The score test, as a method. docs/score-test.md says how it works.
+
+score_method <- function() {
+  new_test_method(
+    title = "Score",
+    several.tables = TRUE,
+    settings = score_settings,
+    run = run_score,
+    fields = score_fields,
+    reported = \(analysis) c(list(name = "score"), analysis$tests$score[c("p", "q", "global")]),
+    all_tests = \(analysis) list(score = headline(analysis)),
+    estimates = score_estimates,
+    table_estimates = score_table_estimates,
+    pair_tester = \(analysis, pairs, n.perm.max, n.cores, verbose) {
+      settings <- retest_settings(analysis, n.cores, verbose)
+      settings$n.perm.max <- score_settings(n.perm.max = n.perm.max %||% settings$n.perm.max)$n.perm.max
+      \(study) score_part(study, analysis$taxa, settings)
+    },
+    describe = describe_score,
+    notes = score_notes,
+    pool_q = \(analyses) {
+      each <- \(field) unlist(lapply(analyses, \(x) x$tests$score[[field]]), use.names = FALSE)
+      score_q(each("p"), each("weighted"))
+    }
+  )
+}
+
+score_settings <- function(
+  fdr.nominal = 0.1,
+  seed = 1,
+  n.perm.max = 4096,
+  n.rej.stop = 50,
+  n.cores = NULL,
+  verbose = TRUE,
+  filter.thresh = NULL,
+  conf.level = 0.95
+) {
+  optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
+  list(
+    fdr.nominal = check_number(fdr.nominal, "fdr", 1e-12, 1),
+    seed = check_seed(seed),
+    n.perm.max = check_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE),
+    n.rej.stop = check_number(n.rej.stop, "n.rej.stop", 1, max_permutations, whole = TRUE),
+    n.cores = optional(n.cores, "n.cores", 1, whole = TRUE),
+    verbose = check_flag(verbose, "verbose"),
+    filter.thresh = optional(filter.thresh, "filter.thresh", 0, 1),
+    # NULL leaves the effects out.
+    conf.level = optional(conf.level, "conf.level", 0, 1)
+  )
+}
+
+score_fields <- function(analysis) {
+  test <- headline(analysis)
+  by_taxon <- \(x) stats::setNames(x, analysis$taxa)
+  list(
+    p.value = by_taxon(test$p),
+    q.value = by_taxon(test$q),
+    detected = analysis$taxa[test$detected],
+    p.global = test$global
+  )
+}

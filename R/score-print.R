@@ -1,0 +1,51 @@
+# What print() says of a score test.
+
+describe_score <- function(analyses, whole) {
+  spare <- unique(unlist(lapply(analyses, `[[`, "spare")))
+  most <- max(vapply(analyses, `[[`, 0, "permutations"))
+  list(
+    Unused = if (length(spare) > 0) {
+      paste(number_of(length(spare), "sample"), "of the clusters that were sampled more often")
+    },
+    Taxa = describe_taxa(whole),
+    Typical = unlist(lapply(analyses, describe_typical, length(analyses) > 1)),
+    Test = sprintf(
+      "abundance and prevalence scores; up to %s permutations, seed %d",
+      big_number(most),
+      whole$settings$seed
+    )
+  )
+}
+
+# Effects are measured against the typical taxon, so this is what separates them from shares.
+describe_typical <- function(analysis, is_one_of_several) {
+  if (is.null(analysis$typical)) {
+    return(NULL)
+  }
+  terms <- trait_terms(analysis)
+  lines <- vapply(
+    seq_len(nrow(terms)),
+    \(k) {
+      shifts <- analysis$typical[k, ] * terms$step[k]
+      known <- !is.na(shifts)
+      changes <- sprintf("%+.*f", max(decimals(max(abs(shifts[known]), 0)), 2L), shifts[known])
+      tables <- if (length(shifts) > 1) paste(" in", colnames(analysis$typical)[known])
+      term <- if (nrow(terms) > 1 || is_one_of_several) paste(", for", terms$term[k]) else ""
+      paste0("its share has a log fold change of ", toString(paste0(changes, tables)), term)
+    },
+    ""
+  )
+  encodeString(lines[rowSums(!is.na(analysis$typical)) > 0])
+}
+
+score_notes <- function(rows, analysis) {
+  c(
+    "Effects are natural-log fold changes against the typical taxon.",
+    if (any(rows$evidence %in% "presence")) {
+      "Where a taxon is more or less often present, no fold change describes that well."
+    },
+    if (any(rows$one.group, na.rm = TRUE)) {
+      "! Never seen in one of the two groups, so the size of the effect is not known."
+    }
+  )
+}
