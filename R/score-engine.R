@@ -46,7 +46,13 @@ score_plan <- function(plan, settings) {
     return(analysis)
   }
   columns <- if (ncol(plan$design$trait) == 1) list(answer) else score_columns(analysis)
-  c(analysis, list(effects = column_effects(columns, answer$taxa), typical = column_shifts(columns, plan$study)))
+  c(
+    analysis,
+    list(
+      effects = column_effects(columns, answer$taxa),
+      typical = column_shifts(columns, plan$study)
+    )
+  )
 }
 
 score_core <- function(plan, settings) {
@@ -116,5 +122,10 @@ column_effects <- function(columns, taxa) {
 
 column_shifts <- function(columns, study) {
   shifts <- lapply(columns, \(own) c(own$typical, NA)[names(study$tables)])
-  matrix(as.double(unlist(shifts)), length(columns), byrow = TRUE, dimnames = list(NULL, names(study$tables)))
+  matrix(
+    as.double(unlist(shifts)),
+    length(columns),
+    byrow = TRUE,
+    dimnames = list(NULL, names(study$tables))
+  )
 }

@@ -26,7 +26,11 @@ score_effects <- function(analysis, conf.level) {
     return(analysis$effects)
   }
   settings <- retest_settings(analysis, analysis$settings$n.cores, FALSE, conf.level = conf.level)
-  plan <- list(study = analysis$study, design = analysis$design, taxa = c(analysis$taxa, analysis$untestable))
+  plan <- list(
+    study = analysis$study,
+    design = analysis$design,
+    taxa = c(analysis$taxa, analysis$untestable)
+  )
   effects_along(score_plan(plan, settings), analysis)
 }
 
@@ -61,7 +65,11 @@ group_summaries <- function(analysis) {
   study <- analysis$study
   terms <- analysis$design$terms
   in_groups <- function(labels) {
-    members <- Map(\(variable, label) as.character(study$trait[[variable]]) %in% label, terms$variable, labels)
+    members <- Map(
+      \(variable, label) as.character(study$trait[[variable]]) %in% label,
+      terms$variable,
+      labels
+    )
     matrix(unlist(members), ncol = nrow(terms))
   }
   members <- cbind(in_groups(terms$level), in_groups(terms$baseline)) + 0

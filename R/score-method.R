@@ -13,7 +13,9 @@ score_method <- function() {
     table_estimates = score_table_estimates,
     pair_tester = \(analysis, pairs, n.perm.max, n.cores, verbose) {
       settings <- retest_settings(analysis, n.cores, verbose)
-      settings$n.perm.max <- score_settings(n.perm.max = n.perm.max %||% settings$n.perm.max)$n.perm.max
+      settings$n.perm.max <- score_settings(
+        n.perm.max = n.perm.max %||% settings$n.perm.max
+      )$n.perm.max
       \(study) score_part(study, analysis$taxa, settings)
     },
     describe = describe_score,

@@ -1,41 +1,49 @@
 # The tests on the scoreboard.
 #
 # A method takes a data set of designs.R and a false discovery rate. It gives each taxon's `q` value
-# and the `sign` of its effect, by name, and the `global` p-value if it has one. It gives NULL for a
+# and an `effect` of the right sign, by name, and the `global` p-value if it has one. It gives NULL for a
 # design that it does not take. The rivals run if their packages are installed.
 
 # Ours ---------------------------------------------------------------------------------------------
 
-ours <- function(method, tables = TRUE, ...) {
+run_ours <- function(study, fdr, method = "score", tables = TRUE, ...) {
+  suppressWarnings(combiseq::test_abundance(
+    study$tables[tables],
+    ~trait,
+    study$samples,
+    adjust = study$adjust,
+    cluster = study$cluster,
+    strata = study$strata,
+    fdr = fdr,
+    method = method,
+    n.cores = 1,
+    verbose = FALSE,
+    control = list(...)
+  ))
+}
+
+# Also gives all the `rows` of tidy().
+ours <- function(...) {
   function(study, fdr) {
-    result <- suppressWarnings(combiseq::test_abundance(
-      study$tables[tables],
-      ~trait,
-      study$samples,
-      adjust = study$adjust,
-      cluster = study$cluster,
-      strata = study$strata,
-      fdr = fdr,
-      method = method,
-      n.cores = 1,
-      verbose = FALSE,
-      ...
-    ))
+    result <- run_ours(study, fdr, ...)
     rows <- generics::tidy(result)
     rows <- rows[!duplicated(rows$taxon), ]
-    by_taxon <- \(x) stats::setNames(x, rows$taxon)
-    list(
-      p = by_taxon(rows$p.value),
-      q = by_taxon(rows$q.value),
-      sign = by_taxon(sign(rows$estimate)),
-      global = generics::glance(result)$p.global
+    c(
+      named_columns(rows, rows$taxon, p = "p.value", q = "q.value", effect = "estimate"),
+      list(global = generics::glance(result)$p.global, rows = rows)
     )
   }
 }
 
+# The score test without its effects, for data sets that have none.
+score_alone <- function(study, fdr) {
+  result <- run_ours(study, fdr, conf.level = NULL)
+  list(p = result$p.value, q = result$q.value, global = result$p.global)
+}
+
 # Rivals -------------------------------------------------------------------------------------------
 
-# `test(x, samples, fixed, subject)` tests one table, and gives `p`, `sign` and perhaps its own `q`.
+# `test(x, samples, fixed, subject)` tests one table, and gives `p`, `effect` and perhaps its own `q`.
 # It gets the taxa that are present in 10% of samples, under plain names. Several tables' p-values
 # are joined as com_p() joins them.
 rival <- function(test, takes_clusters = TRUE) {
@@ -51,7 +59,12 @@ rival <- function(test, takes_clusters = TRUE) {
       colnames(x) <- names(taxa)
       samples <- study$samples[rownames(x), , drop = FALSE]
       utils::capture.output(
-        answer <- suppressMessages(suppressWarnings(test(x, samples, fixed, all.vars(study$cluster))))
+        answer <- suppressMessages(suppressWarnings(test(
+          x,
+          samples,
+          fixed,
+          all.vars(study$cluster)
+        )))
       )
       lapply(answer, \(values) stats::setNames(values[names(taxa)], taxa))
     })
@@ -80,7 +93,7 @@ wilcoxon <- function(x, samples, fixed, subject) {
   fit <- stats::lm.fit(design, apply(proportions(x, 1), 2, rank))
   variance <- colSums(fit$residuals^2) / fit$df.residual * chol2inv(qr.R(fit$qr))[2, 2]
   t <- fit$coefficients[2, ] / sqrt(variance)
-  list(p = 2 * stats::pt(-abs(t), fit$df.residual), sign = sign(t))
+  list(p = 2 * stats::pt(-abs(t), fit$df.residual), effect = t)
 }
 
 linda <- function(x, samples, fixed, subject) {
@@ -88,8 +101,7 @@ linda <- function(x, samples, fixed, subject) {
   type <- if (is_counts(x)) "count" else "proportion"
   x <- if (is_counts(x)) x else proportions(x, 1)
   rows <- MicrobiomeStat::linda(t(x), samples, formula, type, verbose = FALSE)$output$trait
-  answer <- named_columns(rows, rownames(rows), p = "pvalue", q = "padj", sign = "stat")
-  replace(answer, "sign", list(sign(answer$sign)))
+  named_columns(rows, rownames(rows), p = "pvalue", q = "padj", effect = "stat")
 }
 
 zicoseq <- function(x, samples, fixed, subject) {
@@ -102,7 +114,7 @@ zicoseq <- function(x, samples, fixed, subject) {
     perm.no = 999,
     verbose = FALSE
   )
-  list(p = fit$p.raw, q = fit$p.adj.fdr, sign = sign(fit$coef.list[[1]]["trait", ]))
+  list(p = fit$p.raw, q = fit$p.adj.fdr, effect = fit$coef.list[[1]]["trait", ])
 }
 
 # Its joint test of abundance and prevalence, with depth as a covariate.
@@ -123,8 +135,7 @@ maaslin3 <- function(x, samples, fixed, subject) {
   rows <- rbind(fit$fit_data_abundance$results, fit$fit_data_prevalence$results)
   rows <- rows[rows$metadata == "trait", ]
   rows <- rows[order(rows$pval_individual), ]
-  answer <- named_columns(rows, rows$feature, p = "pval_joint", q = "qval_joint", sign = "coef")
-  replace(answer, "sign", list(sign(answer$sign)))
+  named_columns(rows, rows$feature, p = "pval_joint", q = "qval_joint", effect = "coef")
 }
 
 # Its defaults: Holm's adjustment, and the filter for sensitivity to the pseudocount.
@@ -138,22 +149,34 @@ ancombc2 <- function(x, samples, fixed, subject) {
     verbose = FALSE
   )$res
   rows[!rows$passed_ss_trait, c("p_trait", "q_trait")] <- 1
-  answer <- named_columns(rows, rows$taxon, p = "p_trait", q = "q_trait", sign = "lfc_trait")
-  replace(answer, "sign", list(sign(answer$sign)))
+  named_columns(rows, rows$taxon, p = "p_trait", q = "q_trait", effect = "lfc_trait")
 }
 
-# The `package` that each needs, and the most data sets with effects that it gets.
+# The `package` that each needs, and the data sets with effects that it gets. The last three take
+# seconds or minutes for each.
 methods <- list(
-  score = list(test = ours("score"), package = "combiseq", runs = 300),
+  score = list(test = ours(), package = "combiseq", runs = 300),
   locom = list(
-    test = ours("locom", control = list(n.perm.max = 3000)),
+    test = ours("locom", n.perm.max = 3000, jackknife = FALSE),
     package = "combiseq",
     runs = 40
   ),
-  locom2 = list(test = ours("locom2", tables = 1), package = "combiseq", runs = 40),
+  locom2 = list(test = ours("locom2", tables = 1, jackknife = FALSE), package = "combiseq", runs = 40),
   wilcoxon = list(test = rival(wilcoxon, FALSE), package = "stats", runs = 100),
   linda = list(test = rival(linda), package = "MicrobiomeStat", runs = 40),
-  zicoseq = list(test = rival(zicoseq, FALSE), package = "GUniFrac", runs = 3),
-  maaslin3 = list(test = rival(maaslin3), package = "maaslin3", runs = 3),
-  ancombc2 = list(test = rival(ancombc2), package = "ANCOMBC", runs = 3)
+  zicoseq = list(test = rival(zicoseq, FALSE), package = "GUniFrac", runs = 20),
+  maaslin3 = list(test = rival(maaslin3), package = "maaslin3", runs = 20),
+  ancombc2 = list(test = rival(ancombc2), package = "ANCOMBC", runs = 20)
 )
+
+# Prints a data frame to three significant digits, and with `save` writes it to validation/results.
+report_rows <- function(rows, name, save = TRUE) {
+  numbers <- vapply(rows, is.double, TRUE)
+  rows[numbers] <- lapply(rows[numbers], signif, 3)
+  print(rows, row.names = FALSE, width = 200)
+  if (save) {
+    file <- file.path("validation", "results", paste0(name, ".tsv"))
+    dir.create(dirname(file), showWarnings = FALSE)
+    utils::write.table(rows, file, quote = FALSE, sep = "\t", na = "", row.names = FALSE)
+  }
+}
