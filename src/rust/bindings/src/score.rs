@@ -45,7 +45,11 @@ fn analysis_to_r(analysis: &Analysis) -> List {
             estimate = effects(|e| e.estimate),
             conf_low = effects(|e| e.low),
             conf_high = effects(|e| e.high),
-            presence = analysis.effects.iter().map(|e| e.of_presence).collect_robj()
+            presence = analysis
+                .effects
+                .iter()
+                .map(|e| e.of_presence)
+                .collect_robj()
         ),
         typical = &analysis.typical,
         spare = List::from_values(analysis.spare_rows.iter().map(|rows| positions_to_r(rows))),

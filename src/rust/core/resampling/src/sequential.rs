@@ -84,7 +84,9 @@ pub fn settle<S: Statistic>(
     monitor.expect(rule.at_most as u64);
     let mut done = 0;
     loop {
-        let end = rule.at_most.min(done + done.clamp(TASK, LONGEST_ROUND * TASK));
+        let end = rule
+            .at_most
+            .min(done + done.clamp(TASK, LONGEST_ROUND * TASK));
         let task = |first: usize| {
             let stream = u64::from(seed as u32) << 32 | (first / TASK) as u64;
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(stream);
@@ -165,7 +167,10 @@ fn count(
     }
     let least = sums[replicates] * (1.0 - TIE);
     let global = weights.map(|_| Count {
-        hits: sums[..replicates].iter().filter(|&&sum| sum >= least).count(),
+        hits: sums[..replicates]
+            .iter()
+            .filter(|&&sum| sum >= least)
+            .count(),
         replicates,
     });
     Ok(Counts {

@@ -55,10 +55,14 @@ pub struct Analysis {
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
     let (design, vectors) = (&Design::new(study)?, Vectors(options.level));
-    let tables = study.tables.par_iter().zip(&design.frames).map(|(table, frame)| {
-        let reads = Reads::new(table, frame, &options.taxa, vectors);
-        Scores::new(frame, reads, vectors, monitor)
-    });
+    let tables = study
+        .tables
+        .par_iter()
+        .zip(&design.frames)
+        .map(|(table, frame)| {
+            let reads = Reads::new(table, frame, &options.taxa, vectors);
+            Scores::new(frame, reads, vectors, monitor)
+        });
     let tables: Vec<_> = tables.collect::<Result<_, _>>()?;
     let (joined, scores) = join(design, &tables, vectors, monitor)?;
     let own = |taxon: usize| &joined[taxon * SCORES..][..SCORES];
@@ -80,7 +84,10 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         })
     };
     let tails: Vec<_> = tested.par_iter().map(approximate).collect();
-    let carried: Vec<_> = tested.iter().map(|&taxon| carried(&tables, taxon)).collect();
+    let carried: Vec<_> = tested
+        .iter()
+        .map(|&taxon| carried(&tables, taxon))
+        .collect();
     let item = |(tails, reliability): (&[Option<f64>; SCORES], &f64)| Item {
         weight: *reliability as f32,
         guess: tails.iter().flatten().fold(1.0, |a, &b| b.min(a)),
@@ -90,7 +97,14 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         let taxa: Vec<usize> = open.iter().map(|&i| tested[i]).collect();
         Products::new(design, (&joined, &scores), &taxa, vectors, monitor)
     };
-    let counts = settle(of, &items, &design.scheme, options.seed, &options.settling, monitor)?;
+    let counts = settle(
+        of,
+        &items,
+        &design.scheme,
+        options.seed,
+        &options.settling,
+        monitor,
+    )?;
 
     let columns = design.columns();
     let weigh = |(i, &taxon): (usize, &usize)| {
@@ -100,7 +114,9 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
             let side = usize::from(own(taxon)[k].observed[0] > 0.0);
             checked(counts.values[i * SCORES + k], tails[i][k]).max(least[side])
         };
-        let correlation = design.space.covariance(vectors, score(taxon, 0), score(taxon, 1));
+        let correlation = design
+            .space
+            .covariance(vectors, score(taxon, 0), score(taxon, 1));
         let p = std::array::from_fn(|k| (sides * p(k)).min(1.0));
         Evidence {
             sign: sign(&own(taxon)[best(p)]),
@@ -132,12 +148,25 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
             .collect::<Result<_, Error>>()?;
         typical.extend(tables.iter().map(|table| table.typical[0] * unit));
     }
-    let spare = |row_of: &[Option<usize>]| (0..row_of.len()).filter(|&row| row_of[row].is_none()).collect();
+    let spare = |row_of: &[Option<usize>]| {
+        (0..row_of.len())
+            .filter(|&row| row_of[row].is_none())
+            .collect()
+    };
     Ok(Analysis {
         taxa: tested.iter().map(|&taxon| options.taxa[taxon]).collect(),
         global: global(&counts, &evidence),
-        spare_rows: design.frames.iter().map(|frame| spare(&frame.row_of)).collect(),
-        permutations: counts.values.iter().map(|c| c.replicates).max().unwrap_or(0),
+        spare_rows: design
+            .frames
+            .iter()
+            .map(|frame| spare(&frame.row_of))
+            .collect(),
+        permutations: counts
+            .values
+            .iter()
+            .map(|c| c.replicates)
+            .max()
+            .unwrap_or(0),
         arrangements: design.arrangements,
         p: evidence.iter().map(Evidence::p_value).collect(),
         weighted_p: weighted_p(&evidence),
@@ -162,7 +191,11 @@ fn least_p(design: &Design, tables: &[Scores], taxon: usize) -> [f64; 2] {
     let each = tables.iter().filter_map(|table| {
         let column = table.reads.column_of[taxon]?;
         let carriers = table.reads.taxa[column].carriers;
-        Some(table.frame.chance_of_sides(table.reads.counts(column), carriers))
+        Some(
+            table
+                .frame
+                .chance_of_sides(table.reads.counts(column), carriers),
+        )
     });
     let least = each.fold([1.0; 2], |a, b| [b[0].min(a[0]), b[1].min(a[1])]);
     least.map(|p| p.max(design.least_p()))

@@ -106,7 +106,8 @@ impl Design {
             frames: rows.into_iter().map(frame).collect(),
             space: Space::permuting(&residuals, &projection),
             projection: Some(projection),
-            arrangements: scheme.arrangements((0..tables.len()).map(|i| key(&residuals, i)), |_| false),
+            arrangements: scheme
+                .arrangements((0..tables.len()).map(|i| key(&residuals, i)), |_| false),
             kinds: kinds.first.iter().map(|&unit| tables[unit]).collect(),
             scheme,
             runs,
@@ -129,9 +130,17 @@ impl Design {
         let whitening = whitening(products, units)?;
         let frame = |(rows, projection): (Rows, Projection)| {
             let centred: Vec<_> = rows.traits.iter().map(|x| projection.centred(x)).collect();
-            let unit_of = projection.blocks.iter().map(|block| rows.units[block.start]);
+            let unit_of = projection
+                .blocks
+                .iter()
+                .map(|block| rows.units[block.start]);
             let clusters = Some((unit_of.collect(), units));
-            Frame::new(rows.row_of, projection, &times(&centred, &whitening), clusters)
+            Frame::new(
+                rows.row_of,
+                projection,
+                &times(&centred, &whitening),
+                clusters,
+            )
         };
         let frames: Vec<_> = rows.into_iter().zip(projections).map(frame).collect();
 
@@ -175,7 +184,8 @@ impl Rows {
         let samples = &study.tables[table].samples;
         let mut order: Vec<usize> = (0..samples.len()).collect();
         order.sort_by_key(|&row| (unit_of[samples[row]], samples[row]));
-        let same_row = |&a: &usize, &b: &usize| !flips && unit_of[samples[a]] == unit_of[samples[b]];
+        let same_row =
+            |&a: &usize, &b: &usize| !flips && unit_of[samples[a]] == unit_of[samples[b]];
         let mut pools: Vec<Vec<usize>> = order.chunk_by(same_row).map(<[_]>::to_vec).collect();
         let means = |pools: &[Vec<usize>], value: &dyn Fn(usize) -> f64| -> Vec<f64> {
             let sum = |pool: &[usize]| pool.iter().map(|&row| value(row)).sum::<f64>();
@@ -183,7 +193,9 @@ impl Rows {
         };
 
         let traits = study.traits.columns().into_iter().map(standardise);
-        let traits: Vec<_> = traits.map(|x| means(&pools, &|row| x[samples[row]])).collect();
+        let traits: Vec<_> = traits
+            .map(|x| means(&pools, &|row| x[samples[row]]))
+            .collect();
         even_out(&mut pools, &traits);
         let first = study.stacked_rows(table).start;
         let covariates = study.confounders.columns().into_iter().map(standardise);
@@ -193,7 +205,9 @@ impl Rows {
         }
         Self {
             units: pools.iter().map(|pool| unit_of[samples[pool[0]]]).collect(),
-            covariates: covariates.map(|x| means(&pools, &|row| x[first + row])).collect(),
+            covariates: covariates
+                .map(|x| means(&pools, &|row| x[first + row]))
+                .collect(),
             row_of,
             traits,
         }
@@ -218,7 +232,9 @@ fn even_out(pools: &mut [Vec<usize>], traits: &[Vec<f64>]) {
     for (pool, trend) in pools.iter_mut().zip(trend) {
         let keep = (beyond_chance * (least - trend)).exp();
         let kept = ((pool.len() as f64 * keep).round() as usize).max(1);
-        *pool = (0..kept).map(|i| pool[(2 * i + 1) * pool.len() / (2 * kept)]).collect();
+        *pool = (0..kept)
+            .map(|i| pool[(2 * i + 1) * pool.len() / (2 * kept)])
+            .collect();
     }
 }
 
@@ -227,7 +243,10 @@ fn by_unit(rows: &[Rows], units: usize, of: fn(&Rows) -> &Vec<Vec<f64>>) -> Vec<
     let mut columns = vec![vec![0.0; units]; of(&rows[0]).len()];
     for rows in rows.iter().rev() {
         for (column, own) in columns.iter_mut().zip(of(rows)) {
-            rows.units.iter().zip(own).for_each(|(&unit, &x)| column[unit] = x);
+            rows.units
+                .iter()
+                .zip(own)
+                .for_each(|(&unit, &x)| column[unit] = x);
         }
     }
     for rows in &rows[1..] {
@@ -267,5 +286,8 @@ fn times(columns: &[Vec<f64>], matrix: &DMatrix<f64>) -> Vec<Vec<f64>> {
 
 /// Rows that are equal but for rounding have the same key.
 fn key(columns: &[Vec<f64>], row: usize) -> Vec<i64> {
-    columns.iter().map(|x| (x[row] * 1e9).round() as i64).collect()
+    columns
+        .iter()
+        .map(|x| (x[row] * 1e9).round() as i64)
+        .collect()
 }

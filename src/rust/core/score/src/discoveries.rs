@@ -73,14 +73,20 @@ pub fn weighted_p(taxa: &[Evidence]) -> Vec<f64> {
         let promise = |q: f64| (1.0 - q / PROMISING).max(0.0);
         let found: Vec<f64> = q_values(&weighted).into_iter().map(promise).collect();
         // Each discovery spreads its weight over its neighbours, and keeps none.
-        let spread = found.iter().zip(&crowds).map(|(x, crowd)| x / (crowd + 1.0));
+        let spread = found
+            .iter()
+            .zip(&crowds)
+            .map(|(x, crowd)| x / (crowd + 1.0));
         let near = neighbours.sums(&spread.collect::<Vec<_>>());
         let weight = |j: usize| PRIOR_TAXA * prior(&taxa[j]) + near[j];
         // Weight that goes to real discoveries can give no false ones.
         let at_risk: f64 = (0..taxa.len()).map(|j| weight(j) * (1.0 - found[j])).sum();
 
         let total = |of: &dyn Fn(&Evidence) -> f64| -> f64 {
-            taxa.iter().zip(&found).map(|(taxon, x)| x * of(taxon)).sum()
+            taxa.iter()
+                .zip(&found)
+                .map(|(taxon, x)| x * of(taxon))
+                .sum()
         };
         let of_abundance = |taxon: &Evidence| taxon.p[PREVALENCE] / taxon.p.iter().sum::<f64>();
         let (all, lean, abundant) = (total(&|_| 1.0), total(&|t| t.sign), total(&of_abundance));
@@ -89,7 +95,8 @@ pub fn weighted_p(taxa: &[Evidence]) -> Vec<f64> {
             let lean = taxon.sign * (lean - found[j] * taxon.sign);
             let direction = 1.0 + lean / (others + 2.0 * PRIOR_DIRECTION);
             let abundant = abundant - found[j] * of_abundance(taxon);
-            let odds = (PRIOR_SCORES[PREVALENCE] + others - abundant) / (PRIOR_SCORES[ABUNDANCE] + abundant);
+            let odds = (PRIOR_SCORES[PREVALENCE] + others - abundant)
+                / (PRIOR_SCORES[ABUNDANCE] + abundant);
             let p = taxon.p_with(1.0 / (1.0 + odds.powf(SHARPNESS)));
             weighted[j] = (p * at_risk.max(weight(j)) / (direction * weight(j) * count)).min(1.0);
         }
@@ -112,7 +119,9 @@ impl Neighbours {
         let most = taxa.iter().map(|taxon| taxon.reach).fold(1e-300, f64::max);
         let nodes = |taxon: &Evidence| {
             let place = (most / taxon.reach.max(most / 1e3)).ln() / (BANDWIDTH * Self::STEP);
-            let distance = |k: usize| (k as f64 - (Self::NEAR / 2) as f64 + place.round() - place) * Self::STEP;
+            let distance = |k: usize| {
+                (k as f64 - (Self::NEAR / 2) as f64 + place.round() - place) * Self::STEP
+            };
             let near: [f64; Self::NEAR] = std::array::from_fn(|k| (-distance(k).powi(2)).exp());
             let length = near.iter().map(|x| x * x).sum::<f64>().sqrt();
             (place.round() as usize, near.map(|x| x / length))

@@ -74,7 +74,13 @@ impl<'a> Inverter<'a> {
     }
 
     /// For one unit of the frames' trait, with an interval that misses with the chance `alpha`.
-    pub fn effect(&mut self, taxon: usize, joined: &[Joined], evidence: &Evidence, alpha: f64) -> Effect {
+    pub fn effect(
+        &mut self,
+        taxon: usize,
+        joined: &[Joined],
+        evidence: &Evidence,
+        alpha: f64,
+    ) -> Effect {
         let (score, limit) = (best(evidence.p), self.limit);
         let joined = &joined[score];
         let mut curve = Curve {
@@ -99,7 +105,8 @@ impl<'a> Inverter<'a> {
 
         // A fold change would leave no difference in presence once it is thinned away, and a change
         // of presence none among the carriers.
-        let mut misfit = |aspect, effect| side * self.statistic(taxon, score, joined, aspect, effect);
+        let mut misfit =
+            |aspect, effect| side * self.statistic(taxon, score, joined, aspect, effect);
         let of_presence = estimate.is_infinite()
             || (score == PREVALENCE
                 && evidence.p_value() < TELLING
@@ -107,7 +114,11 @@ impl<'a> Inverter<'a> {
         if of_presence {
             far = side * f64::INFINITY;
         }
-        let near = if near * side == f64::INFINITY { side * limit } else { near };
+        let near = if near * side == f64::INFINITY {
+            side * limit
+        } else {
+            near
+        };
         Effect {
             low: near.min(far).min(estimate),
             high: near.max(far).max(estimate),
@@ -133,9 +144,13 @@ impl<'a> Inverter<'a> {
                 scores.push(None);
                 continue;
             };
-            let (mixture, counts) = (&table.mixtures[column * SCORES + score], table.reads.counts(column));
+            let (mixture, counts) = (
+                &table.mixtures[column * SCORES + score],
+                table.reads.counts(column),
+            );
             let shift = DVector::repeat(1, table.applied[0] + effect);
-            self.thinning.set(vectors, table.frame, &table.reads.log_size, &shift);
+            self.thinning
+                .set(vectors, table.frame, &table.reads.log_size, &shift);
             mixed.clear();
             let levels = levels(&table.reads.taxa[column]);
             let mut add = |level: usize, weight: &dyn Fn(f64) -> f64| {
@@ -159,14 +174,21 @@ impl<'a> Inverter<'a> {
             let left = (mixed.slope / mixture.vote.slope.max(1e-30)).min(1.0);
             let lost = self.thinning.lost_variance(vectors, counts, mixed);
             let steeper = table.steepness[score] * (mixed.steep_slope - mixed.slope);
-            offset += share * (left * mixture.offset[0] + steeper * effect * table.frame.information());
+            offset +=
+                share * (left * mixture.offset[0] + steeper * effect * table.frame.information());
             extra += share * share * (lost + left * left * mixture.doubt);
             table.frame.to_score(vectors, &mut mixed.score);
             vectors.add(&mut mixed.score, -mixed.slope, &table.common[score]);
             scores.push(Some(mixed.score.as_slice()));
         }
         self.joined.fill(0.0);
-        add_up(self.design, &joined.weights, &scores, vectors, &mut self.joined);
+        add_up(
+            self.design,
+            &joined.weights,
+            &scores,
+            vectors,
+            &mut self.joined,
+        );
         let variance = space.covariance(vectors, &self.joined, &self.joined) / space.share + extra;
         (space.statistic(vectors, &self.joined)[0] - offset) / (variance + 1e-30).sqrt()
     }
@@ -189,8 +211,15 @@ impl Curve {
             let (points, last) = (&self.points, self.points.len() - 1);
             let after = points.iter().position(|point| point.1 <= target);
             let after = after.unwrap_or(last + 1);
-            let (a, b) = (points[after.clamp(1, last.max(1)) - 1], points[after.max(1).min(last)]);
-            let nearest = if (a.1 - target).abs() < (b.1 - target).abs() { a } else { b };
+            let (a, b) = (
+                points[after.clamp(1, last.max(1)) - 1],
+                points[after.max(1).min(last)],
+            );
+            let nearest = if (a.1 - target).abs() < (b.1 - target).abs() {
+                a
+            } else {
+                b
+            };
             let secant = (a.1 - b.1) / (b.0 - a.0);
             if (1..=last).contains(&after) {
                 guess = a.0 + (a.1 - target) / secant;
@@ -202,7 +231,11 @@ impl Curve {
                 guess = guess.clamp(a.0 + margin, b.0 - margin);
             } else {
                 let end = if after == 0 { a } else { b };
-                let slope = if last == 0 { self.slope } else { secant.max(1e-9) };
+                let slope = if last == 0 {
+                    self.slope
+                } else {
+                    secant.max(1e-9)
+                };
                 let longest = (2.0 * (points[last].0 - points[0].0)).max(self.limit / 5.0);
                 guess = end.0 + ((end.1 - target) / slope).clamp(-longest, longest);
                 if (end.1 - target).abs() < NEAR && (guess - end.0).abs() < self.limit / 50.0 {

@@ -90,7 +90,9 @@ impl Frame {
     pub fn chance_of_sides(&self, counts: &[f32], carriers: f64) -> [f64; 2] {
         if self.clusters.is_some() {
             let is_carrier = |block: &&Range<usize>| {
-                (*block).clone().any(|i| counts[i] > 0.0 && self.leverage[0][i] > 0.0)
+                (*block)
+                    .clone()
+                    .any(|i| counts[i] > 0.0 && self.leverage[0][i] > 0.0)
             };
             let carriers = self.projection.blocks.iter().filter(is_carrier).count();
             return [(-(carriers as f64)).exp2(); 2];
@@ -155,7 +157,10 @@ fn flipped_share(projection: &Projection, residuals: &[Vec<f64>]) -> f64 {
         covariates.map(move |covariate| (block, covariate))
     }) {
         for column in residuals {
-            let along: f64 = block.clone().map(|i| column[i] * f64::from(covariate[i])).sum();
+            let along: f64 = block
+                .clone()
+                .map(|i| column[i] * f64::from(covariate[i]))
+                .sum();
             lost += along * along;
         }
     }

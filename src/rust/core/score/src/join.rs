@@ -42,9 +42,18 @@ pub fn join(
         let (taxon, score) = (i / SCORES, i % SCORES);
         let own = tables.iter().map(|table| {
             let column = table.reads.column_of[taxon]?;
-            Some((&table.mixtures[column * SCORES + score], table.score(column, score)))
+            Some((
+                &table.mixtures[column * SCORES + score],
+                table.score(column, score),
+            ))
         });
-        Ok(join_one(design, &own.collect::<Vec<_>>(), score, vectors, out))
+        Ok(join_one(
+            design,
+            &own.collect::<Vec<_>>(),
+            score,
+            vectors,
+            out,
+        ))
     };
     let all = values.par_chunks_mut(len).enumerate().with_min_len(8);
     Ok((all.map(one).collect::<Result<_, _>>()?, values))
@@ -108,7 +117,11 @@ fn table_weights(
         let parts: Vec<_> = parts.collect();
         for &(a, x, x_squared) in &parts {
             for &(b, y, y_squared) in &parts {
-                let product = if a == b { x_squared } else { vectors.sum([x, y]) };
+                let product = if a == b {
+                    x_squared
+                } else {
+                    vectors.sum([x, y])
+                };
                 let terms = [product, x_squared, y_squared, x.len() as f64];
                 for (sum, term) in sums[a * tables + b].iter_mut().zip(terms) {
                     *sum += term;
@@ -137,8 +150,17 @@ fn table_weights(
             (product / (x * y + 1e-60).sqrt()).clamp(0.0, 1.0)
         };
         let mut best = vec![0.0; members.len()];
-        best_weights(&each(&signal), &each(&deviation), correlation, RIDGE, &mut best);
-        members.iter().zip(best).for_each(|(&t, weight)| weights[t] = weight);
+        best_weights(
+            &each(&signal),
+            &each(&deviation),
+            correlation,
+            RIDGE,
+            &mut best,
+        );
+        members
+            .iter()
+            .zip(best)
+            .for_each(|(&t, weight)| weights[t] = weight);
     }
     weights
 }

@@ -38,12 +38,7 @@ pub struct Taxon {
 }
 
 impl Reads {
-    pub fn new(
-        table: &Table,
-        frame: &Frame,
-        taxa: &[usize],
-        vectors: Vectors,
-    ) -> Self {
+    pub fn new(table: &Table, frame: &Frame, taxa: &[usize], vectors: Vectors) -> Self {
         let (totals, one_read) = rayon::join(|| table.totals(&table.taxa), || table.one_read());
         let read = |row: usize| one_read.as_ref().map_or(1.0, |reads| reads[row]);
         let per_value = |row: usize| read(row).max(totals[row] / DEEPEST).recip();
@@ -68,7 +63,9 @@ impl Reads {
         let tested = Self::weighted_sum(vectors, frame.len(), &vec![1.0; listed.len()], column);
         let rest = depths.iter().zip(tested);
         let mut reads = Self {
-            untested: rest.map(|(&all, tested)| (all as f32 - tested).max(0.0)).collect(),
+            untested: rest
+                .map(|(&all, tested)| (all as f32 - tested).max(0.0))
+                .collect(),
             taxa: vec![Taxon::default(); listed.len()],
             column_of: vec![None; taxa.len()],
             len: frame.len(),
@@ -88,7 +85,10 @@ impl Reads {
     }
 
     fn describe_taxa(&mut self, vectors: Vectors) {
-        let columns = self.taxa.par_iter_mut().zip(self.counts.par_chunks(self.len));
+        let columns = self
+            .taxa
+            .par_iter_mut()
+            .zip(self.counts.par_chunks(self.len));
         columns.with_min_len(BATCH).for_each(|(taxon, counts)| {
             *taxon = dispatch!(vectors.0, simd => describe(simd, counts, &self.log_size));
         });
@@ -120,7 +120,9 @@ impl Reads {
     pub fn log_sizes(&self, weights: &[f64], vectors: Vectors) -> Vec<f32> {
         let kept = Self::weighted_sum(vectors, self.len, weights, |column| self.counts(column));
         let sizes = kept.iter().zip(&self.untested);
-        sizes.map(|(kept, rest)| (kept + rest).max(1.0).ln()).collect()
+        sizes
+            .map(|(kept, rest)| (kept + rest).max(1.0).ln())
+            .collect()
     }
 
     pub fn resize(&mut self, log_size: Vec<f32>, vectors: Vectors) {

@@ -92,10 +92,17 @@ impl<'a> Scores<'a> {
             let (crowding, variance) = scores.crowding(vectors);
             let fit = |score: usize| {
                 let votes = scores.mixtures.iter().skip(score).step_by(SCORES);
-                Shift::new(&votes.map(|m| &m.vote).collect::<Vec<_>>(), &frame.space.skew, &crowding, variance)
+                Shift::new(
+                    &votes.map(|m| &m.vote).collect::<Vec<_>>(),
+                    &frame.space.skew,
+                    &crowding,
+                    variance,
+                )
             };
             let abundance = fit(ABUNDANCE);
-            let resized = (round <= RESIZING_ROUNDS).then(|| scores.resized(vectors, &abundance)).flatten();
+            let resized = (round <= RESIZING_ROUNDS)
+                .then(|| scores.resized(vectors, &abundance))
+                .flatten();
             if (abundance.is_negligible() && resized.is_none()) || round == MOST_ROUNDS {
                 scores.typical = frame.slopes(&(&crowding + &abundance.common));
                 let shifts = [abundance, fit(PREVALENCE)];
@@ -124,7 +131,9 @@ impl<'a> Scores<'a> {
             || vec![Cells::new(frame); LEVELS + 1],
             |cells, (column, out)| {
                 monitor.check()?;
-                Ok(score_taxon(vectors, frame, &thinning, reads, column, cells, out))
+                Ok(score_taxon(
+                    vectors, frame, &thinning, reads, column, cells, out,
+                ))
             },
         );
         let mixtures: Vec<_> = mixtures.collect::<Result<_, _>>()?;
@@ -175,7 +184,10 @@ impl<'a> Scores<'a> {
             self.steepness[score] = shift.shown_share();
         }
         let values = self.values.par_chunks_mut(space.len());
-        let all = values.zip(&mut self.mixtures).enumerate().with_min_len(BATCH);
+        let all = values
+            .zip(&mut self.mixtures)
+            .enumerate()
+            .with_min_len(BATCH);
         all.for_each(|(i, (values, mixture))| {
             let (score, slope) = (i % SCORES, mixture.vote.slope);
             vectors.add(values, -slope, &self.common[score]);
@@ -216,7 +228,13 @@ fn score_taxon(
     let rows = frame.projection.rows();
     let zeros = 1.0 - taxon.carriers / rows as f64;
     let mut weights = [[0.0; LEVELS], [2.5 * zeros, 1.0, 1.0, 1.0, 0.0]];
-    best_weights(&slopes, &deviations, |a, b| correlation[a][b], RIDGE, &mut weights[ABUNDANCE]);
+    best_weights(
+        &slopes,
+        &deviations,
+        |a, b| correlation[a][b],
+        RIDGE,
+        &mut weights[ABUNDANCE],
+    );
     let mut out = out.chunks_exact_mut(space.len());
     weights.map(|weights| {
         let total = weights.iter().sum::<f64>().max(1e-300);

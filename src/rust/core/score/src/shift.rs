@@ -60,11 +60,19 @@ pub struct Shift {
 impl Shift {
     /// A redescending M-estimate, which starts from a median. `skew` is the trait's, and `crowding`
     /// is the statistic of the log share that is left to the typical taxon, with its `variance`.
-    pub fn new(votes: &[&Vote], skew: &DVector<f64>, crowding: &DVector<f64>, variance: f64) -> Self {
+    pub fn new(
+        votes: &[&Vote],
+        skew: &DVector<f64>,
+        crowding: &DVector<f64>,
+        variance: f64,
+    ) -> Self {
         let columns = skew.len() as f64;
         let precision = |vote: &Vote| vote.slope * vote.slope / vote.variance;
         let cap = weighted_median(votes.iter().map(|v| (precision(v), v.weight))) * CAP;
-        let weights: Vec<f64> = votes.iter().map(|v| v.weight * precision(v).min(cap)).collect();
+        let weights: Vec<f64> = votes
+            .iter()
+            .map(|v| v.weight * precision(v).min(cap))
+            .collect();
         let mut shift = Self {
             common: DVector::zeros(skew.len()),
             parts: vec![0.0; votes.len()],
@@ -88,11 +96,19 @@ impl Shift {
         let mut scale = 1.0;
         for step in 0..STEPS[0] + STEPS[1] {
             let total = crowding + &shift.common;
-            shift.crowding = &total * (1.0 - BY_CHANCE * columns * variance / total.norm_squared().max(1e-300)).max(0.0);
-            for ((vote, residual), square) in votes.iter().zip(residuals.chunks_mut(skew.len())).zip(&mut squares) {
+            shift.crowding = &total
+                * (1.0 - BY_CHANCE * columns * variance / total.norm_squared().max(1e-300))
+                    .max(0.0);
+            for ((vote, residual), square) in votes
+                .iter()
+                .zip(residuals.chunks_mut(skew.len()))
+                .zip(&mut squares)
+            {
                 let lean = vote.skewness.clamp(-most_skew, most_skew) * vote.variance.sqrt();
                 for (k, residual) in residual.iter_mut().enumerate() {
-                    *residual = vote.statistic[k] - lean * bias[k] - vote.slope * shift.common[k]
+                    *residual = vote.statistic[k]
+                        - lean * bias[k]
+                        - vote.slope * shift.common[k]
                         - shift.share[0] * vote.steeper * shift.crowding[k];
                 }
                 *square = residual.iter().map(|x| x * x).sum::<f64>() / vote.variance;
@@ -103,15 +119,19 @@ impl Shift {
                 scale = (typical / columns).max(1.0);
             }
             for ((part, weight), square) in shift.parts.iter_mut().zip(&weights).zip(&squares) {
-                *part = weight * match step < STEPS[0] {
-                    true => (0.25 * columns + square).sqrt().recip(),
-                    false => (-square / (2.0 * width * scale)).exp() + 1e-30,
-                };
+                *part = weight
+                    * match step < STEPS[0] {
+                        true => (0.25 * columns + square).sqrt().recip(),
+                        false => (-square / (2.0 * width * scale)).exp() + 1e-30,
+                    };
             }
             shift.improve(votes, &residuals);
         }
         shift.distances = squares.iter().map(|x| x / scale / columns.sqrt()).collect();
-        let noise = votes.iter().zip(&shift.parts).map(|(vote, part)| part * part * vote.variance);
+        let noise = votes
+            .iter()
+            .zip(&shift.parts)
+            .map(|(vote, part)| part * part * vote.variance);
         shift.variance = HIDDEN * noise.sum::<f64>();
         shift
     }
@@ -156,7 +176,8 @@ impl Shift {
     pub fn expected(&self, vote: &Vote) -> (DVector<f64>, f64) {
         let [share, variance] = self.share;
         let apart = vote.steeper - self.steepness * vote.slope;
-        let of_slope = variance * apart * apart + (MISFIT * share * (vote.slope + vote.steeper)).powi(2);
+        let of_slope =
+            variance * apart * apart + (MISFIT * share * (vote.slope + vote.steeper)).powi(2);
         let crowding = self.crowding.norm_squared() / self.crowding.len() as f64;
         (
             &self.crowding * (share * vote.steeper),

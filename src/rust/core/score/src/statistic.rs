@@ -48,7 +48,9 @@ impl<'a> Products<'a> {
     ) -> Self {
         let len = SCORES * design.space.len();
         let own = taxa.iter().map(|&taxon| &scores[taxon * len..][..len]);
-        let joined = taxa.iter().flat_map(|&taxon| &joined[taxon * SCORES..][..SCORES]);
+        let joined = taxa
+            .iter()
+            .flat_map(|&taxon| &joined[taxon * SCORES..][..SCORES]);
         Self {
             scores: match taxa.len() * len == scores.len() {
                 true => scores.into(),
@@ -95,7 +97,9 @@ impl<'a> Products<'a> {
         let scores = ArrayView2::from_shape(shape, &self.scores).expect("a row for each score");
         let mut products = Array2::zeros((contrasts.nrows(), scores.nrows()));
         let tasks = products.axis_chunks_iter_mut(Axis(1), SCORES_A_TASK);
-        let tasks: Vec<_> = tasks.zip(scores.axis_chunks_iter(Axis(0), SCORES_A_TASK)).collect();
+        let tasks: Vec<_> = tasks
+            .zip(scores.axis_chunks_iter(Axis(0), SCORES_A_TASK))
+            .collect();
         tasks.into_par_iter().try_for_each(|(mut out, scores)| {
             ndarray::linalg::general_mat_mul(1.0, &contrasts, &scores.t(), 0.0, &mut out);
             self.monitor.check()
@@ -155,7 +159,8 @@ impl Statistic for Products<'_> {
         record: impl Fn(usize, f64) -> f32 + Sync,
     ) -> Result<Block, Interrupted> {
         let (columns, len) = (self.design.columns(), self.observed.len());
-        let at_once = (VALUES_A_TASK / (columns * self.design.space.len() + 1) + 1).next_multiple_of(8);
+        let at_once =
+            (VALUES_A_TASK / (columns * self.design.space.len() + 1) + 1).next_multiple_of(8);
         let part = |replicates: &[Replicate]| {
             let products = self.products(replicates)?;
             let (products, record) = (products.as_slice().expect("stored by row"), &record);

@@ -56,7 +56,12 @@ impl Atoms {
         atoms.retain(|atom| atom.1 > 0.0);
         let kept: f64 = atoms.iter().map(|(sum, count)| sum * sum / count).sum();
         let stretch = (squares / kept.max(TINY)).sqrt();
-        Self(atoms.iter().map(|&(sum, count)| (stretch * sum / count, count)).collect())
+        Self(
+            atoms
+                .iter()
+                .map(|&(sum, count)| (stretch * sum / count, count))
+                .collect(),
+        )
     }
 
     /// The cumulant generating function of one draw at `t`, and its first two derivatives.
@@ -102,7 +107,10 @@ impl<'a> Saddlepoint<'a> {
             return Atoms(vec![(-1.0, 1.0), (1.0, 1.0)]);
         }
         let along = self.along(direction, |k| &self.design.space.contrasts[k]);
-        let dealt = along.iter().zip(&self.scales).filter(|(_, scale)| **scale > 1e-6);
+        let dealt = along
+            .iter()
+            .zip(&self.scales)
+            .filter(|(_, scale)| **scale > 1e-6);
         let mut atoms = Atoms::new(dealt.map(|(x, scale)| x / scale), 8);
         let deviation = atoms.cumulants(0.0)[2].sqrt();
         atoms.0.iter_mut().for_each(|atom| atom.0 /= deviation);
@@ -112,7 +120,9 @@ impl<'a> Saddlepoint<'a> {
     fn along<'b>(&self, direction: &DVector<f64>, column: impl Fn(usize) -> &'b [f32]) -> Vec<f32> {
         let mut sum = vec![0.0; self.design.scheme.places()];
         for (k, &weight) in direction.iter().enumerate() {
-            sum.iter_mut().zip(column(k)).for_each(|(sum, x)| *sum += weight as f32 * x);
+            sum.iter_mut()
+                .zip(column(k))
+                .for_each(|(sum, x)| *sum += weight as f32 * x);
         }
         sum
     }
@@ -125,11 +135,21 @@ impl<'a> Saddlepoint<'a> {
         let terms = match self.design.scheme.flips() {
             true => {
                 let units = self.design.scheme.places();
-                Atoms::new(self.along(&direction, |k| &score[k * units..]).into_iter(), 32)
+                Atoms::new(
+                    self.along(&direction, |k| &score[k * units..]).into_iter(),
+                    32,
+                )
             }
             false => {
-                let side = if columns == 1 { direction[0] as f32 } else { 1.0 };
-                let terms = score.iter().zip(&self.scales).map(|(x, scale)| side * x * scale);
+                let side = if columns == 1 {
+                    direction[0] as f32
+                } else {
+                    1.0
+                };
+                let terms = score
+                    .iter()
+                    .zip(&self.scales)
+                    .map(|(x, scale)| side * x * scale);
                 Atoms::new(terms, 32)
             }
         };

@@ -103,7 +103,12 @@ impl Thinning {
             all += weight;
             store(simd, keep, &mut self.keep, at);
             store(simd, balanced, &mut self.balanced, at);
-            store(simd, exp_single(simd, -balanced), &mut self.inverse_size, at);
+            store(
+                simd,
+                exp_single(simd, -balanced),
+                &mut self.inverse_size,
+                at,
+            );
             store(simd, weight, &mut self.noise_weights, at);
         }
         let factor = wanted.reduce_sum() / all.reduce_sum().max(1e-30);
@@ -128,7 +133,13 @@ impl Thinning {
 
     /// Gives the sums of `psi`, and of its slopes in log abundance and in log depth.
     #[inline(always)]
-    fn psi<S: Simd>(&self, simd: S, counts: &[f32], inverse_level: f32, out: &mut Cells) -> [f32; 3] {
+    fn psi<S: Simd>(
+        &self,
+        simd: S,
+        counts: &[f32],
+        inverse_level: f32,
+        out: &mut Cells,
+    ) -> [f32; 3] {
         let one = splat(simd, 1.0);
         let [mut sum, mut slopes, mut by_depth] = [splat(simd, 0.0); 3];
         for at in steps(simd, counts.len()) {
@@ -140,7 +151,11 @@ impl Thinning {
             let hit = rate.simd_lt(0.25).select(series, one - missed);
             let step = keep * hit;
             let base = (one - step).max(1e-7);
-            let series = horner(simd, step, [-1.0 / 6.0, -0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
+            let series = horner(
+                simd,
+                step,
+                [-1.0 / 6.0, -0.2, -0.25, -1.0 / 3.0, -0.5, -1.0],
+            );
             let log_base = step.simd_lt(0.1).select(series, ln_single(simd, base));
             // Less than one read counts as the chance of one.
             let others = exp_single(simd, (count - 1.0).max(0.0) * log_base);
