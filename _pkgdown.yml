@@ -33,6 +33,7 @@ reference:
       - predict.combiseq_ordination
       - anova.combiseq_ordination
       - crossValidate
+      - bootstrapLoadings
       - testSharedStructure
       - extractData
   - title: Draw and check an ordination

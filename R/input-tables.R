@@ -100,11 +100,11 @@ check_counts <- function(x, arg) {
 }
 
 # `bad` marks cells among the stored values of `x`.
-abort_cells <- function(x, bad, arg, kind, advice) {
+abort_cells <- function(x, bad, arg, kind, advice, columns = "Taxa") {
   abort_combiseq(c(
     "{.code {arg}} has {sum(bad)} {kind} {cli::qty(sum(bad))}value{?s}.",
     x = "Samples: {first_few(names_of_cells(x, which(bad), 1))}.",
-    x = "Taxa: {first_few(names_of_cells(x, which(bad), 2))}.",
+    x = "{columns}: {first_few(names_of_cells(x, which(bad), 2))}.",
     i = "{advice}"
   ))
 }

@@ -50,3 +50,25 @@ choose_by_view <- function(x, arg, choices, views) {
   }
   rep_len(choices[index], length(views))
 }
+
+# The groups that `given` makes of the fit's samples, numbered from 1, or NULL.
+sample_groups <- function(fit, given, arg, sampleData) {
+  if (is.null(given)) {
+    return(NULL)
+  }
+  sheet <- as_data_sheet(sampleData %||% fit$covariates, "sampleData")
+  if (is.null(sheet) && inherits(given, "formula")) {
+    abort_combiseq("{.arg {arg}} is a formula, so give the sample sheet as {.arg sampleData}.")
+  }
+  context <- new_context(list(list()), list(fit = fit$latentVars), sheet)
+  groups <- as_groups(gather_variables(list(as_input(given, arg)), context, TRUE, TRUE)$frame)
+  if (length(groups) == 0 || anyNA(groups)) {
+    abort_combiseq(
+      "{.arg {arg}} has no value for {first_few(rownames(fit$latentVars)[is.na(groups %||% NA)])}."
+    )
+  }
+  if (arg == "cluster" && all(groups == groups[1])) {
+    abort_combiseq("{.arg cluster} puts all samples in one cluster, so none are independent.")
+  }
+  match(groups, unique(groups))
+}

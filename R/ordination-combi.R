@@ -4,10 +4,10 @@
 #' Counts are modelled as compositions, by quasi-likelihood with a variance that follows abundance.
 #' Other views are Gaussian. The fit draws no random numbers, and matches samples by name.
 #'
-#' In the published model all views share the scale of the scores, so the say of a Gaussian view
-#' depends on its unit. A message names any view that has almost none. With `scaleViews = TRUE`,
-#' each view has its own scale, and counts for as much as it has evidence of the dimension. Prefer
-#' that for a new analysis.
+#' By default the picture depends on no unit and no sequencing depth, and each view counts for the
+#' evidence that it has. `scaleViews = FALSE` gives the published model. In that, all views share
+#' the scale of the scores, so the say of a Gaussian view depends on its unit, and a deep sample can
+#' take a dimension for itself. A message names any view that has almost no say.
 #'
 #' @param data A list of views, or a `MultiAssayExperiment`. A view is a matrix or data frame with
 #'   samples in rows, or a `phyloseq`, `SummarizedExperiment` or `ExpressionSet` object.
@@ -23,7 +23,9 @@
 #' @param prevCutOff,minFraction A feature of a count view is kept if its share of zeros is at most
 #'   `prevCutOff`, and its mean count is at least `minFraction`.
 #' @param logTransformGaussian Whether to take natural logarithms of Gaussian views. If it is left
-#'   out, only `ExpressionSet` views are logged.
+#'   out, a view that is non-negative and skewed is logged, with a message. A zero counts as half of
+#'   its feature's least positive value. With `scaleViews = FALSE`, only `ExpressionSet` views are
+#'   logged unless you ask, and a zero is an error.
 #' @param confounders Variables whose effects are taken out first: a data frame or formula for all
 #'   views, or a list with one of these, or `NULL`, for each.
 #' @param compositionalConf For each count view, whether its confounders are fitted jointly through
@@ -31,16 +33,16 @@
 #' @param nleq.control,fTol,maxFeats,dispFreq,maxItFeat,initPower Accepted, and without effect: they
 #'   steer the solver of the package 'combi'.
 #' @param record Whether to keep each iteration's estimates, for [convPlot()].
-#' @param weights The weights under which a view's loadings are centred and orthogonal: `"marginal"`
-#'   (each feature's share, the default for counts) or `"uniform"`. One value, or one for each view.
-#'   With `scaleViews`, a Gaussian view's weights are its features' precisions.
+#' @param weights The weights under which a view's loadings are centred: `"marginal"` (each
+#'   feature's share, the default for counts) or `"uniform"`. One value, or one for each view. With
+#'   `scaleViews` they do not move the samples, and a Gaussian view's are its features' precisions.
 #' @param meanVarFit The shape of the abundance-variance trend, `"spline"` or `"cubic"`. One value,
 #'   or one for each view. See [checkMeanVarTrend()].
 #' @param allowMissingness Whether to allow missing cells, and samples that some views lack. Those
 #'   are placed by the views that they have, on the scale of the complete samples.
 #' @param biasReduction Whether to keep the confounders' effects on counts finite by Firth's
 #'   adjustment. If `FALSE`, a feature with no read in some level of a confounder is left out.
-#' @param scaleViews Whether to fit the model that is free of units.
+#' @param scaleViews Whether to fit the model that is free of units and depth, or the published one.
 #' @param refitTrend Whether to estimate the abundance-variance trend anew in each dimension.
 #' @param sampleData A sample sheet in which to evaluate formulas. By default, the views' own.
 #' @param rank A taxonomic rank, such as `"genus"`, to which views with a taxonomy are summed.
@@ -49,10 +51,11 @@
 #' @return A list of class `combiseq_ordination`. Its main fields are:
 #' * `latentVars`: the scores, samples by dimensions. In each dimension, the sample furthest from
 #'   the origin is on the positive side.
-#' * `paramEsts`: for each view, the loadings, dimensions by features.
+#' * `paramEsts`: for each view, the loadings, dimensions by features. They are in the view's own
+#'   unit; [tidy()][tidy.combiseq_ordination] adds each feature's correlation, which has none.
 #' * `alphas`, `covMat`, `covariates`: a constrained fit's gradients, their design and its data.
 #' * `contributions`: for each view and dimension, its share of the `information` in the scores, and
-#'   the share of its quasi-`deviance` that is explained. See [contribPlot()].
+#'   the share of its variation (`deviance`) that is explained. See [contribPlot()].
 #' * `iter`, `converged`, `objective`: one for each dimension.
 #' * `data`, `filtered`: the matrices that were fitted, and why each other feature was left out.
 #' * `marginModels`, `indepModels`, `confVars`, `confMats`: the baseline of each view.
@@ -64,18 +67,19 @@
 #'   multiple compositional omics datasets. NAR Genomics and Bioinformatics 2, lqaa050.
 #'   \doi{10.1093/nargab/lqaa050}
 #' @seealso [plot()][plot.combiseq_ordination], [predict()][predict.combiseq_ordination],
-#'   [anova()][anova.combiseq_ordination], [testSharedStructure()] and `vignette("ordination")`.
+#'   [anova()][anova.combiseq_ordination], [testSharedStructure()], [bootstrapLoadings()] and
+#'   `vignette("ordination")`.
 #' @examples
 #' views <- example_study[c("amplicon", "metabolome")]
-#' fit <- combi(views, distributions = c("quasi", "gaussian"), scaleViews = TRUE)
+#' fit <- combi(views)
 #' fit
 #' plot(fit, samDf = example_study$samples, samCol = "group", featNum = 6)
 #'
 #' # Constrained by two variables, with the effect of a third taken out
-#' combi(views,
-#'   covariates = ~ group + diet, confounders = ~age, sampleData = example_study$samples,
-#'   distributions = c("quasi", "gaussian"), scaleViews = TRUE
-#' )
+#' combi(views, covariates = ~ group + diet, confounders = ~age, sampleData = example_study$samples)
+#'
+#' # The published model
+#' combi(views, distributions = c("quasi", "gaussian"), scaleViews = FALSE)
 #' @export
 combi <- function(
   data,
@@ -102,7 +106,7 @@ combi <- function(
   biasReduction = TRUE,
   maxItFeat = 20L,
   initPower = 1,
-  scaleViews = FALSE,
+  scaleViews = TRUE,
   refitTrend = FALSE,
   sampleData = NULL,
   rank = NULL,
@@ -128,15 +132,17 @@ combi <- function(
   )
   control <- job_control(n.cores, "Fitting dimensions")
   input <- prepare_views(data, covariates, confounders, sampleData, rank, control = control)
+  check_samples_in_rows(input, control)
   labels <- names(input$views)
   counts <- count_views(
     input$views,
     if (!missing(distributions)) distributions,
     if (!missing(compositional)) compositional
   )
-  settings$logged <- !counts &
-    check_flag(logTransformGaussian, "logTransformGaussian") &
-    (input$expression_set | !missing(logTransformGaussian))
+  logs <- if (!missing(logTransformGaussian)) {
+    check_flag(logTransformGaussian, "logTransformGaussian")
+  }
+  settings <- c(settings, plan_logs(input, counts, logs, settings$scaleViews, control))
   settings$meanVarFit <- choose_by_view(meanVarFit, "meanVarFit", c("spline", "cubic"), labels)
   weights <- weights %||% ifelse(counts, "marginal", "uniform")
   settings$weights <- choose_by_view(weights, "weights", c("marginal", "uniform"), labels)

@@ -44,30 +44,16 @@ guess_count_views <- function(views) {
   counts
 }
 
-# Checks a view's values, and puts them on the scale of its model.
-transform_view <- function(x, label, counts, logged, survey = survey_view(x)) {
-  if (counts) {
-    if (survey$least < 0) {
-      abort_cells(x, x < 0, label, "negative", "Give counts, or the distribution \"gaussian\".")
+# Checks a view of counts, and rescales it if it holds shares.
+count_view <- function(x, label, survey = survey_view(x)) {
+  if (survey$least < 0) {
+    abort_view_cells(x, x < 0, label, "negative", "Give counts, or the distribution \"gaussian\".")
+  }
+  if (survey$most <= 101) {
+    totals <- rowSums(x, na.rm = TRUE)
+    if (is_relative(replace(x, is.na(x), 0), totals)) {
+      x <- x * (1e4 / replace(totals, totals == 0, 1))
     }
-    if (survey$most <= 101) {
-      totals <- rowSums(x, na.rm = TRUE)
-      if (is_relative(replace(x, is.na(x), 0), totals)) {
-        x <- x * (1e4 / replace(totals, totals == 0, 1))
-      }
-    }
-  } else if (logged) {
-    if (survey$least <= 0) {
-      abort_cells(
-        x,
-        x <= 0,
-        label,
-        "zero or negative",
-        "They have no logarithm: set `logTransformGaussian = FALSE`, or transform the view
-         yourself."
-      )
-    }
-    x <- log(x)
   }
   x
 }
@@ -117,7 +103,11 @@ usable_view <- function(x, label, counts, logged, confounders, settings, control
       survey <<- survey_view(x, control)
     }
   }
-  replace_by(transform_view(x, label, counts, logged, survey))
+  if (counts) {
+    replace_by(count_view(x, label, survey))
+  } else if (logged) {
+    replace_by(log_view(x, label, settings$floors[[label]], survey$least, control))
+  }
   rows <- has_values(x, counts, survey)
   if (!any(rows)) {
     abort_combiseq("Every sample of {.arg {label}} is empty.")
@@ -196,7 +186,7 @@ check_complete <- function(views, complete, given, samples) {
       ))
     }
     if (!complete[[label]]) {
-      abort_cells(views[[label]], is.na(views[[label]]), label, "missing", advice)
+      abort_view_cells(views[[label]], is.na(views[[label]]), label, "missing", advice)
     }
   }
 }
@@ -253,5 +243,10 @@ ordination_data <- function(input, counts, settings, control) {
 extractData <- function(data, logTransformGaussian = TRUE) {
   input <- prepare_views(data)
   logged <- input$expression_set & check_flag(logTransformGaussian, "logTransformGaussian")
-  lapply(Map(transform_view, input$views, names(input$views), FALSE, logged), take_features)
+  Map(
+    \(x, label, logged) if (logged) log_view(x, label, NULL) else take_features(x),
+    input$views,
+    names(input$views),
+    logged
+  )
 }

@@ -66,11 +66,8 @@ checkMeanVarTrend <- function(data, meanVarFit = "spline", returnTrend = FALSE, 
   }
   fit <- combi(views, 1, NULL, "quasi", meanVarFit = meanVarFit, allowMissingness = TRUE, ...)
   trend <- trend_function(fit$viewModels[[1]]$trend)
-  x <- fit$data[[1]]
-  depths <- fit$indepModels[[1]]$libSizes
   share <- exp(fit$marginModels[[1]]$colOff)
-  squares <- colSums((x - outer(depths, share))^2 / depths, na.rm = TRUE)
-  features <- data.frame(share, variance = squares / pmax(colSums(!is.na(x)) - 1, 1))
+  features <- data.frame(share, variance = fit$viewModels[[1]]$points)
   grid <- exp(seq(log(min(share)) - 2, log(max(share)), length.out = 200))
   kinds <- c("Trend", "Poisson")
   curves <- data.frame(
@@ -78,7 +75,10 @@ checkMeanVarTrend <- function(data, meanVarFit = "spline", returnTrend = FALSE, 
     variance = c(trend(grid), grid),
     curve = factor(rep(kinds, each = 200), kinds)
   )
-  plot <- ggplot2::ggplot(features[squares > 0, ], aes_columns(x = "share", y = "variance")) +
+  plot <- ggplot2::ggplot(
+    features[features$variance > 0, ],
+    aes_columns(x = "share", y = "variance")
+  ) +
     ggplot2::geom_point(size = 0.9, alpha = 0.6, colour = plot_colours[["blue"]]) +
     ggplot2::geom_line(aes_columns(colour = "curve", linetype = "curve"), curves) +
     ggplot2::scale_colour_manual(NULL, values = c("black", plot_colours[["vermilion"]])) +
@@ -93,17 +93,18 @@ checkMeanVarTrend <- function(data, meanVarFit = "spline", returnTrend = FALSE, 
 #' Draw what each view contributes to each dimension
 #'
 #' A view's share of the (Fisher) information in the scores is its say in where the samples are.
-#' The share of its quasi-deviance that a dimension explains is how much of the view the picture
-#' shows. That can be negative in the published model, which may force the wrong scale on a view.
+#' The share that a dimension explains is how much of the view the picture shows. It is a share of
+#' the variance of the standardised features. In the published model it is one of the
+#' quasi-deviance, and can be negative, since that model may force the wrong scale on a view.
 #'
 #' @param modelObj A result of [combi()].
 #' @return A ggplot of `modelObj$contributions`.
 #' @examples
-#' contribPlot(combi(example_study[c("amplicon", "metabolome")], M = 3, scaleViews = TRUE))
+#' contribPlot(combi(example_study[c("amplicon", "metabolome")], M = 3))
 #' @export
 contribPlot <- function(modelObj) {
   parts <- check_ordination(modelObj, "modelObj")$contributions
-  measures <- c("Information in the scores", "Quasi-deviance explained")
+  measures <- c("Information in the scores", paste("Explained", variation(modelObj)))
   data <- data.frame(
     view = factor(parts$view, names(modelObj$data)),
     dimension = factor(parts$dimension),

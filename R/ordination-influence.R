@@ -2,7 +2,8 @@
 #'
 #' An observation's influence on its sample's score, or on a gradient, is its term in that
 #' estimating equation, times minus the inverse Jacobian under the restrictions. It is about how far
-#' the estimate would move back if the observation were left out, with the loadings held.
+#' the estimate would move back if the observation were left out, with the loadings held. With
+#' `scaleViews`, the observations are the standardised values that place the samples.
 #'
 #' @param modelObj,model A result of [combi()].
 #' @param plotType `"pointplot"` and `"lineplot"` show `pointFun` of the influences in each view,
@@ -17,7 +18,7 @@
 #' @return `inflPlot()` gives a ggplot. `influence()` gives a matrix of samples by features for each
 #'   view; in a constrained fit, an array with such a matrix for each entry of the gradient.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' fit <- combi(example_study[c("amplicon", "metabolome")])
 #' inflPlot(fit, plotType = "boxplot", samples = 1:10)
 #' influence(fit)$amplicon[1:3, 1:3]
 #' @export

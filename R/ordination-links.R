@@ -37,6 +37,11 @@ addLink <- function(
   if (!is.list(DIplot) || !all(c("Plot", "latentData", "featureData") %in% names(DIplot))) {
     abort_combiseq("{.arg DIplot} must come from {.code plot(fit, returnCoords = TRUE)}.")
   }
+  if (identical(attr(DIplot, "featCoords"), "correlation")) {
+    abort_combiseq(
+      "Links show ratios only between loadings. Plot with {.code featCoords = \"loading\"}."
+    )
+  }
   axes <- names(DIplot$latentData)[1:2]
   if (!missing(Dims) && !identical(dimension_names(Dims), axes)) {
     abort_combiseq("{.arg Dims} must be those of the plot, which shows {.field {axes}}.")

@@ -1,17 +1,24 @@
 #' Draw the multiplot of an ordination
 #'
 #' Samples are dots, each view's features have their own colour, and the covariates of a constrained
-#' fit are black. Features and covariates are stretched to the samples' range, so only their
-#' directions and relative lengths can be read. A fit with one dimension is drawn in rows.
+#' fit are black. Each axis gives the share of the views' variation that it explains, as a mean over
+#' views. A fit with one dimension is drawn in rows.
 #'
-#' In a count view, read features in pairs: see [addLink()].
+#' The features that the two dimensions explain best are labelled, and drawn at their
+#' [correlations][tidy.combiseq_ordination] with them. Features and covariates are stretched to the
+#' samples' range, so only their directions and relative lengths can be read. Counts tell only of
+#' ratios: see [addLink()].
+#'
+#' In a constrained fit, samples with the same covariates have one fitted point. Each sample is
+#' drawn where its own data put it, on a line from that point. The axes were chosen to part the
+#' groups, so some separation arises by chance: [anova()][anova.combiseq_ordination] tests it.
 #'
 #' @param x A result of [combi()].
 #' @param ... Not used.
 #' @param Dim The two dimensions to draw.
 #' @param samDf A data frame of sample variables, matched by name. By default, the covariates.
 #' @param samShape,samCol The columns of `samDf` that give the samples' shapes and colours.
-#' @param featurePlot `"threshold"` labels the `featNum` features furthest from the origin.
+#' @param featurePlot `"threshold"` labels the `featNum` features that are explained best.
 #'   `"points"` and `"density"` show all features, without labels.
 #' @param featNum The number of features to label: one number, or one for each view.
 #' @param samColValues,featCols,shapeValues The colours of the samples' groups and of the views, and
@@ -28,12 +35,21 @@
 #' @param featAlpha,featShape The opacity and shape of the features' points.
 #' @param xInd,yInd How far to widen the axes: one number, or what to add to each limit.
 #' @param checkOverlap Whether to leave out labels that would overlap, and not move them apart.
+#' @param samEllipse The column of `samDf` whose groups get ellipses, or `TRUE` for `samCol`. Each
+#'   would hold 95% of a normal group's samples. A group needs three.
+#' @param samPath,samOrder The column of `samDf` whose samples are joined by a path, such as the
+#'   subject; and the column that orders them, such as time. By default they keep the fit's order.
+#' @param samOwn Whether a constrained fit shows the samples' own positions, or only fitted points.
+#' @param featCoords Whether features are drawn at their `"correlation"` or their `"loading"`.
+#'   [addLink()] needs loadings, so those are the default with `returnCoords`.
 #'
 #' @return A ggplot. With `returnCoords`, a list of it (`Plot`) and of what is drawn: `latentData`,
-#'   `featureData` and `varData`, as in [extractCoords()] but stretched.
+#'   `featureData` and `varData`, as in [extractCoords()] but stretched. Samples' own positions
+#'   are in `ownData`.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' fit <- combi(example_study[c("amplicon", "metabolome")])
 #' plot(fit, samDf = example_study$samples, samCol = "group", samShape = "diet", featNum = c(8, 4))
+#' plot(fit, samDf = example_study$samples, samCol = "group", samEllipse = TRUE, featNum = 0)
 #' plot(fit, featurePlot = "points")
 #' @export
 plot.combiseq_ordination <- function(
@@ -63,35 +79,80 @@ plot.combiseq_ordination <- function(
   xInd = 0,
   yInd = 0,
   checkOverlap = FALSE,
-  shapeValues = NULL
+  shapeValues = NULL,
+  samEllipse = NULL,
+  samPath = NULL,
+  samOrder = NULL,
+  samOwn = TRUE,
+  featCoords = if (returnCoords) "loading" else "correlation"
 ) {
   featurePlot <- choose_one(featurePlot, "featurePlot", c("threshold", "points", "density"))
   Dim <- check_dims(x, if (missing(Dim)) seq_len(min(2, ncol(x$latentVars))) else Dim, 1:2)
   shown <- if (featurePlot == "threshold") features_by_view(featNum, names(x$data)) else Inf
-  coords <- stretch_coords(extractCoords(x, Dim), shown, varNum, manExpFactorTaxa, manExpFactorVar)
+  check_flag(returnCoords, "returnCoords")
+  featCoords <- choose_one(featCoords, "featCoords", c("correlation", "loading"))
+  coords <- multiplot_coords(x, Dim, featCoords, check_flag(samOwn, "samOwn"))
+  coords <- stretch_coords(coords, shown, varNum, manExpFactorTaxa, manExpFactorVar)
   if (check_flag(warnMonotonicity, "warnMonotonicity")) {
     warn_not_monotone(x, Dim, coords$featureData)
   }
-  samples <- sample_columns(x, samDf, c(samCol, samShape))
+  if (is.logical(samEllipse)) {
+    samEllipse <- if (check_flag(samEllipse, "samEllipse")) {
+      samCol %||% abort_combiseq("{.code samEllipse = TRUE} needs {.arg samCol}.")
+    }
+  }
+  samples <- sample_columns(x, samDf, c(samCol, samShape, samEllipse, samPath, samOrder))
   features <- stack_views(coords$featureData)
   colours <- view_colours(names(x$data), featCols)
   labels <- rbind(
     if (featurePlot == "threshold") {
       label_rows(features, features$featNames, colours[features$view], featSize, "plain")
     },
-    label_rows(coords$varData, coords$varData$varNames, "black", varSize, "bold")
+    label_rows(
+      coords$varData,
+      covariate_labels(x)[coords$varData$varNames],
+      "black",
+      varSize,
+      "bold"
+    )
   )
-  axes <- names(coords$latentData)
-  points <- cbind(coords$latentData, samples)
-  plot <- ggplot2::ggplot(points, aes_columns(x = axes[1], y = axes[2])) +
+  positions <- coords$ownData %||% coords$latentData
+  axes <- names(positions)
+  shares <- colMeans(contribution_matrix(x, "deviance"))[Dim]
+  titles <- sprintf("%s (%.1f%%)", dimension_names(Dim), round(100 * shares, 1) + 0)
+  plot <- ggplot2::ggplot(cbind(positions, samples), aes_columns(x = axes[1], y = axes[2])) +
     ggplot2::annotate("point", x = 0, y = 0, shape = 3, size = crossSize, colour = "grey30") +
+    ellipse_layer(positions, samples, samEllipse, samCol) +
+    path_layer(positions, samples, samPath, samOrder) +
+    spoke_layer(coords$latentData, coords$ownData) +
+    sample_layers(samples, samCol, samShape, samColValues, shapeValues, samSize, strokeSize) +
+    fitted_layer(coords$latentData, coords$ownData, samSize) +
     feature_layers(features, featurePlot, colours, featSize, featAlpha, featShape) +
     gradient_layer(coords$varData) +
-    sample_layers(samples, samCol, samShape, samColValues, shapeValues, samSize, strokeSize) +
-    label_layer(labels, coords$latentData, checkOverlap) +
-    frame_layers(coords$latentData, xInd, yInd, check_flag(squarePlot, "squarePlot"), length(Dim))
-  coords$latentData <- plot$data
-  if (check_flag(returnCoords, "returnCoords")) c(list(Plot = plot), coords) else plot
+    label_layer(labels, positions, checkOverlap) +
+    frame_layers(positions, xInd, yInd, check_flag(squarePlot, "squarePlot"), titles)
+  coords$latentData <- cbind(coords$latentData, samples)
+  if (returnCoords) structure(c(list(Plot = plot), coords), featCoords = featCoords) else plot
+}
+
+# As extractCoords(), with each view's features in order of how well the dimensions explain them,
+# and with the `ownData` of a constrained fit if `own`.
+multiplot_coords <- function(fit, Dim, features, own) {
+  correlations <- feature_correlations(fit)
+  drawn <- if (features == "correlation") replace(fit, "paramEsts", list(correlations)) else fit
+  coords <- extractCoords(drawn, Dim)
+  # Constrained scores can be correlated with each other.
+  among <- stats::cor(fit$latentVars[, Dim, drop = FALSE]) + diag(1e-9, length(Dim))
+  coords$featureData <- Map(
+    \(frame, r) frame[order(-colSums(r * solve(among, r))), ],
+    coords$featureData,
+    lapply(correlations, \(r) r[Dim, , drop = FALSE])
+  )
+  if (!is.null(coords$varData)) {
+    coords$varData <- coords$varData[order(-rowSums(fit$alphas[, Dim, drop = FALSE]^2)), ]
+    coords$ownData <- if (own) as.data.frame(own_positions(fit)[, Dim, drop = FALSE])
+  }
+  coords
 }
 
 #' Coordinates of an ordination
@@ -119,6 +180,17 @@ extractCoords <- function(modelObj, Dim = seq_len(ncol(modelObj$latentVars))) {
   )
 }
 
+# "diet: vegan" for the column `dietvegan`.
+covariate_labels <- function(fit) {
+  coding <- fit$codings$covariates
+  labels <- Map(
+    \(code, name) paste0(name, if (!is.null(code$levels)) ": ", code$levels),
+    coding,
+    names(coding)
+  )
+  stats::setNames(unlist(labels), rownames(fit$alphas))
+}
+
 features_by_view <- function(featNum, views) {
   if (setequal(names(featNum), views)) {
     featNum <- featNum[views]
@@ -126,14 +198,14 @@ features_by_view <- function(featNum, views) {
   check_numbers(pmin(featNum, 1e9), "featNum", length(views), 0, 1e9, whole = TRUE)
 }
 
-# Keeps the furthest features and covariates, and stretches them to the samples' range. All of a
+# Keeps the first features and covariates, and stretches them to the samples' range. All of a
 # view's features, stretched alike, are in the attribute `all`.
 stretch_coords <- function(coords, features, variables, feature_reach, variable_reach) {
   axes <- names(coords$latentData)
-  limits <- vapply(coords$latentData, range, c(0, 0))
+  limits <- vapply(rbind(coords$latentData, coords$ownData), range, c(0, 0))
   stretch <- function(frame, count, reach, row) {
     points <- as.matrix(frame[axes])
-    shown <- order(-rowSums(points^2))[seq_len(min(count, nrow(frame)))]
+    shown <- seq_len(min(count, nrow(frame)))
     reached <- rbind(0, points[if (count > 0) shown else TRUE, , drop = FALSE])
     room <- limits / apply(reached, 2, range)
     room <- room[is.finite(room) & room > 0]
@@ -156,6 +228,9 @@ stretch_coords <- function(coords, features, variables, feature_reach, variable_
   }
   if (length(axes) == 1) {
     coords$latentData$row <- 0
+    if (!is.null(coords$ownData)) {
+      coords$ownData$row <- 0
+    }
   }
   coords
 }

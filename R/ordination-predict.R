@@ -23,7 +23,7 @@
 #'   the data are.
 #' @examples
 #' views <- example_study[c("amplicon", "metabolome")]
-#' fit <- combi(lapply(views, \(x) x[-(1:5), ]), scaleViews = TRUE)
+#' fit <- combi(lapply(views, \(x) x[-(1:5), ]))
 #'
 #' # Five new samples, from their counts alone
 #' new <- list(amplicon = views$amplicon[1:5, ])
@@ -169,14 +169,17 @@ new_view <- function(fit, label, x, confounders, samples) {
       i = "Its columns are {first_few(colnames(x), 3)}. Samples go in rows."
     ))
   }
-  x <- transform_view(x, label, counts, fit$settings$logged[match(label, names(fit$data))])
-  x <- take_features(x, replace(index, is.na(index), 1L))
+  x <- take_features(if (counts) count_view(x, label) else x, replace(index, is.na(index), 1L))
+  colnames(x) <- features
   if (anyNA(index)) {
     inform_combiseq(
       "The new {.arg {label}} lacks {sum(is.na(index))} feature{?s}, taken as
        {if (counts) 'zero' else 'missing'}: {first_few(features[is.na(index)])}."
     )
     x[, is.na(index)] <- if (counts) 0 else NA
+  }
+  if (fit$settings$logged[match(label, names(fit$data))]) {
+    x <- log_view(x, label, fit$settings$floors[[label]])
   }
   x <- along_samples(take_samples(x, has_values(x, counts)), samples)
 
@@ -185,31 +188,12 @@ new_view <- function(fit, label, x, confounders, samples) {
     own <- fit$codings$confounders[[label]]
     view$confounders <- confounder_columns(own$coding, confounders, samples, own$columns)
   }
-  effects <- new_effects(view, x, counts)
-  replace(view, "samples", list(unname(ifelse(is.na(effects), view$samples, effects))))
+  effects <- from_core(.Call(wrap__sample_effects, view, job_control(1)))
+  replace(view, "samples", list(unname(ifelse(has_values(x, counts), effects, view$samples))))
 }
 
-# The depths or effects of the samples `x`, by the features' weights in the fit.
-new_effects <- function(view, x, counts) {
-  weights <- view$feature_weights
-  gaps <- if (anyNA(x)) is.na(x)
-  total <- function(cells) drop((if (is.null(gaps)) cells else replace(cells, gaps, 0)) %*% weights)
-  total_of_row <- function(row) {
-    if (is.null(gaps)) sum(row * weights) else drop((!gaps) %*% (row * weights))
-  }
-  if (!counts) {
-    return((total(x) - total_of_row(view$features)) / total_of_row(1))
-  }
-  shares <- if (is.null(view$confounders)) {
-    total_of_row(exp(view$features))
-  } else {
-    total(feature_means(view, x, view$confounders, TRUE))
-  }
-  pmax(total(x) / shares, 1)
-}
-
-# Places the samples that have the same views together.
-place_samples <- function(fit, views, control) {
+# Places the samples that have the same views together. `rescale` is called as calibrate() is.
+place_samples <- function(fit, views, control, rescale = calibrate) {
   samples <- rownames(views[[1]]$values)
   presence <- function(views) {
     do.call(
@@ -240,7 +224,7 @@ place_samples <- function(fit, views, control) {
       alike <- rowSums(presence(training[used]))
       alike <- alike == max(alike)
       known <- fit$latentVars[alike, , drop = FALSE]
-      scores[rows, ] <- calibrate(place(views[used], rows), place(training[used], alike), known)
+      scores[rows, ] <- rescale(place(views[used], rows), place(training[used], alike), known)
     }
   }
   if (anyNA(scores)) {
@@ -258,4 +242,18 @@ calibrate <- function(scores, placed, known) {
     scores[, m] <- line[1] + scores[, m] * if (is.na(line[2])) 0 else line[2]
   }
   scores
+}
+
+# Where its own data put each sample of a constrained fit. The line is the other way round from that
+# of calibrate(), so that the samples scatter around their fitted points and do not shrink inwards.
+own_positions <- function(fit) {
+  around <- function(scores, placed, known) {
+    for (m in seq_len(ncol(scores))) {
+      line <- stats::lm.fit(cbind(1, known[, m]), placed[, m])$coefficients
+      scores[, m] <- if (isTRUE(line[2] > 0)) (scores[, m] - line[1]) / line[2] else Inf
+    }
+    scores
+  }
+  own <- place_samples(fit, training_views(fit), job_control(1), around)
+  ifelse(is.finite(own), own, fit$latentVars)
 }

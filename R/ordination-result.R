@@ -49,7 +49,7 @@ add_estimates <- function(model, answer, control) {
     },
     viewModels = views
   )
-  structure(c(estimates, model, format.version = 1L), class = c("combiseq_ordination", "combi"))
+  structure(c(estimates, model, format.version = 2L), class = c("combiseq_ordination", "combi"))
 }
 
 # Each sample's depth or effect. One that the view lacks gets the median of the others.
@@ -80,25 +80,33 @@ softmax <- function(link, totals = 1) {
   odds * (totals / drop(odds %*% rep(1, ncol(odds))))
 }
 
-# The variance of counts, as a function that holds its coefficients and needs only base R.
+# The variance of counts, as a function that holds its coefficients and no environment. Stored
+# results call `trend_variance()` by that name.
 trend_function <- function(trend) {
-  if (is.null(trend)) {
-    return(NULL)
+  if (!is.null(trend)) {
+    code <- bquote(libSizes * asNamespace("combiseq")$trend_variance(.(trend), means))
+    as.function(c(formals(\(means, libSizes = 1) NULL), code), baseenv())
   }
-  variance <- function(means, libSizes = 1) {
-    t <- log(means)
-    inside <- pmin(pmax(t, trend$lower), trend$upper)
-    excess <- Reduce(function(c, sum) c + sum * (inside - trend$lower), trend$polynomial, 0, TRUE)
-    for (k in seq_along(trend$knots)) {
-      excess <- excess + trend$bends[k] * pmax(inside - trend$knots[k], 0)^3
-    }
-    excess <- excess *
-      exp(trend$decay * pmin(t - trend$lower, 0)) +
-      trend$slope * pmax(t - trend$upper, 0)
-    libSizes * means * exp(pmax(excess, 0))
-  }
-  code <- do.call(substitute, list(body(variance), list(trend = trend)))
-  as.function(c(formals(variance), code), baseenv())
+}
+
+trend_variance <- function(trend, means) {
+  means[] <- from_core(.Call(wrap__trend_variances, list(trend = trend), as.double(means)))
+  means
+}
+
+# Whether the views' standard values gave the scores. In format 1 they never did.
+is_standardised <- function(fit) !is.null(fit$viewModels[[1]]$scaling)
+
+# For each view, dimensions by features: the correlation of its standard values with the scores.
+feature_correlations <- function(fit) {
+  Map(
+    \(view, loadings) {
+      found <- from_core(.Call(wrap__feature_correlations, view, fit$latentVars, job_control(1)))
+      `dimnames<-`(found, dimnames(loadings))
+    },
+    training_views(fit),
+    fit$paramEsts
+  )
 }
 
 view_contributions <- function(views) {
@@ -162,7 +170,7 @@ report_silent_views <- function(fit) {
     inform_plain(paste0(
       toString(sprintf("`%s` supplies %.2g%%", names(silent), 100 * shares[silent])),
       " of the information in the scores.\nIn this model a view's say depends on its unit.",
-      " Set `scaleViews = TRUE` for one where it does not."
+      " With `scaleViews = TRUE`, the default, it does not."
     ))
   }
 }

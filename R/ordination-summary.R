@@ -1,7 +1,8 @@
 #' Print and summarise an ordination
 #'
 #' `print()` says what was fitted and filtered, whether it converged, and what each view
-#' contributes. `summary()` adds the gradients, and the features at both ends of each dimension.
+#' contributes. `summary()` adds the gradients, and the features that go most closely with
+#' each dimension, either way, by their [correlation][tidy.combiseq_ordination] with it.
 #'
 #' @param x,object A result of [combi()].
 #' @param featNum The number of features to list at each end.
@@ -9,14 +10,14 @@
 #' @return `print()` returns `x` invisibly. `summary()` returns a list of the `description`, the
 #'   `contributions`, the `gradients` and the `features`, which prints as a report.
 #' @examples
-#' summary(combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE))
+#' summary(combi(example_study[c("amplicon", "metabolome")]))
 #' @export
 summary.combiseq_ordination <- function(object, featNum = 3, ...) {
   check_number(featNum, "featNum", min = 1, whole = TRUE)
-  ends <- function(loadings, sign) {
-    apply(sign * loadings, 1, \(x) toString(names(utils::head(sort(x[x > 0], TRUE), featNum))))
+  ends <- function(correlations, sign) {
+    apply(sign * correlations, 1, \(x) toString(names(utils::head(sort(x[x > 0], TRUE), featNum))))
   }
-  features <- stack_views(lapply(object$paramEsts, \(x) {
+  features <- stack_views(lapply(feature_correlations(object), \(x) {
     data.frame(dimension = seq_len(nrow(x)), negative = ends(x, -1), positive = ends(x, 1))
   }))
   summary <- list(
@@ -87,9 +88,15 @@ describe_ordination <- function(fit) {
     if (length(left_out) > 0) paste("Left out:", toString(left_out)),
     paste(convergence_lines(fit), collapse = "; "),
     contribution_lines(fit, "information", "Share of the information in the scores"),
-    contribution_lines(fit, "deviance", "Share of each view's quasi-deviance explained")
+    contribution_lines(
+      fit,
+      "deviance",
+      sprintf("Share of each view's %s explained", variation(fit))
+    )
   )
 }
+
+variation <- function(fit) if (is_standardised(fit)) "variance" else "quasi-deviance"
 
 contribution_lines <- function(fit, measure, title) {
   shares <- contribution_matrix(fit, measure)

@@ -1,26 +1,30 @@
 #' Test each covariate of a constrained ordination
 #'
 #' A marginal permutation test, like `anova(by = "margin")` in 'vegan'. The other covariates join
-#' the confounders, and one dimension is fitted along what they leave of the covariate. That
-#' remainder is then shuffled, and the dimension fitted again for each permutation.
+#' the confounders. The statistic is the views' evidence, as a log-likelihood ratio, that their
+#' standardised features follow what those leave of the covariate. That remainder is then shuffled.
+#' The test depends neither on the views' units, nor on `scaleViews`, nor on the number of
+#' dimensions.
 #'
-#' The statistic is the log-likelihood ratio that `scaleViews = TRUE` maximises, whichever model was
-#' fitted. So the test depends neither on the views' units nor on the number of dimensions.
+#' If subjects were sampled more than once, give them as `cluster`. A covariate that differs mostly
+#' between clusters, such as a treatment arm, is then shuffled between whole clusters. One that
+#' differs mostly within them, such as time, is compared within them, and whole clusters change
+#' sign.
 #'
 #' @param object A result of [combi()] with `covariates`.
 #' @param ... Not used.
 #' @param permutations The number of permutations.
-#' @param strata Groups within which samples are shuffled, such as subjects or cages: a vector along
+#' @param strata Groups within which samples are shuffled, such as sites or batches: a vector along
 #'   the samples or named by them, or a formula. A covariate that is constant in each stratum cannot
 #'   be tested in this way.
-#' @param sampleData A sample sheet in which to evaluate `strata`. By default, the covariates.
+#' @param cluster Groups of samples that are not independent, such as subjects or cages, given as
+#'   `strata` are.
+#' @param sampleData A sample sheet in which to evaluate formulas. By default, the covariates.
 #' @inheritParams crossValidate
 #' @return An `anova` table with a row for each covariate: `Df`, `Statistic` and `Pr(>Stat)`. A
 #'   covariate that the others or the strata determine has `NA`.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")],
-#'   covariates = example_study$samples, scaleViews = TRUE
-#' )
+#' fit <- combi(example_study[c("amplicon", "metabolome")], covariates = example_study$samples)
 #' anova(fit, permutations = 199, seed = 1)
 #' @export
 anova.combiseq_ordination <- function(
@@ -30,36 +34,57 @@ anova.combiseq_ordination <- function(
   strata = NULL,
   sampleData = NULL,
   seed = NULL,
-  n.cores = NULL
+  n.cores = NULL,
+  cluster = NULL
 ) {
   if (...length() > 0) {
     abort_combiseq(
       "{.fn anova} tests the covariates of one fit, each given the others. It takes
-       {.arg permutations}, {.arg strata}, {.arg sampleData}, {.arg seed} and {.arg n.cores}, by
-       name."
+       {.arg permutations}, {.arg strata}, {.arg cluster}, {.arg sampleData}, {.arg seed} and
+       {.arg n.cores}, by name."
     )
   }
   gradients_of(object)
-  shuffles <- shuffle_request(object, permutations, strata, sampleData, seed)
+  shuffles <- shuffle_request(object, permutations, strata, cluster, sampleData, seed)
   request <- c(shuffles, ordination_request(object))
-  tests <- from_core(.Call(wrap__test_covariates, request, job_control(n.cores, "Permuting")))
+  control <- job_control(n.cores, "Permuting")
+  tests <- from_core(.Call(wrap__test_covariates, request, control), \(error) {
+    if (error$kind == "cluster") {
+      abort_combiseq(c(
+        "Whole clusters must be shuffled, but some lie in more than one stratum.",
+        x = "Samples: {first_few(rownames(object$latentVars)[error$index])}.",
+        i = "Give the strata to {.fn combi} as {.arg confounders} instead."
+      ))
+    }
+  })
+  tests <- do.call(rbind, tests)
   terms <- names(object$codings$covariates)
-  table <- as.data.frame(do.call(rbind, tests), row.names = terms)
+  table <- as.data.frame(tests[, 1:3, drop = FALSE], row.names = terms)
   names(table) <- c("Df", "Statistic", "Pr(>Stat)")
   first <- match(shuffles$strata, shuffles$strata)
   unmoved <- vapply(object$covariates[terms], \(x) all(x == x[first]), TRUE)
   table[unmoved, 3] <- NA
-  if (anyNA(table)) {
+  tested <- !is.na(table[[3]])
+  if (!all(tested)) {
     warn_combiseq(
-      "There is no test of {first_few(terms[is.na(table[[3]])])}, which the other variables or the
+      "There is no test of {first_few(terms[!tested])}, which the other variables or the
        strata determine."
     )
   }
-  heading <- sprintf(
-    "Permutation test of each covariate, given the others\n%s%s (seed %d)\n",
-    number_of(as.integer(permutations), "permutation"),
-    if (!is.null(strata)) " within strata" else "",
-    shuffles$seed
+  heading <- c(
+    "Permutation test of each covariate, given the others",
+    sprintf(
+      "%s%s (seed %d)",
+      number_of(as.integer(permutations), "permutation"),
+      if (!is.null(strata)) " within strata" else "",
+      shuffles$seed
+    ),
+    if (!is.null(cluster)) {
+      sides <- split(terms[tested], c("between", "within")[1 + tests[tested, 4]])
+      clusters <- number_of(max(shuffles$clusters), "cluster")
+      sprintf("Compared %s the %s: %s", names(sides), clusters, vapply(sides, toString, ""))
+    },
+    ""
   )
   structure(table, heading = heading, format.version = 1L, class = c("anova", "data.frame"))
 }
@@ -68,7 +93,9 @@ anova.combiseq_ordination <- function(
 #'
 #' Each view is ordinated by itself, with the fit's settings and confounders but no covariates. The
 #' statistic is the RV coefficient between the two sets of scores, on the samples that both views
-#' have. It runs from 0 to 1. The samples of one view are shuffled.
+#' have. It runs from 0 to 1. The samples of one view are shuffled. With `cluster`, that view's
+#' scores change sign in whole clusters instead. Anything that moves both views counts as shared,
+#' such as age, unless it is among the fit's `confounders`.
 #'
 #' @param modelObj A result of [combi()] with two views or more.
 #' @param views The views to compare, by name or number. Each pair of them is tested.
@@ -77,7 +104,7 @@ anova.combiseq_ordination <- function(
 #' @return A data frame with a row for each pair: `view1`, `view2`, the number of `samples`, the
 #'   `RV` coefficient and its `p.value`.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' fit <- combi(example_study[c("amplicon", "metabolome")])
 #' testSharedStructure(fit, seed = 1)
 #' @export
 testSharedStructure <- function(
@@ -88,13 +115,14 @@ testSharedStructure <- function(
   strata = NULL,
   sampleData = NULL,
   seed = NULL,
-  n.cores = NULL
+  n.cores = NULL,
+  cluster = NULL
 ) {
   views <- unique(pick_names(names(check_ordination(modelObj, "modelObj")$data), views, "views"))
   if (length(views) < 2) {
     abort_combiseq("It takes two views to share structure.")
   }
-  shuffles <- shuffle_request(modelObj, permutations, strata, sampleData, seed)
+  shuffles <- shuffle_request(modelObj, permutations, strata, cluster, sampleData, seed)
   control <- job_control(n.cores, "Permuting")
   scores <- lapply(stats::setNames(nm = views), single_view_scores, modelObj, M, control)
   pairs <- utils::combn(views, 2)
@@ -104,7 +132,8 @@ testSharedStructure <- function(
       return(c(length(shared), NA, NA))
     }
     rows <- lapply(scores[pair], \(own) own[shared, , drop = FALSE])
-    shuffles$strata <- shuffles$strata[match(shared, rownames(modelObj$latentVars))]
+    along <- match(shared, rownames(modelObj$latentVars))
+    shuffles[c("strata", "clusters")] <- lapply(shuffles[c("strata", "clusters")], `[`, along)
     request <- c(shuffles, list(first = rows[[1]], second = rows[[2]]))
     c(length(shared), from_core(.Call(wrap__test_rv, request, control))[-1])
   })
@@ -130,21 +159,11 @@ single_view_scores <- function(label, fit, dimensions, control) {
   if (!is.null(scores)) `rownames<-`(scores, rownames(view$values))
 }
 
-shuffle_request <- function(fit, permutations, strata, sampleData, seed) {
-  samples <- rownames(fit$latentVars)
-  groups <- rep(1L, length(samples))
-  if (!is.null(strata)) {
-    sheet <- as_data_sheet(sampleData %||% fit$covariates, "sampleData")
-    context <- new_context(list(list()), list(fit = fit$latentVars), sheet)
-    variables <- gather_variables(list(as_input(strata, "strata")), context, TRUE, TRUE)
-    groups <- as_groups(variables$frame)
-    if (length(groups) == 0 || anyNA(groups)) {
-      abort_combiseq("{.arg strata} has no value for {first_few(samples[is.na(groups %||% NA)])}.")
-    }
-  }
+shuffle_request <- function(fit, permutations, strata, cluster, sampleData, seed) {
   list(
     permutations = check_number(permutations, "permutations", min = 1, max = 1e9, whole = TRUE),
-    strata = as.integer(groups),
+    strata = sample_groups(fit, strata, "strata", sampleData) %||% rep(1L, nrow(fit$latentVars)),
+    clusters = sample_groups(fit, cluster, "cluster", sampleData),
     seed = check_seed(seed)
   )
 }

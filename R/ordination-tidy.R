@@ -1,5 +1,11 @@
 #' An ordination as tables
 #'
+#' A loading is in its view's unit: the change in a value, or in a log share, for one unit of the
+#' score. So it is large for a rare taxon or a variable metabolite, however loosely that follows the
+#' scores. The `correlation` beside it has no unit. It is taken after the sample's overall level and
+#' the confounders are removed, and for a taxon it uses a bounded score of its share.
+#' [bootstrapLoadings()] gives intervals for both.
+#'
 #' `vegan::scores(x, choices, display)` works too. `choices` are the dimensions, by default all.
 #' `display` is `"sites"` (the samples), `"species"` (the features of all views), `"bp"` (the
 #' gradients), or the name of a view. It gives a matrix, or a list of them for several.
@@ -10,7 +16,7 @@
 #' @return `tidy()` gives a data frame with a row for each estimate and `dimension`, and `glance()`
 #'   one with a single row.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' fit <- combi(example_study[c("amplicon", "metabolome")])
 #' head(tidy(fit, "loadings"))
 #' glance(fit)
 #' @export
@@ -26,7 +32,8 @@ tidy.combiseq_ordination <- function(x, matrix = "scores", ...) {
     contributions = x$contributions,
     loadings = {
       all <- stack_views(lapply(x$paramEsts, \(own) long(t(own), "feature", "loading")))
-      cbind(view = as.character(all$view), all[1:3])
+      correlation <- unlist(lapply(feature_correlations(x), t), use.names = FALSE)
+      cbind(view = as.character(all$view), all[1:3], correlation)
     }
   )
 }

@@ -3,6 +3,11 @@
 #' The cells of every view are dealt into folds. Each fold in turn is held out, the whole model is
 #' fitted to the rest, and the held-out cells are predicted with 0, 1, 2 and more dimensions.
 #'
+#' If subjects were sampled more than once, a dimension that only tells some of them apart helps to
+#' predict their other cells. With `cluster`, the folds are therefore of whole clusters. The model
+#' is fitted to the others, and a held-out sample's cells are predicted from the rest of its cells
+#' or, in a constrained fit, from its covariates.
+#'
 #' A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each cell's
 #' term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that a few cells cannot decide. The
 #' overall error is the mean over views. The choice is the fewest dimensions that the best number
@@ -13,18 +18,29 @@
 #' @param folds The number of folds.
 #' @param seed A whole number, which leaves R's random stream alone. `NULL` draws one from it.
 #' @param n.cores The number of threads, by default all. No result depends on it.
+#' @param cluster Groups of samples that are not independent, such as subjects or cages: a vector
+#'   along the samples or named by them, or a formula.
+#' @param sampleData A sample sheet in which to evaluate formulas. By default, the covariates.
 #' @param x A result of `crossValidate()`.
 #' @param ... Not used.
 #' @return A list of class `combiseq_cross_validation`, with the `best` number of dimensions; the
 #'   overall `errors` and the errors `byView`, as data frames with the `error` and its `se` for each
 #'   number of `dimensions`; and the `seed`. `plot()` gives a ggplot.
 #' @examples
-#' fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+#' fit <- combi(example_study[c("amplicon", "metabolome")])
 #' validated <- crossValidate(fit, M = 4, seed = 1)
 #' validated
 #' plot(validated)
 #' @export
-crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NULL) {
+crossValidate <- function(
+  modelObj,
+  M = 5,
+  folds = 5,
+  seed = NULL,
+  n.cores = NULL,
+  cluster = NULL,
+  sampleData = NULL
+) {
   limit <- min(dimension_limits(check_ordination(modelObj, "modelObj")))
   request <- ordination_request(
     modelObj,
@@ -32,8 +48,12 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
     record = FALSE,
     tol = max(modelObj$settings$tol, 0.01),
     seed = check_seed(seed),
-    folds = check_number(folds, "folds", min = 2, max = 255, whole = TRUE)
+    folds = check_number(folds, "folds", min = 2, max = 255, whole = TRUE),
+    clusters = sample_groups(modelObj, cluster, "cluster", sampleData)
   )
+  if (!is.null(cluster) && max(request$clusters) < folds) {
+    abort_combiseq("There are {max(request$clusters)} clusters, too few for {folds} {.arg folds}.")
+  }
   control <- job_control(n.cores, "Cross-validating")
   deviances <- from_core(.Call(wrap__cross_validate, request, control))
   tried <- cumprod(apply(is.finite(deviances), 3, all)) == 1
@@ -57,6 +77,7 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
     errors = tabulated(overall),
     byView = stack_views(lapply(errors, tabulated)),
     folds = folds,
+    clusters = if (!is.null(cluster)) max(request$clusters),
     seed = request$seed,
     format.version = 1L
   )
@@ -66,7 +87,12 @@ crossValidate <- function(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NUL
 #' @export
 print.combiseq_cross_validation <- function(x, ...) {
   writeLines(c(
-    sprintf("Cross-validation in %d folds chooses %s.", x$folds, number_of(x$best, "dimension")),
+    sprintf(
+      "Cross-validation in %d folds%s chooses %s.",
+      x$folds,
+      if (is.null(x$clusters)) "" else paste(" of", number_of(x$clusters, "cluster")),
+      number_of(x$best, "dimension")
+    ),
     if (x$best == max(x$errors$dimensions)) "That is the most that were tried.",
     "Held-out quasi-deviance, as a share of that with none:"
   ))

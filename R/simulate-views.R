@@ -32,7 +32,7 @@
 #' @inherit combi references
 #' @examples
 #' study <- simulate_views(features = c(microbiome = 200, metabolome = 100), seed = 1)
-#' fit <- combi(study$data, distributions = study$distributions, scaleViews = TRUE)
+#' fit <- combi(study$data, distributions = study$distributions)
 #' cor(fit$latentVars, study$truth$gradients)
 #' @export
 simulate_views <- function(

@@ -1,5 +1,5 @@
-# Saves a small result of each class, as users of this format version would have. The tests open
-# every folder of these, so run this once for each new version and never overwrite an old one.
+# Saves a small result of each class, as users of its format version would have. The tests open
+# every folder of these, so run this for each new class or version. It overwrites no file.
 
 library(combiseq)
 
@@ -11,7 +11,7 @@ test <- function(fun, tables, trait = ~group) {
 joint <- test(com_seq, tables, ~diet)
 views <- list(amplicon = tables$amplicon, metabolome = example_study$metabolome[, 1:6])
 views$metabolome <- views$metabolome[rownames(views$amplicon), ]
-ordination <- combi(views, distributions = c("quasi", "gaussian"), scaleViews = TRUE)
+ordination <- combi(views, distributions = c("quasi", "gaussian"))
 
 results <- list(
   locom = test(locom, tables$amplicon),
@@ -23,12 +23,16 @@ results <- list(
   ordination = ordination,
   constrained = combi(views, covariates = ~ group + age, sampleData = samples, scaleViews = TRUE),
   cross_validation = crossValidate(ordination, M = 2, seed = 1),
+  bootstrap = bootstrapLoadings(ordination, 20, seed = 1),
   power = estimate_power(n = 50, community = 30, n.causal = 4, n.sim = 2, seed = 1),
   study = simulate_study(n = 6, community = 30, n.causal = 4, seed = 1)
 )
 
-folder <- file.path("tests", "testthat", "stored", paste0("format-", joint$format.version))
-stopifnot(dir.create(folder, recursive = TRUE))
 for (name in names(results)) {
-  saveRDS(results[[name]], file.path(folder, paste0(name, ".rds")), compress = "xz")
+  version <- results[[name]]$format.version
+  file <- file.path("tests", "testthat", "stored", paste0("format-", version), paste0(name, ".rds"))
+  if (!file.exists(file)) {
+    dir.create(dirname(file), showWarnings = FALSE)
+    saveRDS(results[[name]], file, compress = "xz")
+  }
 }

@@ -11,7 +11,8 @@
   strata = NULL,
   sampleData = NULL,
   seed = NULL,
-  n.cores = NULL
+  n.cores = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -21,15 +22,18 @@
 
 \item{permutations}{The number of permutations.}
 
-\item{strata}{Groups within which samples are shuffled, such as subjects or cages: a vector along
+\item{strata}{Groups within which samples are shuffled, such as sites or batches: a vector along
 the samples or named by them, or a formula. A covariate that is constant in each stratum cannot
 be tested in this way.}
 
-\item{sampleData}{A sample sheet in which to evaluate \code{strata}. By default, the covariates.}
+\item{sampleData}{A sample sheet in which to evaluate formulas. By default, the covariates.}
 
 \item{seed}{A whole number, which leaves R's random stream alone. \code{NULL} draws one from it.}
 
 \item{n.cores}{The number of threads, by default all. No result depends on it.}
+
+\item{cluster}{Groups of samples that are not independent, such as subjects or cages, given as
+\code{strata} are.}
 }
 \value{
 An \code{anova} table with a row for each covariate: \code{Df}, \code{Statistic} and \verb{Pr(>Stat)}. A
@@ -37,16 +41,18 @@ covariate that the others or the strata determine has \code{NA}.
 }
 \description{
 A marginal permutation test, like \code{anova(by = "margin")} in 'vegan'. The other covariates join
-the confounders, and one dimension is fitted along what they leave of the covariate. That
-remainder is then shuffled, and the dimension fitted again for each permutation.
+the confounders. The statistic is the views' evidence, as a log-likelihood ratio, that their
+standardised features follow what those leave of the covariate. That remainder is then shuffled.
+The test depends neither on the views' units, nor on \code{scaleViews}, nor on the number of
+dimensions.
 }
 \details{
-The statistic is the log-likelihood ratio that \code{scaleViews = TRUE} maximises, whichever model was
-fitted. So the test depends neither on the views' units nor on the number of dimensions.
+If subjects were sampled more than once, give them as \code{cluster}. A covariate that differs mostly
+between clusters, such as a treatment arm, is then shuffled between whole clusters. One that
+differs mostly within them, such as time, is compared within them, and whole clusters change
+sign.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")],
-  covariates = example_study$samples, scaleViews = TRUE
-)
+fit <- combi(example_study[c("amplicon", "metabolome")], covariates = example_study$samples)
 anova(fit, permutations = 199, seed = 1)
 }

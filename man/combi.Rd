@@ -29,7 +29,7 @@ combi(
   biasReduction = TRUE,
   maxItFeat = 20L,
   initPower = 1,
-  scaleViews = FALSE,
+  scaleViews = TRUE,
   refitTrend = FALSE,
   sampleData = NULL,
   rank = NULL,
@@ -60,7 +60,9 @@ left out it is guessed, with a message.}
 \code{prevCutOff}, and its mean count is at least \code{minFraction}.}
 
 \item{logTransformGaussian}{Whether to take natural logarithms of Gaussian views. If it is left
-out, only \code{ExpressionSet} views are logged.}
+out, a view that is non-negative and skewed is logged, with a message. A zero counts as half of
+its feature's least positive value. With \code{scaleViews = FALSE}, only \code{ExpressionSet} views are
+logged unless you ask, and a zero is an error.}
 
 \item{confounders}{Variables whose effects are taken out first: a data frame or formula for all
 views, or a list with one of these, or \code{NULL}, for each.}
@@ -73,9 +75,9 @@ steer the solver of the package 'combi'.}
 
 \item{record}{Whether to keep each iteration's estimates, for \code{\link[=convPlot]{convPlot()}}.}
 
-\item{weights}{The weights under which a view's loadings are centred and orthogonal: \code{"marginal"}
-(each feature's share, the default for counts) or \code{"uniform"}. One value, or one for each view.
-With \code{scaleViews}, a Gaussian view's weights are its features' precisions.}
+\item{weights}{The weights under which a view's loadings are centred: \code{"marginal"} (each
+feature's share, the default for counts) or \code{"uniform"}. One value, or one for each view. With
+\code{scaleViews} they do not move the samples, and a Gaussian view's are its features' precisions.}
 
 \item{meanVarFit}{The shape of the abundance-variance trend, \code{"spline"} or \code{"cubic"}. One value,
 or one for each view. See \code{\link[=checkMeanVarTrend]{checkMeanVarTrend()}}.}
@@ -86,7 +88,7 @@ are placed by the views that they have, on the scale of the complete samples.}
 \item{biasReduction}{Whether to keep the confounders' effects on counts finite by Firth's
 adjustment. If \code{FALSE}, a feature with no read in some level of a confounder is left out.}
 
-\item{scaleViews}{Whether to fit the model that is free of units.}
+\item{scaleViews}{Whether to fit the model that is free of units and depth, or the published one.}
 
 \item{refitTrend}{Whether to estimate the abundance-variance trend anew in each dimension.}
 
@@ -101,10 +103,11 @@ A list of class \code{combiseq_ordination}. Its main fields are:
 \itemize{
 \item \code{latentVars}: the scores, samples by dimensions. In each dimension, the sample furthest from
 the origin is on the positive side.
-\item \code{paramEsts}: for each view, the loadings, dimensions by features.
+\item \code{paramEsts}: for each view, the loadings, dimensions by features. They are in the view's own
+unit; \link[=tidy.combiseq_ordination]{tidy()} adds each feature's correlation, which has none.
 \item \code{alphas}, \code{covMat}, \code{covariates}: a constrained fit's gradients, their design and its data.
 \item \code{contributions}: for each view and dimension, its share of the \code{information} in the scores, and
-the share of its quasi-\code{deviance} that is explained. See \code{\link[=contribPlot]{contribPlot()}}.
+the share of its variation (\code{deviance}) that is explained. See \code{\link[=contribPlot]{contribPlot()}}.
 \item \code{iter}, \code{converged}, \code{objective}: one for each dimension.
 \item \code{data}, \code{filtered}: the matrices that were fitted, and why each other feature was left out.
 \item \code{marginModels}, \code{indepModels}, \code{confVars}, \code{confMats}: the baseline of each view.
@@ -119,22 +122,22 @@ Counts are modelled as compositions, by quasi-likelihood with a variance that fo
 Other views are Gaussian. The fit draws no random numbers, and matches samples by name.
 }
 \details{
-In the published model all views share the scale of the scores, so the say of a Gaussian view
-depends on its unit. A message names any view that has almost none. With \code{scaleViews = TRUE},
-each view has its own scale, and counts for as much as it has evidence of the dimension. Prefer
-that for a new analysis.
+By default the picture depends on no unit and no sequencing depth, and each view counts for the
+evidence that it has. \code{scaleViews = FALSE} gives the published model. In that, all views share
+the scale of the scores, so the say of a Gaussian view depends on its unit, and a deep sample can
+take a dimension for itself. A message names any view that has almost no say.
 }
 \examples{
 views <- example_study[c("amplicon", "metabolome")]
-fit <- combi(views, distributions = c("quasi", "gaussian"), scaleViews = TRUE)
+fit <- combi(views)
 fit
 plot(fit, samDf = example_study$samples, samCol = "group", featNum = 6)
 
 # Constrained by two variables, with the effect of a third taken out
-combi(views,
-  covariates = ~ group + diet, confounders = ~age, sampleData = example_study$samples,
-  distributions = c("quasi", "gaussian"), scaleViews = TRUE
-)
+combi(views, covariates = ~ group + diet, confounders = ~age, sampleData = example_study$samples)
+
+# The published model
+combi(views, distributions = c("quasi", "gaussian"), scaleViews = FALSE)
 }
 \references{
 Hawinkel S, Bijnens L, Lê Cao K-A, Thas O (2020). Model-based joint visualization of
@@ -143,5 +146,6 @@ multiple compositional omics datasets. NAR Genomics and Bioinformatics 2, lqaa05
 }
 \seealso{
 \link[=plot.combiseq_ordination]{plot()}, \link[=predict.combiseq_ordination]{predict()},
-\link[=anova.combiseq_ordination]{anova()}, \code{\link[=testSharedStructure]{testSharedStructure()}} and \code{vignette("ordination")}.
+\link[=anova.combiseq_ordination]{anova()}, \code{\link[=testSharedStructure]{testSharedStructure()}}, \code{\link[=bootstrapLoadings]{bootstrapLoadings()}} and
+\code{vignette("ordination")}.
 }

@@ -14,9 +14,10 @@ A ggplot of \code{modelObj$contributions}.
 }
 \description{
 A view's share of the (Fisher) information in the scores is its say in where the samples are.
-The share of its quasi-deviance that a dimension explains is how much of the view the picture
-shows. That can be negative in the published model, which may force the wrong scale on a view.
+The share that a dimension explains is how much of the view the picture shows. It is a share of
+the variance of the standardised features. In the published model it is one of the
+quasi-deviance, and can be negative, since that model may force the wrong scale on a view.
 }
 \examples{
-contribPlot(combi(example_study[c("amplicon", "metabolome")], M = 3, scaleViews = TRUE))
+contribPlot(combi(example_study[c("amplicon", "metabolome")], M = 3))
 }

@@ -5,7 +5,15 @@
 \alias{plot.combiseq_cross_validation}
 \title{Choose the number of dimensions by cross-validation}
 \usage{
-crossValidate(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NULL)
+crossValidate(
+  modelObj,
+  M = 5,
+  folds = 5,
+  seed = NULL,
+  n.cores = NULL,
+  cluster = NULL,
+  sampleData = NULL
+)
 
 \method{plot}{combiseq_cross_validation}(x, ...)
 }
@@ -19,6 +27,11 @@ crossValidate(modelObj, M = 5, folds = 5, seed = NULL, n.cores = NULL)
 \item{seed}{A whole number, which leaves R's random stream alone. \code{NULL} draws one from it.}
 
 \item{n.cores}{The number of threads, by default all. No result depends on it.}
+
+\item{cluster}{Groups of samples that are not independent, such as subjects or cages: a vector
+along the samples or named by them, or a formula.}
+
+\item{sampleData}{A sample sheet in which to evaluate formulas. By default, the covariates.}
 
 \item{x}{A result of \code{crossValidate()}.}
 
@@ -34,13 +47,18 @@ The cells of every view are dealt into folds. Each fold in turn is held out, the
 fitted to the rest, and the held-out cells are predicted with 0, 1, 2 and more dimensions.
 }
 \details{
+If subjects were sampled more than once, a dimension that only tells some of them apart helps to
+predict their other cells. With \code{cluster}, the folds are therefore of whole clusters. The model
+is fitted to the others, and a held-out sample's cells are predicted from the rest of its cells
+or, in a constrained fit, from its covariates.
+
 A view's error is its held-out quasi-deviance, as a share of that with no dimension. Each cell's
 term \eqn{d} is damped to \eqn{4 \log(1 + d / 4)}, so that a few cells cannot decide. The
 overall error is the mean over views. The choice is the fewest dimensions that the best number
 does not beat by more than one standard error of the folds' differences.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+fit <- combi(example_study[c("amplicon", "metabolome")])
 validated <- crossValidate(fit, M = 4, seed = 1)
 validated
 plot(validated)

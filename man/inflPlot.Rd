@@ -42,10 +42,11 @@ view; in a constrained fit, an array with such a matrix for each entry of the gr
 \description{
 An observation's influence on its sample's score, or on a gradient, is its term in that
 estimating equation, times minus the inverse Jacobian under the restrictions. It is about how far
-the estimate would move back if the observation were left out, with the loadings held.
+the estimate would move back if the observation were left out, with the loadings held. With
+\code{scaleViews}, the observations are the standardised values that place the samples.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+fit <- combi(example_study[c("amplicon", "metabolome")])
 inflPlot(fit, plotType = "boxplot", samples = 1:10)
 influence(fit)$amplicon[1:3, 1:3]
 }

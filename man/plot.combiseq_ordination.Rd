@@ -31,7 +31,12 @@
   xInd = 0,
   yInd = 0,
   checkOverlap = FALSE,
-  shapeValues = NULL
+  shapeValues = NULL,
+  samEllipse = NULL,
+  samPath = NULL,
+  samOrder = NULL,
+  samOwn = TRUE,
+  featCoords = if (returnCoords) "loading" else "correlation"
 )
 }
 \arguments{
@@ -45,7 +50,7 @@
 
 \item{samShape, samCol}{The columns of \code{samDf} that give the samples' shapes and colours.}
 
-\item{featurePlot}{\code{"threshold"} labels the \code{featNum} features furthest from the origin.
+\item{featurePlot}{\code{"threshold"} labels the \code{featNum} features that are explained best.
 \code{"points"} and \code{"density"} show all features, without labels.}
 
 \item{featNum}{The number of features to label: one number, or one for each view.}
@@ -73,21 +78,41 @@ a dimension.}
 \item{xInd, yInd}{How far to widen the axes: one number, or what to add to each limit.}
 
 \item{checkOverlap}{Whether to leave out labels that would overlap, and not move them apart.}
+
+\item{samEllipse}{The column of \code{samDf} whose groups get ellipses, or \code{TRUE} for \code{samCol}. Each
+would hold 95\% of a normal group's samples. A group needs three.}
+
+\item{samPath, samOrder}{The column of \code{samDf} whose samples are joined by a path, such as the
+subject; and the column that orders them, such as time. By default they keep the fit's order.}
+
+\item{samOwn}{Whether a constrained fit shows the samples' own positions, or only fitted points.}
+
+\item{featCoords}{Whether features are drawn at their \code{"correlation"} or their \code{"loading"}.
+\code{\link[=addLink]{addLink()}} needs loadings, so those are the default with \code{returnCoords}.}
 }
 \value{
 A ggplot. With \code{returnCoords}, a list of it (\code{Plot}) and of what is drawn: \code{latentData},
-\code{featureData} and \code{varData}, as in \code{\link[=extractCoords]{extractCoords()}} but stretched.
+\code{featureData} and \code{varData}, as in \code{\link[=extractCoords]{extractCoords()}} but stretched. Samples' own positions
+are in \code{ownData}.
 }
 \description{
 Samples are dots, each view's features have their own colour, and the covariates of a constrained
-fit are black. Features and covariates are stretched to the samples' range, so only their
-directions and relative lengths can be read. A fit with one dimension is drawn in rows.
+fit are black. Each axis gives the share of the views' variation that it explains, as a mean over
+views. A fit with one dimension is drawn in rows.
 }
 \details{
-In a count view, read features in pairs: see \code{\link[=addLink]{addLink()}}.
+The features that the two dimensions explain best are labelled, and drawn at their
+\link[=tidy.combiseq_ordination]{correlations} with them. Features and covariates are stretched to the
+samples' range, so only their directions and relative lengths can be read. Counts tell only of
+ratios: see \code{\link[=addLink]{addLink()}}.
+
+In a constrained fit, samples with the same covariates have one fitted point. Each sample is
+drawn where its own data put it, on a line from that point. The axes were chosen to part the
+groups, so some separation arises by chance: \link[=anova.combiseq_ordination]{anova()} tests it.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+fit <- combi(example_study[c("amplicon", "metabolome")])
 plot(fit, samDf = example_study$samples, samCol = "group", samShape = "diet", featNum = c(8, 4))
+plot(fit, samDf = example_study$samples, samCol = "group", samEllipse = TRUE, featNum = 0)
 plot(fit, featurePlot = "points")
 }

@@ -56,7 +56,7 @@ feature that a new Gaussian view does not list is missing.
 }
 \examples{
 views <- example_study[c("amplicon", "metabolome")]
-fit <- combi(lapply(views, \(x) x[-(1:5), ]), scaleViews = TRUE)
+fit <- combi(lapply(views, \(x) x[-(1:5), ]))
 
 # Five new samples, from their counts alone
 new <- list(amplicon = views$amplicon[1:5, ])

@@ -65,7 +65,7 @@ one gradient, which splits the samples into two equal groups.
 }
 \examples{
 study <- simulate_views(features = c(microbiome = 200, metabolome = 100), seed = 1)
-fit <- combi(study$data, distributions = study$distributions, scaleViews = TRUE)
+fit <- combi(study$data, distributions = study$distributions)
 cor(fit$latentVars, study$truth$gradients)
 }
 \references{

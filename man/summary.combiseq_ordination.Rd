@@ -22,8 +22,9 @@
 }
 \description{
 \code{print()} says what was fitted and filtered, whether it converged, and what each view
-contributes. \code{summary()} adds the gradients, and the features at both ends of each dimension.
+contributes. \code{summary()} adds the gradients, and the features that go most closely with
+each dimension, either way, by their \link[=tidy.combiseq_ordination]{correlation} with it.
 }
 \examples{
-summary(combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE))
+summary(combi(example_study[c("amplicon", "metabolome")]))
 }

@@ -12,7 +12,8 @@ testSharedStructure(
   strata = NULL,
   sampleData = NULL,
   seed = NULL,
-  n.cores = NULL
+  n.cores = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -24,15 +25,18 @@ testSharedStructure(
 
 \item{permutations}{The number of permutations.}
 
-\item{strata}{Groups within which samples are shuffled, such as subjects or cages: a vector along
+\item{strata}{Groups within which samples are shuffled, such as sites or batches: a vector along
 the samples or named by them, or a formula. A covariate that is constant in each stratum cannot
 be tested in this way.}
 
-\item{sampleData}{A sample sheet in which to evaluate \code{strata}. By default, the covariates.}
+\item{sampleData}{A sample sheet in which to evaluate formulas. By default, the covariates.}
 
 \item{seed}{A whole number, which leaves R's random stream alone. \code{NULL} draws one from it.}
 
 \item{n.cores}{The number of threads, by default all. No result depends on it.}
+
+\item{cluster}{Groups of samples that are not independent, such as subjects or cages, given as
+\code{strata} are.}
 }
 \value{
 A data frame with a row for each pair: \code{view1}, \code{view2}, the number of \code{samples}, the
@@ -41,9 +45,11 @@ A data frame with a row for each pair: \code{view1}, \code{view2}, the number of
 \description{
 Each view is ordinated by itself, with the fit's settings and confounders but no covariates. The
 statistic is the RV coefficient between the two sets of scores, on the samples that both views
-have. It runs from 0 to 1. The samples of one view are shuffled.
+have. It runs from 0 to 1. The samples of one view are shuffled. With \code{cluster}, that view's
+scores change sign in whole clusters instead. Anything that moves both views counts as shared,
+such as age, unless it is among the fit's \code{confounders}.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+fit <- combi(example_study[c("amplicon", "metabolome")])
 testSharedStructure(fit, seed = 1)
 }

@@ -21,12 +21,19 @@
 one with a single row.
 }
 \description{
+A loading is in its view's unit: the change in a value, or in a log share, for one unit of the
+score. So it is large for a rare taxon or a variable metabolite, however loosely that follows the
+scores. The \code{correlation} beside it has no unit. It is taken after the sample's overall level and
+the confounders are removed, and for a taxon it uses a bounded score of its share.
+\code{\link[=bootstrapLoadings]{bootstrapLoadings()}} gives intervals for both.
+}
+\details{
 \code{vegan::scores(x, choices, display)} works too. \code{choices} are the dimensions, by default all.
 \code{display} is \code{"sites"} (the samples), \code{"species"} (the features of all views), \code{"bp"} (the
 gradients), or the name of a view. It gives a matrix, or a list of them for several.
 }
 \examples{
-fit <- combi(example_study[c("amplicon", "metabolome")], scaleViews = TRUE)
+fit <- combi(example_study[c("amplicon", "metabolome")])
 head(tidy(fit, "loadings"))
 glance(fit)
 }

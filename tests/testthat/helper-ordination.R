@@ -1,8 +1,16 @@
 quasi_gaussian <- c("quasi", "gaussian")
 
-ordinate <- function(views, ..., distributions = quasi_gaussian[seq_along(views)]) {
-  suppressMessages(combi(views, ..., distributions = distributions))
+# The published model, unless `scaleViews` says otherwise; and the default one.
+ordinate <- function(
+  views,
+  ...,
+  distributions = quasi_gaussian[seq_along(views)],
+  scaleViews = FALSE
+) {
+  suppressMessages(combi(views, ..., distributions = distributions, scaleViews = scaleViews))
 }
+
+scaled <- function(views, ...) ordinate(views, ..., scaleViews = TRUE)
 
 # Views `a` (counts) and `b` (Gaussian), with uncorrelated gradients. `effect` has a row for each.
 planted <- function(
@@ -31,6 +39,47 @@ planted <- function(
     row.names = rownames(study$data[[1]])
   )
   list(views = study$data, gradients = gradients, loadings = study$truth$loadings, sheet = sheet)
+}
+
+# Four samples of each of 15 subjects, who differ along two gradients and in nothing else.
+repeated <- function(seed = 1) {
+  subject <- rep(1:15, each = 4)
+  gradients <- withr::with_seed(seed, matrix(stats::rnorm(30, sd = 0.6), 15))[subject, ]
+  study <- simulate_views(
+    features = c(a = 60, b = 30),
+    gradients = gradients,
+    effect = rbind(c(5, 2), c(4, 1.5)),
+    responding = 0.3,
+    seed = seed
+  )
+  sheet <- data.frame(subject, visit = 1:4, first = gradients[, 1])
+  list(views = study$data, sheet = `rownames<-`(sheet, rownames(study$data$a)))
+}
+
+# The views and the `samples` of one of the shared studies.
+shared_views <- function(name) {
+  read <- function(table) {
+    file <- shared_path("studies", name, paste0(table, ".tsv.xz"))
+    utils::read.delim(file, row.names = 1, check.names = FALSE)
+  }
+  list(
+    views = lapply(c(a = "counts", b = "metabolome"), \(x) as.matrix(read(x))),
+    samples = read("samples")
+  )
+}
+
+# A view's standard values in plain R, if it has no missing cell.
+plain_standard <- function(fit, view) {
+  x <- fit$data[[view]]
+  effects <- fit$indepModels[[view]]$libSizes
+  if (fit$compositional[[view]]) {
+    levels <- apply(x / effects, 2, \(shares) exp(mean(log(shares[shares > 0]))))
+    levels <- pmax(levels, 2 / sort(effects)[floor(nrow(x) / 10) + 1])
+    x <- x / (x + pmax(outer(effects, levels) - 1, 0.25))
+  }
+  x <- qr.resid(qr(fit$confMats[[view]] %||% rep(1, nrow(x))), x)
+  x <- x / rep(sqrt(colMeans(x^2)), each = nrow(x))
+  x - rowMeans(x)
 }
 
 with_gaps <- function(views, share, seed = 1) {

@@ -143,9 +143,9 @@ test_that("a sample that lacks a view cannot run away from the others", {
   expect_lte(diff(range(scores)), 2.001 * diff(range(scores[rownames(views$a)])))
 })
 
-test_that("with scaleViews, no unit changes the scores", {
+test_that("by default, no unit changes the scores", {
   views <- planted()$views
-  fit <- ordinate(views, scaleViews = TRUE)
+  fit <- suppressMessages(combi(views))
   expect_equal(colMeans(fit$latentVars^2), c(Dim1 = 1, Dim2 = 1))
   for (unit in c(1e-6, 1e6)) {
     rescaled <- ordinate(list(a = views$a, b = unit * views$b), scaleViews = TRUE)
@@ -169,12 +169,92 @@ test_that("with scaleViews, neither noise nor nearly constant features hide a gr
   expect_gt(min(cancor(fit$latentVars, study$gradients)$cor), 0.9)
 })
 
+test_that("scaled views are placed by their standard values, as their evidence weighs them", {
+  study <- planted()
+  study$views$b[7, ] <- study$views$b[7, ] + 3 * (study$views$b[8, ] - study$views$b[9, ])
+  for (confounders in list(NULL, study$sheet[2:3])) {
+    fit <- scaled(study$views, M = 1, confounders = confounders, tol = 1e-6)
+    freedom <- 40 - NCOL(fit$confMats$a)
+    views <- lapply(c("a", "b"), \(view) {
+      y <- plain_standard(fit, view)
+      w <- pmin(1, 2 * median(rowMeans(y^2)) / rowMeans(y^2))
+      chance <- sum(w * y^2) / freedom
+      strength <- svd(scale(sqrt(w) * y, scale = FALSE))$d[1]^2 / chance
+      trust <- max(1 - (1 + sqrt(freedom / (ncol(y) - 1)))^2 / strength, 0.05)
+      function(z) {
+        r <- sum(crossprod(y, w * z)^2) / sum(w * z^2) / chance
+        trust / strength * (r - 1 - log(r))
+      }
+    })
+    objective <- function(z) views[[1]](z - mean(z)) + views[[2]](z - mean(z))
+    z <- fit$latentVars[, 1]
+    expect_equal(fit$objective, objective(z), tolerance = 1e-3)
+    best <- optim(z, objective, method = "BFGS", control = list(fnscale = -0.01))$par
+    expect_gt(cor(best, z), 0.9999)
+  }
+})
+
+test_that("scaled loadings are those of each view's own model", {
+  study <- planted(effect = c(3, 2), n = 2000, features = c(a = 150, b = 100))
+  fit <- scaled(study$views, M = 1)
+  unit <- 0.6 * sign(cor(fit$latentVars[, 1], study$gradients[, 1]))
+  for (view in c("a", "b")) {
+    truth <- unit * study$loadings[[view]][1, colnames(fit$data[[view]])]
+    line <- lm(fit$paramEsts[[view]][1, ] ~ truth)
+    expect_gt(summary(line)$r.squared, 0.95)
+    expect_equal(coef(line)[[2]], 1, tolerance = 0.2)
+    expect_lt(abs(sum(fit$weights[[view]] * fit$paramEsts[[view]])), 1e-8)
+  }
+})
+
+test_that("one deep sample, one feature's unit and samples' dilutions leave the picture", {
+  for (seed in 1:3) {
+    views <- planted(seed)$views
+    fit <- scaled(views)
+    changes <- list(
+      \(x) `[[<-`(x, "a", x$a * replace(rep(1, 40), seed, 100)),
+      \(x) `[[<-`(x, "b", x$b * rep(replace(rep(1, 40), seed, 1e3), each = 40)),
+      \(x) `[[<-`(x, "b", x$b * rep(replace(rep(1, 40), seed, 1e-3), each = 40)),
+      \(x) `[[<-`(x, "b", x$b + sd(x$b[, 1]) / 2 * sin(1:40))
+    )
+    for (change in changes) {
+      after <- scaled(change(views))
+      expect_gt(min(abs(diag(cor(after$latentVars, fit$latentVars)))), 0.99)
+      kept <- colnames(fit$data$a)
+      expect_gt(abs(cor(after$paramEsts$a[1, kept], fit$paramEsts$a[1, ])), 0.98)
+    }
+  }
+})
+
+test_that("a wide view of sparse, heavy-tailed counts does not take the first dimension", {
+  study <- planted(effect = c(1, 1.5), features = c(a = 20, b = 100))
+  noise <- withr::with_seed(
+    1,
+    rnbinom(40 * 2000, size = 0.05, mu = rep(exp(rnorm(2000, 2)), each = 40))
+  )
+  study$views$a <- matrix(noise, 40, dimnames = list(rownames(study$views$b), NULL))
+  expect_gt(recovery(scaled(study$views), study), 0.9)
+})
+
+test_that("milk sugars and Bifidobacterium go with the young infants", {
+  infants <- shared_views("infants")
+  fit <- suppressMessages(combi(infants$views))
+  young <- -sign(cor(fit$latentVars[, 1], infants$samples$month))
+  first <- subset(tidy(fit, "loadings"), dimension == 1)
+  closest <- lapply(split(first, first$view), \(x) x$feature[order(-young * x$correlation)][1:10])
+  expect_match(closest$a, "Bifidobacterium", all = FALSE)
+  expect_true(all(c("Galactose", "Fucose") %in% closest$b))
+})
+
 test_that("refitTrend fits each dimension's trend to the variances around its own means", {
-  fit <- ordinate(planted(effect = c(8, 0))$views[1], M = 1, refitTrend = TRUE, tol = 1e-5)
-  shares <- exp(fit$marginModels$a$colOff)
-  squares <- residuals(fit, "response")$a^2 / fit$indepModels$a$libSizes
-  misfit <- log(colSums(squares) / 38 / fit$meanVarTrends$Dim1$a(shares, 1))
-  expect_lt(max(abs(coef(lm(misfit ~ log(shares))))), 1e-3)
+  for (scaleViews in c(FALSE, TRUE)) {
+    views <- planted(effect = c(8, 0))$views[1]
+    fit <- ordinate(views, M = 1, refitTrend = TRUE, tol = 1e-5, scaleViews = scaleViews)
+    shares <- exp(fit$marginModels$a$colOff)
+    squares <- residuals(fit, "response")$a^2 / fit$indepModels$a$libSizes
+    misfit <- log(colSums(squares) / 38 / fit$meanVarTrends$Dim1$a(shares, 1))
+    expect_lt(max(abs(coef(lm(misfit ~ log(shares))))), 1e-3)
+  }
 })
 
 test_that("too many dimensions are refused, or cut to what the covariates have", {
@@ -196,7 +276,10 @@ test_that("the reference cases agree with the original", {
   compare <- function(name) {
     arguments <- cases$reference_case(name, shared_path())$args
     original <- readRDS(shared_path("reference", paste0(name, ".rds")))
-    list(ours = suppressMessages(do.call(combi, arguments)), original = original)
+    list(
+      ours = suppressMessages(do.call(combi, c(arguments, scaleViews = FALSE))),
+      original = original
+    )
   }
   for (fits in lapply(c("combi-zhang", "combi-zhang-cubic"), compare)) {
     scores <- lapply(fits, `[[`, "latentVars")

@@ -1,7 +1,7 @@
 views <- planted()$views
 
 test_that("distributions are guessed, or follow from either argument", {
-  expected <- ordinate(views)$latentVars
+  expected <- scaled(views)$latentVars
   messages <- capture_messages(guessed <- combi(views))
   expect_match(messages[1], "`a` as counts (\"quasi\"), `b` as \"gaussian\"", fixed = TRUE)
   expect_identical(guessed$latentVars, expected)
@@ -19,7 +19,7 @@ test_that("proportions and percentages give one result", {
   expect_equal(fit$data[[1]], 1e4 * shares[, colnames(fit$data[[1]])])
 })
 
-test_that("logs are taken if asked for, and of an ExpressionSet by default", {
+test_that("the published model takes logs if asked for, and of an ExpressionSet by default", {
   raw <- list(a = views$a, b = exp(views$b))
   expect_equal(ordinate(raw, logTransformGaussian = TRUE)$data$b, views$b)
   expect_identical(ordinate(raw)$data$b, raw$b)

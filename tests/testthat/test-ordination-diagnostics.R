@@ -12,7 +12,8 @@ test_that("convPlot() follows the record", {
 
 test_that("checkMeanVarTrend() shows the trend that combi() uses", {
   withr::local_pdf(NULL)
-  expect_identical(checkMeanVarTrend(study$views$a, returnTrend = TRUE), fit$meanVarTrends[[1]]$a)
+  trend <- scaled(study$views)$meanVarTrends[[1]]$a
+  expect_identical(checkMeanVarTrend(study$views$a, returnTrend = TRUE), trend)
   expect_drawn(checkMeanVarTrend(study$views["a"], "cubic"))
   expect_error(checkMeanVarTrend(study$views), "one view")
 })

@@ -20,3 +20,32 @@ test_that("features can be points or densities, and one dimension is drawn in ro
   expect_drawn(plot(single, samCol = "body site"))
   expect_error(plot(single, featurePlot = "density"), "needs two dimensions")
 })
+
+test_that("ellipses hold their groups, and paths follow each subject in order", {
+  study <- repeated()
+  sheet <- transform(study$sheet, arm = subject %% 2 == 0, day = -visit)
+  own <- scaled(study$views)
+  drawn <- plot(
+    own,
+    samDf = sheet,
+    samCol = "arm",
+    samEllipse = TRUE,
+    samPath = "subject",
+    samOrder = "day"
+  )
+  expect_drawn(drawn)
+  layer <- function(geom) drawn$layers[[match(geom, layer_geoms(drawn))]]$data
+  outline <- subset(layer("GeomPolygon"), group)[c("x", "y")]
+  scores <- own$latentVars[sheet$arm, ]
+  expect_equal(
+    unname(mahalanobis(outline, colMeans(scores), cov(scores))),
+    rep(qchisq(0.95, 2), 100)
+  )
+  expect_identical(subset(layer("GeomPath"), path == 2)$x, unname(own$latentVars[8:5, 1]))
+
+  expect_drawn(plot(own, samDf = sheet, samCol = "first", samEllipse = "arm", samPath = "subject"))
+  expect_drawn(plot(own, samDf = transform(sheet, id = 1:60), samPath = "id"))
+  expect_error(plot(own, samEllipse = TRUE), "needs `samCol`")
+  expect_error(plot(own, samDf = transform(sheet, id = 1:60), samEllipse = "id"), "three samples")
+  expect_error(plot(own, Dim = 1, samDf = sheet, samEllipse = "arm"), "two dimensions")
+})

@@ -3,11 +3,21 @@ colnames(study$views$a)[1] <- "a name with spaces"
 names(study$sheet)[2] <- "body site"
 fit <- ordinate(study$views, M = 3, covariates = study$sheet)
 
-test_that("the multiplot shows the furthest features, within the samples' range", {
-  drawn <- plot(fit, Dim = c(3, 1), featNum = c(4, 0), varNum = 2, returnCoords = TRUE)
+test_that("the multiplot shows the features that are best explained, within the samples' range", {
+  drawn <- plot(
+    fit,
+    Dim = c(3, 1),
+    featNum = c(4, 0),
+    varNum = 2,
+    samOwn = FALSE,
+    returnCoords = TRUE
+  )
   expect_drawn(drawn$Plot)
   loadings <- fit$paramEsts$a[c(3, 1), ]
-  expect_identical(drawn$featureData$a$featNames, names(sort(-colSums(loadings^2)))[1:4])
+  explained <- apply(plain_standard(fit, "a"), 2, \(y) {
+    summary(lm(y ~ fit$latentVars[, c(3, 1)]))$r.squared
+  })
+  expect_identical(drawn$featureData$a$featNames, names(sort(-explained))[1:4])
   expect_identical(c(nrow(drawn$featureData$b), nrow(drawn$varData)), c(0L, 2L))
   stretch <- as.matrix(drawn$featureData$a[1:2]) / t(loadings[, drawn$featureData$a$featNames])
   expect_equal(min(stretch), max(stretch))
@@ -15,6 +25,27 @@ test_that("the multiplot shows the furthest features, within the samples' range"
   expect_equal(max(reach), 0.975)
   expect_identical(drawn$Plot$coordinates$ratio, 1)
   expect_true("GeomTextRepel" %in% layer_geoms(drawn$Plot))
+})
+
+test_that("features are drawn at their correlations, and the axes say what they explain", {
+  drawn <- plot(fit, featCoords = "correlation", returnCoords = TRUE)
+  shown <- drawn$featureData$b
+  stretch <- as.matrix(shown[1:2]) / t(feature_correlations(fit)$b[1:2, shown$featNames])
+  expect_equal(min(stretch), max(stretch))
+  expect_equal(ggplot2::layer_data(plot(fit), 5), ggplot2::layer_data(drawn$Plot, 5))
+  expect_error(addLink(drawn, shown$featNames[1:2], "b", "sample01"), "only between loadings")
+  share <- mean(subset(fit$contributions, dimension == 2)$deviance)
+  expect_identical(drawn$Plot$scales$get_scales("y")$name, sprintf("Dim2 (%.1f%%)", 100 * share))
+})
+
+test_that("a constrained fit's samples scatter around their fitted points", {
+  side <- data.frame(side = study$sheet$first > 0)
+  for (scaleViews in c(FALSE, TRUE)) {
+    drawn <- plot(ordinate(study$views, 1, side, scaleViews = scaleViews), returnCoords = TRUE)
+    expect_equal(ave(drawn$ownData$Dim1, side$side), drawn$latentData$Dim1)
+    expect_gt(abs(cor(drawn$ownData$Dim1, study$sheet$first)), 0.9)
+    expect_identical(drawn$Plot$data$Dim1, drawn$ownData$Dim1)
+  }
 })
 
 test_that("drawing leaves R's random stream alone", {

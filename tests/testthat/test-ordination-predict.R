@@ -69,3 +69,13 @@ test_that("fitted values fill missing cells, and residuals are on the scale of t
   expect_identical(is.na(residuals(fit)$b), gaps)
   expect_equal(sapply(residuals(fit), sd, na.rm = TRUE), c(a = 1, b = 1), tolerance = 0.2)
 })
+
+test_that("stored fits of each format place their samples, and know their features", {
+  for (format in c("format-1", "format-2")) {
+    fit <- readRDS(test_path("stored", format, "ordination.rds"))
+    expect_equal(predict(fit, fit$data), fit$latentVars, tolerance = 0.005)
+    expect_gt(with(tidy(fit, "loadings"), cor(loading, correlation)), 0.8)
+    expect_gt(fit$meanVarTrends$Dim1$amplicon(0.01, 100), 1)
+    expect_output(print(summary(fit)), "Features at the ends")
+  }
+})

@@ -25,7 +25,7 @@ test_that("a result is plain data, with records that end at the estimates", {
   expect_s3_class(fit, c("combiseq_ordination", "combi"), exact = TRUE)
   expect_identical(unserialize(serialize(fit, NULL)), fit)
   expect_identical(environment(fit$meanVarTrends[[1]]$a), baseenv())
-  expect_identical(fit$format.version, 1L)
+  expect_identical(fit$format.version, 2L)
   expect_identical(fit$latentRec[, 2, fit$iter[2]], fit$latentVars[, 2])
   expect_identical(fit$paramRec$b[, TRUE, max(fit$iter)], fit$paramEsts$b)
   expect_null(ordinate(study$views, record = FALSE)$latentRec)
@@ -47,9 +47,21 @@ test_that("contributions are shares of the Fisher information and of the devianc
   expect_equal(one$contributions$deviance[2], 1 - left)
 })
 
+test_that("scaled views have records too, and explain shares of their standard values", {
+  own <- scaled(study$views)
+  expect_identical(own$latentRec[, 2, own$iter[2]], own$latentVars[, 2])
+  expect_identical(own$paramRec$a[, TRUE, max(own$iter)], own$paramEsts$a)
+  y <- plain_standard(own, "a")
+  explained <- rowSums(crossprod(own$latentVars, y)^2) / 40 / sum(y^2)
+  expect_equal(own$contributions$deviance[1:2], unname(explained), tolerance = 0.01)
+})
+
 test_that("a view with no say, stray samples and a fit that did not converge are named", {
   huge <- list(a = study$views$a, `50% {b}` = 1e6 * study$views$b)
-  expect_message(combi(huge, distributions = quasi_gaussian), "`50% \\{b\\}` supplies .*scaleViews")
+  expect_message(
+    combi(huge, distributions = quasi_gaussian, scaleViews = FALSE),
+    "`50% \\{b\\}` supplies .*scaleViews"
+  )
   expect_no_message(combi(huge, distributions = quasi_gaussian, scaleViews = TRUE))
   lacking <- list(a = study$views$a[1:22, ], b = study$views$b[-(1:18), ])
   expect_warning(

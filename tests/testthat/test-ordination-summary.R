@@ -15,7 +15,7 @@ test_that("print() and summary() say what was fitted, filtered and found", {
     expect_match(text, fact, fixed = TRUE)
   }
   summary <- summary(fit, featNum = 1)
-  expect_identical(summary$features$positive[4], names(which.max(fit$paramEsts$b[2, ])))
+  expect_identical(summary$features$positive[4], names(which.max(feature_correlations(fit)$b[2, ])))
   expect_output(print(summary), "Gradients:.*sitez.*Features at the ends")
 })
 

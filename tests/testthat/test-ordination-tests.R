@@ -49,3 +49,52 @@ test_that("the RV coefficient is that of the views' own ordinations", {
   expect_equal(result$RV[1], sum(a * b) / sqrt(sum(a^2) * sum(b^2)))
   expect_error(testSharedStructure(three, "a"), "two views")
 })
+
+test_that("with cluster, what only tells subjects apart is not significant", {
+  p <- sapply(1:30, \(seed) {
+    study <- repeated(seed)
+    sheet <- study$sheet
+    sheet$coin <- withr::with_seed(seed + 100, sample(rep_len(0:1, 15)))[sheet$subject]
+    views <- list(a = study$views$a, b = repeated(seed + 100)$views$b)
+    own <- scaled(views, 2, sheet["coin"])
+    sapply(list(NULL, sheet$subject), \(cluster) {
+      c(
+        anova(own, permutations = 99, cluster = cluster, seed = seed)[[3]],
+        testSharedStructure(own, permutations = 99, cluster = cluster, seed = seed)$p.value
+      )
+    })
+  })
+  expect_true(all(rowSums(p[1:2, ] <= 0.05) >= 8))
+  expect_true(all(rowSums(p[3:4, ] <= 0.05) <= 4))
+})
+
+test_that("with cluster, effects between and within subjects are found", {
+  study <- repeated()
+  study$views$b[, 1:8] <- study$views$b[, 1:8] +
+    outer(study$sheet$visit, apply(study$views$b[, 1:8], 2, sd)) / 2
+  own <- scaled(study$views, 2, study$sheet[c("first", "visit")])
+  table <- anova(own, permutations = 199, cluster = ~subject, sampleData = study$sheet, seed = 1)
+  expect_true(all(table[[3]] <= 0.01))
+  expect_output(
+    print(table),
+    "between the 15 clusters: first\nCompared within the 15 clusters: visit"
+  )
+  shared <- testSharedStructure(own, cluster = study$sheet$subject, permutations = 199, seed = 1)
+  expect_lte(shared$p.value, 0.02)
+  expect_error(anova(own, cluster = study$sheet$subject, strata = ~visit), "more than one stratum")
+  expect_error(anova(own, cluster = rep(1, 60)), "all samples in one cluster")
+  expect_error(anova(own, cluster = c(NA, 2:60)), "`cluster` has no value for \"sample01\"")
+})
+
+test_that("the statistic of anova() is the evidence in the standard values", {
+  own <- scaled(study$views, 1, study$sheet["site"])
+  z <- qr.Q(qr(model.matrix(~site, study$sheet)))[, -1]
+  evidence <- sapply(c("a", "b"), \(view) {
+    y <- plain_standard(own, view)
+    y <- y * pmin(1, 2 * median(rowMeans(y^2)) / rowMeans(y^2))
+    r <- sum(crossprod(y, z)^2) / sum(z^2 * rowSums(y^2))
+    bounded <- max(r, 1 / 0.99)
+    (ncol(y) - 1) * (bounded - 1 - log(bounded) + (1 - 1 / bounded) * (r - bounded))
+  })
+  expect_equal(anova(own, permutations = 1)$Statistic, sum(evidence), tolerance = 1e-4)
+})

@@ -24,3 +24,22 @@ test_that("tidy(), glance() and vegan's scores() hold the estimates", {
   expect_identical(both$b, t(fit$paramEsts$b)[, 2, drop = FALSE])
   expect_identical(sapply(both, nrow), c(bp = 4L, b = 40L, species = 120L))
 })
+
+test_that("correlations are those of the standard values, in either model", {
+  for (scaleViews in c(FALSE, TRUE)) {
+    own <- ordinate(study$views, confounders = study$sheet[3], scaleViews = scaleViews)
+    expected <- lapply(c("a", "b"), \(view) cor(plain_standard(own, view), own$latentVars))
+    expect_equal(tidy(own, "loadings")$correlation, unlist(expected), tolerance = 1e-6)
+  }
+})
+
+test_that("a feature's unit does not make it a driver", {
+  before <- scaled(study$views)
+  correlations <- feature_correlations(before)$b
+  idle <- names(which.min(colSums(correlations^2)))
+  study$views$b[, idle] <- 1000 * study$views$b[, idle]
+  after <- scaled(study$views)
+  expect_identical(names(which.max(colSums(after$paramEsts$b^2))), idle)
+  expect_false(idle %in% plot(after, returnCoords = TRUE)$featureData$b$featNames)
+  expect_no_match(unlist(summary(after)$features[3:4]), idle)
+})

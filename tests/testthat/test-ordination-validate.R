@@ -17,3 +17,30 @@ test_that("it depends on the seed alone, and stops where the dimensions do", {
   expect_output(print(result), "in 3 folds chooses")
   expect_drawn(plot(result))
 })
+
+test_that("with cluster, dimensions that only tell subjects apart are not counted", {
+  study <- repeated()
+  quirks <- withr::with_seed(1, matrix(rnorm(15 * 30), 15))[study$sheet$subject, ]
+  study$views$b <- scale(study$views$b) + 2 * quirks
+  fit <- scaled(study$views)
+  expect_gt(crossValidate(fit, M = 8, seed = 1)$best, 5)
+  result <- crossValidate(
+    fit,
+    M = 8,
+    seed = 1,
+    cluster = ~subject,
+    sampleData = study$sheet,
+    n.cores = 1
+  )
+  expect_identical(result$best, 2L)
+  expect_identical(
+    crossValidate(fit, M = 8, seed = 1, cluster = study$sheet$subject, n.cores = 2),
+    result
+  )
+  expect_output(print(result), "5 folds of 15 clusters")
+  expect_error(crossValidate(fit, cluster = rep(1:3, 20)), "3 clusters, too few")
+
+  sheet <- cbind(study$sheet["first"], quirk = quirks[, 1])
+  constrained <- scaled(study$views, 2, sheet, confounders = study$sheet["visit"])
+  expect_identical(crossValidate(constrained, seed = 1, cluster = study$sheet$subject)$best, 1L)
+})

@@ -1,8 +1,9 @@
 //! The core's results, as lists. A view's list can be sent back, to `request::fitted`.
 
-use combiseq_ordination::fit::{Part, Snapshot};
+use combiseq_ordination::baseline::Noise;
+use combiseq_ordination::estimates::{Dimension, Ordination, Part, Snapshot};
 use combiseq_ordination::permutation::Test;
-use combiseq_ordination::{Dimension, Noise, Ordination};
+use combiseq_ordination::standard::Scaling;
 use extendr_api::prelude::*;
 use ndarray::{Array1, Array2, Array3};
 
@@ -10,6 +11,20 @@ use crate::convert::array_to_r;
 
 fn or_null<T: Into<Robj>>(value: Option<T>) -> Robj {
     value.map_or_else(|| ().into(), Into::into)
+}
+
+fn vector_or_null(values: &Option<Array1<f64>>) -> Robj {
+    or_null(values.as_ref().map(Array1::to_vec))
+}
+
+fn scaling(scaling: &Scaling) -> List {
+    list!(
+        levels = vector_or_null(&scaling.levels),
+        centres = scaling.centres.to_vec(),
+        coefficients = or_null(scaling.coefficients.as_ref().map(array_to_r)),
+        factors = scaling.factors.to_vec(),
+        typical = scaling.typical
+    )
 }
 
 /// The trend and the variances, of which one is `NULL`.
@@ -35,10 +50,10 @@ fn part(part: &Part) -> List {
     let (trend, variances) = noise(&part.noise);
     list!(
         loadings = part.loadings.to_vec(),
+        standard_loadings = vector_or_null(&part.standard_loadings),
         trend = trend,
         variances = variances,
         weight = part.weight,
-        dispersion = or_null(part.dispersion),
         information = part.information,
         explained = part.explained
     )
@@ -54,6 +69,8 @@ fn view(fit: &Ordination, index: usize) -> List {
         coefficients = or_null(baseline.coefficients.as_ref().map(array_to_r)),
         trend = trend,
         variances = variances,
+        points = vector_or_null(&baseline.trend_points),
+        scaling = or_null(fit.scalings.as_ref().map(|all| scaling(&all[index]))),
         weights = fit.weights[index].to_vec(),
         deviance = fit.deviances[index],
         parts = List::from_values(fit.dimensions.iter().map(|d| part(&d.views[index])))
@@ -106,9 +123,14 @@ pub fn ordination(fit: &Ordination) -> List {
     )
 }
 
-/// The degrees of freedom, the statistic and the p-value.
+/// The degrees of freedom, the statistic, the p-value, and whether clusters changed sign.
 pub fn test(test: Option<&Test>) -> Vec<f64> {
-    test.map_or(vec![0.0, f64::na(), f64::na()], |test| {
-        vec![test.df as f64, test.statistic, test.p_value]
+    test.map_or(vec![0.0, f64::na(), f64::na(), 0.0], |test| {
+        vec![
+            test.df as f64,
+            test.statistic,
+            test.p_value,
+            test.flipped.into(),
+        ]
     })
 }

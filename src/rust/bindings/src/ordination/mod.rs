@@ -5,12 +5,23 @@ mod request;
 mod views;
 
 use combiseq_compute::Interrupted;
-use combiseq_ordination::{cross_validation, fit, fitted, permutation};
+use combiseq_ordination::bootstrap::{self, Resamples};
+use combiseq_ordination::cross_validation::{self, Folds};
+use combiseq_ordination::{fit, fitted, permutation};
 use extendr_api::prelude::*;
 
-use crate::convert::{array_to_r, field, reply};
+use crate::convert::{Failure, array_to_r, malformed, matrix, reply};
 use crate::job;
 use request::Fields;
+
+impl From<permutation::Error> for Failure {
+    fn from(error: permutation::Error) -> Self {
+        match error {
+            permutation::Error::Interrupted => Interrupted.into(),
+            permutation::Error::Scheme(error) => error.into(),
+        }
+    }
+}
 
 #[extendr]
 fn ordinate(request: List, control: List) -> List {
@@ -29,8 +40,12 @@ fn ordinate(request: List, control: List) -> List {
 #[extendr]
 fn cross_validate(request: List, control: List) -> List {
     reply(|| {
-        let folds = (field(&request, "folds")?, request::seed(&request)?);
         let request = Fields::of(&request);
+        let folds = &Folds {
+            count: request.get("folds")?,
+            seed: request.get("seed")?,
+            clusters: request::clusters(&request)?,
+        };
         let views = request.lists("views")?;
         let (tables, settings) = (request::tables(&views)?, request::settings(&request)?);
         let covariates = request::covariates(&request)?;
@@ -39,6 +54,61 @@ fn cross_validate(request: List, control: List) -> List {
             cross_validation::cross_validate(&tables, covariates, &settings, folds, monitor)
         })?;
         Ok(array_to_r(&deviances))
+    })
+}
+
+#[extendr]
+fn bootstrap_ordination(request: List, control: List) -> List {
+    reply(|| {
+        let request = Fields::of(&request);
+        let (views, training) = (request.lists("views")?, request.lists("training")?);
+        let (tables, settings) = (request::tables(&views)?, request::settings(&request)?);
+        let (covariates, training) = (request::covariates(&request)?, request::fitted(&training)?);
+        let fit = (&training[..], request.matrix("scores")?);
+        let resamples = Resamples {
+            units: request::clusters(&request)?.ok_or_else(|| malformed("clusters"))?,
+            count: request.get("replicates")?,
+            seed: request.get("seed")?,
+        };
+        let found = job::run(&control, |monitor| {
+            bootstrap::bootstrap(
+                &tables,
+                covariates.as_ref(),
+                &settings,
+                fit,
+                &resamples,
+                monitor,
+            )
+        })?;
+        Ok(list!(
+            agreement = array_to_r(&found.agreement),
+            errors = List::from_values(found.errors.iter().map(array_to_r))
+        ))
+    })
+}
+
+#[extendr]
+fn feature_correlations(view: List, scores: Robj, control: List) -> List {
+    reply(|| {
+        let view = Fields::of(&view);
+        let (view, scores) = (request::fitted_view(&view)?, matrix(&scores)?);
+        let found = job::run(&control, |monitor| {
+            fitted::correlations(&view, scores, monitor)
+        })?;
+        Ok(array_to_r(&found))
+    })
+}
+
+/// The depths or effects of a view's samples, under a fit's baseline.
+#[extendr]
+fn sample_effects(view: List, control: List) -> List {
+    reply(|| {
+        let view = Fields::of(&view);
+        let view = request::fitted_view(&view)?;
+        let baseline = job::run(&control, |_| {
+            Ok::<_, Interrupted>(view.baseline.for_samples(view.values, view.confounders))
+        })?;
+        Ok(baseline.samples.to_vec())
     })
 }
 
@@ -112,6 +182,9 @@ extendr_module! {
     use views;
     fn ordinate;
     fn cross_validate;
+    fn bootstrap_ordination;
+    fn feature_correlations;
+    fn sample_effects;
     fn test_covariates;
     fn test_rv;
     fn place_samples;

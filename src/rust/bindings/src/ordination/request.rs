@@ -1,11 +1,12 @@
 //! The core's types, from the lists that `R/ordination-*.R` builds.
 
-use combiseq_ordination::fit::Part;
+use combiseq_ordination::baseline::{Baseline, Noise, Trend};
+use combiseq_ordination::estimates::Part;
 use combiseq_ordination::fitted::FittedView;
+use combiseq_ordination::input::{Covariates, Family, Settings, Table, TrendShape, Weighting};
 use combiseq_ordination::permutation::Shuffles;
-use combiseq_ordination::{
-    Baseline, Covariates, Family, Noise, Settings, Table, Trend, TrendShape, Weighting,
-};
+use combiseq_ordination::standard::Scaling;
+use combiseq_resampling::Groups;
 use extendr_api::prelude::*;
 use ndarray::{Array1, ArrayView2};
 
@@ -31,6 +32,15 @@ impl Fields {
 
     pub fn vector(&self, name: &str) -> Reply<Array1<f64>> {
         Ok(self.get::<Vec<f64>>(name)?.into())
+    }
+
+    /// What `read` makes of the element `name`, unless that is absent or `NULL`.
+    fn optional<T>(&self, name: &str, read: impl FnOnce() -> Reply<T>) -> Reply<Option<T>> {
+        (!self.get::<Robj>(name)?.is_null()).then(read).transpose()
+    }
+
+    fn optional_vector(&self, name: &str) -> Reply<Option<Array1<f64>>> {
+        self.optional(name, || self.vector(name))
     }
 
     pub fn optional_matrix(&self, name: &str) -> Reply<Option<ArrayView2<'_, f64>>> {
@@ -100,15 +110,18 @@ pub fn covariates(request: &Fields) -> Reply<Option<Covariates<'_>>> {
     design.map(|_| given_covariates(request)).transpose()
 }
 
-pub fn seed(request: &List) -> Reply<u64> {
-    Ok(u64::from(field::<i32>(request, "seed")? as u32))
+pub fn clusters(request: &Fields) -> Reply<Option<Groups>> {
+    request.optional("clusters", || {
+        Ok(Groups::new(positions(&request.get("clusters")?)?))
+    })
 }
 
 pub fn shuffles(request: &Fields) -> Reply<Shuffles> {
     Ok(Shuffles {
         strata: positions(&request.get("strata")?)?,
+        clusters: clusters(request)?,
         count: request.get("permutations")?,
-        seed: seed(&request.list)?,
+        seed: request.get("seed")?,
     })
 }
 
@@ -129,9 +142,22 @@ pub fn noise(owner: &Fields) -> Reply<Noise> {
     }))
 }
 
+fn scaling(scaling: &Fields) -> Reply<Scaling> {
+    Ok(Scaling {
+        levels: scaling.optional_vector("levels")?,
+        centres: scaling.vector("centres")?,
+        coefficients: scaling
+            .optional_matrix("coefficients")?
+            .map(|m| m.to_owned()),
+        factors: scaling.vector("factors")?,
+        typical: scaling.get("typical")?,
+    })
+}
+
 fn part(part: &Fields) -> Reply<Part> {
     Ok(Part {
         loadings: part.vector("loadings")?,
+        standard_loadings: part.optional_vector("standard_loadings")?,
         noise: noise(part)?,
         weight: part.get("weight")?,
         dispersion: part.get("dispersion")?,
@@ -144,7 +170,7 @@ pub fn fitted(views: &[Fields]) -> Reply<Vec<FittedView<'_>>> {
     views.iter().map(fitted_view).collect()
 }
 
-fn fitted_view(view: &Fields) -> Reply<FittedView<'_>> {
+pub fn fitted_view(view: &Fields) -> Reply<FittedView<'_>> {
     Ok(FittedView {
         values: view.matrix("values")?,
         confounders: view.optional_matrix("confounders")?,
@@ -154,7 +180,9 @@ fn fitted_view(view: &Fields) -> Reply<FittedView<'_>> {
             feature_weights: view.vector("feature_weights")?,
             coefficients: view.optional_matrix("coefficients")?.map(|m| m.to_owned()),
             noise: noise(view)?,
+            trend_points: None,
         },
+        scaling: view.optional("scaling", || scaling(&Fields::of(&view.get("scaling")?)))?,
         parts: view
             .lists("parts")?
             .iter()

@@ -8,30 +8,8 @@ use rayon::prelude::*;
 
 /// The cells of one task. A table of no more is done on the caller's thread, without a pool.
 pub const TASK_CELLS: usize = 1 << 18;
-
-/// One of R's numbers.
-pub trait Value: Copy + Sync {
-    /// NaN if it is missing.
-    fn get(self) -> f64;
-}
-
-impl Value for f64 {
-    #[inline(always)]
-    fn get(self) -> f64 {
-        self
-    }
-}
-
-impl Value for i32 {
-    #[inline(always)]
-    fn get(self) -> f64 {
-        if self == i32::MIN {
-            f64::NAN
-        } else {
-            self.into()
-        }
-    }
-}
+/// The least skewness that calls for logarithms.
+const SKEWED: f64 = 0.5;
 
 /// What the observed cells of a table are like.
 pub struct Survey {
@@ -44,13 +22,21 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(values: &[impl Value], rows: usize) -> Self {
+    /// `get` gives a cell as a number, and NaN if it is missing.
+    pub fn of<T: Copy + Sync>(
+        values: &[T],
+        rows: usize,
+        get: impl Fn(T) -> f64 + Copy + Send,
+    ) -> Self {
         let middle = values.len() / rows / 2 * rows;
         if values.len() <= TASK_CELLS || middle == 0 {
-            return dispatch!(simd::level(), simd => Self::of_block(simd, values, rows));
+            return dispatch!(simd::level(), simd => Self::of_block(simd, values, rows, get));
         }
         let (left, right) = values.split_at(middle);
-        let (mut all, right) = rayon::join(|| Self::of(left, rows), || Self::of(right, rows));
+        let (mut all, right) = rayon::join(
+            move || Self::of(left, rows, get),
+            move || Self::of(right, rows, get),
+        );
         (all.least, all.most) = (all.least.min(right.least), all.most.max(right.most));
         for (sums, more) in all.rows.iter_mut().zip(right.rows) {
             sums.iter_mut().zip(more).for_each(|(sum, x)| *sum += x);
@@ -60,7 +46,12 @@ impl Survey {
     }
 
     #[inline(always)]
-    fn of_block<S: Simd>(simd: S, values: &[impl Value], rows: usize) -> Self {
+    fn of_block<S: Simd, T: Copy>(
+        simd: S,
+        values: &[T],
+        rows: usize,
+        get: impl Fn(T) -> f64,
+    ) -> Self {
         let lanes = S::f64s::LEN;
         let [zero, one] = [S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0)];
         let (mut least, mut most) = (zero + f64::INFINITY, zero - f64::INFINITY);
@@ -68,7 +59,7 @@ impl Survey {
             [0.0, 0.0, f64::NAN].map(|x| vec![x; rows.next_multiple_of(lanes)]);
         let mut columns = Vec::with_capacity(values.len() / rows);
         for column in values.chunks_exact(rows) {
-            (padded.iter_mut().zip(column)).for_each(|(slot, x)| *slot = x.get());
+            (padded.iter_mut().zip(column)).for_each(|(slot, &x)| *slot = get(x));
             let mut sums = [zero; 3];
             let by_row = totals
                 .chunks_exact_mut(lanes)
@@ -101,6 +92,46 @@ impl Survey {
     }
 }
 
+/// What a column's positive values are like.
+pub struct Shape {
+    /// NaN if there is none.
+    pub least: f64,
+    /// Whether they are skewed and their logarithms much less so, if there are enough to tell.
+    pub skewed: Option<bool>,
+}
+
+impl Shape {
+    pub fn of_columns(values: &[f64], rows: usize) -> Vec<Self> {
+        match values.len() <= TASK_CELLS {
+            true => values.chunks(rows).map(Self::of).collect(),
+            false => values.par_chunks(rows).map(Self::of).collect(),
+        }
+    }
+
+    fn of(column: &[f64]) -> Self {
+        let mut positive = column.to_vec();
+        positive.retain(|&x| x > 0.0);
+        let raw = skewness(&positive);
+        let logged = || skewness(&positive.iter().map(|x| x.ln()).collect::<Vec<_>>());
+        Self {
+            least: positive.iter().copied().fold(f64::NAN, f64::min),
+            skewed: (!raw.is_nan()).then(|| raw > SKEWED && logged() < raw / 2.0),
+        }
+    }
+}
+
+fn skewness(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let add =
+        |(squares, cubes), x: &f64| (squares + (x - mean).powi(2), cubes + (x - mean).powi(3));
+    let (squares, cubes): (f64, f64) = values.iter().fold((0.0, 0.0), add);
+    match values.len() {
+        0..5 => f64::NAN,
+        _ => count.sqrt() * cubes / squares.powf(1.5),
+    }
+}
+
 /// Lets `fill(j, column)` write each column of `values`.
 pub fn fill_columns(values: &mut [f64], rows: usize, fill: impl Fn(usize, &mut [f64]) + Sync) {
     let each = |(j, column)| fill(j, column);
@@ -125,7 +156,11 @@ mod tests {
             }
         };
         let values: Vec<_> = (0..37 * 20_000).map(cell).collect();
-        let survey = Survey::of(&values, 37);
+        let survey = Survey::of(
+            &values,
+            37,
+            |x| if x == i32::MIN { f64::NAN } else { x.into() },
+        );
         let plain = |cells: Vec<&i32>| {
             let seen: Vec<_> = cells.into_iter().filter(|&&x| x != i32::MIN).collect();
             let zeros = seen.iter().filter(|&&&x| x == 0).count();

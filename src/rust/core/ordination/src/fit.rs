@@ -4,145 +4,23 @@ use std::ops::Range;
 
 use combiseq_compute::{Interrupted, Monitor};
 use fearless_simd::prelude::*;
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::Array1;
 
-use crate::baseline::{Baseline, Noise, Trend, TrendShape, precisions};
+use crate::axes::find_axes;
+use crate::baseline::{Baseline, Noise, Trend, precisions};
 use crate::cells::Cells;
-use crate::linear::{Restrictions, largest_magnitude};
+use crate::estimates::{Dimension, Ordination, Part, Snapshot};
+use crate::input::{Covariates, Family, Settings, Table, Weighting};
 use crate::progress::{self, Allowance};
-pub use crate::solver::Snapshot;
-use crate::solver::{
-    Climb, Member, Problem, STEPS_PER_ITERATION, ScoreSpace, align_incomplete, solve,
-};
+use crate::restrictions::Restrictions;
+use crate::solver::{Climb, Member, Problem, ScoreSpace, align_incomplete, solve};
+use crate::standard::Scaling;
 use crate::sums::column_sums;
 use crate::view::{Precision, View};
 
 const MAX_TREND_REFITS: usize = 200;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Family {
-    Counts(TrendShape),
-    Gaussian,
-}
-
-/// The weights in the restrictions on a view's loadings.
-#[derive(Clone, Copy, Debug)]
-pub enum Weighting {
-    /// Each feature's share of the view's total.
-    Marginal,
-    Uniform,
-}
-
-/// One view's data. All views have the same samples, in the same order.
-#[derive(Clone)]
-pub struct Table<'a> {
-    pub values: ArrayView2<'a, f64>,
-    pub family: Family,
-    pub weighting: Weighting,
-    /// A design whose first column is the intercept.
-    pub confounders: Option<Array2<f64>>,
-    /// Fits a count view's confounders through the softmax.
-    pub joint_confounders: bool,
-}
-
-impl Table<'_> {
-    pub(crate) fn cells(&self) -> Cells {
-        Cells::copy(self.values, |_, _| true)
-    }
-
-    pub(crate) fn view(&self, cells: Cells, baseline: &Baseline) -> View {
-        View::new(cells, baseline, self.confounders.as_ref().map(Array2::view))
-    }
-}
-
-/// What constrains the scores.
-pub struct Covariates<'a> {
-    pub design: ArrayView2<'a, f64>,
-    /// The columns of each covariate in turn: one for a number, and one for each level of a factor.
-    pub widths: Vec<usize>,
-}
-
-impl Covariates<'_> {
-    pub(crate) fn terms(&self) -> impl Iterator<Item = Range<usize>> {
-        self.widths.iter().scan(0, |end, width| {
-            *end += width;
-            Some(*end - width..*end)
-        })
-    }
-}
-
-#[derive(Clone)]
-pub struct Settings {
-    /// Fewer are fitted if the covariates have no more.
-    pub dimensions: usize,
-    pub max_iterations: usize,
-    /// The relative error that is allowed in scores and loadings.
-    pub tolerance: f64,
-    pub scale_views: bool,
-    pub refit_trend: bool,
-    pub bias_reduction: bool,
-    pub record: bool,
-    /// Scores to start from in each dimension, besides the usual ones.
-    pub further_starts: Vec<Array1<f64>>,
-}
-
-pub struct Ordination {
-    pub baselines: Vec<Baseline>,
-    /// For each view, the weights in the restrictions on its loadings.
-    pub weights: Vec<Array1<f64>>,
-    /// For each view, the quasi-deviance around its baseline.
-    pub deviances: Vec<f64>,
-    /// For each view, which samples it has.
-    pub present: Vec<Vec<bool>>,
-    pub dimensions: Vec<Dimension>,
-}
-
-pub struct Dimension {
-    pub scores: Array1<f64>,
-    pub gradient: Option<Array1<f64>>,
-    pub views: Vec<Part>,
-    pub objective: f64,
-    pub iterations: usize,
-    pub converged: bool,
-    pub history: Vec<Snapshot>,
-}
-
-/// A view's part in a dimension.
-#[derive(Clone)]
-pub struct Part {
-    pub loadings: Array1<f64>,
-    /// The noise that the scores' equation assumes.
-    pub noise: Noise,
-    /// The view's weight in that equation.
-    pub weight: f64,
-    /// The typical sample's dispersion, if samples are weighted by theirs.
-    pub dispersion: Option<f64>,
-    /// The Fisher information on all scores.
-    pub information: f64,
-    /// The fall in quasi-deviance, under the baseline's noise.
-    pub explained: f64,
-}
-
-impl Part {
-    /// Readies `view` for this dimension's equations, and returns each sample's weight in them.
-    pub(crate) fn prepare(&self, view: &mut View) -> Array1<f64> {
-        view.set_noise(&self.noise);
-        match self.dispersion {
-            Some(_) => view.sample_precisions(&view.observed(), self.dispersion).0 * self.weight,
-            None => Array1::from_elem(view.samples(), self.weight),
-        }
-    }
-}
-
-/// A fit on its way: the views with what the dimensions so far leave of them.
-pub(crate) struct Model<'a> {
-    families: Vec<Family>,
-    pub settings: &'a Settings,
-    pub members: Vec<Member>,
-    dispersions: Vec<Option<f64>>,
-    allowance: Allowance,
-    pub fit: Ordination,
-}
+/// A quasi-deviance that only rounding keeps from zero.
+const EXACT: f64 = 1e-4;
 
 pub fn ordinate(
     tables: &[Table],
@@ -150,26 +28,79 @@ pub fn ordinate(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Ordination, Interrupted> {
-    monitor.expect(settings.dimensions as u64 * progress::DIMENSION);
-    let mut model = Model::new(tables, |_, table| table.cells(), settings, monitor)?;
-    model.add_dimensions(covariates, monitor)?;
+    expect(1, settings, monitor);
+    ordinate_cells(
+        tables,
+        |_, table| table.cells(),
+        covariates,
+        settings,
+        monitor,
+    )
+}
+
+/// Tells the monitor of so many `fits` to come.
+pub(crate) fn expect(fits: u64, settings: &Settings, monitor: &Monitor) {
+    monitor.expect(fits * (progress::BASELINE + settings.dimensions as u64 * progress::DIMENSION));
+}
+
+/// Fits `cells(index, table)` in place of each table's values.
+pub(crate) fn ordinate_cells(
+    tables: &[Table],
+    cells: impl Fn(usize, &Table) -> Cells,
+    covariates: Option<&Covariates>,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Ordination, Interrupted> {
+    let (mut data, mut baselines, mut standardised) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, table) in tables.iter().enumerate() {
+        let cells = cells(index, table);
+        let baseline = Baseline::fit(&cells, table, settings, monitor)?;
+        if settings.scale_views {
+            standardised.push(Scaling::fit(&cells, &baseline, table.design(), monitor)?);
+        }
+        data.push(cells);
+        baselines.push(baseline);
+    }
+    monitor.advance(progress::BASELINE);
+    if !settings.scale_views {
+        let mut model = Model::new(tables, data, baselines, settings);
+        model.fit.deviances = model
+            .members
+            .iter()
+            .map(|m| m.view.deviances().sum())
+            .collect();
+        while model.fit.dimensions.len() < settings.dimensions
+            && model.add_root(covariates, monitor)?
+        {}
+        return Ok(model.fit);
+    }
+    let (scalings, standards) = standardised.into_iter().unzip();
+    let (deviances, axes) = find_axes(standards, covariates, settings, monitor)?;
+    let mut model = Model::new(tables, data, baselines, settings);
+    (model.fit.scalings, model.fit.deviances) = (Some(scalings), deviances);
+    for axis in axes {
+        model.follow(axis, monitor)?;
+    }
     Ok(model.fit)
 }
 
+/// A fit on its way: the views with what the dimensions so far leave of them.
+struct Model<'a> {
+    families: Vec<Family>,
+    settings: &'a Settings,
+    members: Vec<Member>,
+    allowance: Allowance,
+    fit: Ordination,
+}
+
 impl<'a> Model<'a> {
-    /// Fits the baseline of each table to `cells(index, table)`.
-    pub fn new(
+    fn new(
         tables: &[Table],
-        cells: impl Fn(usize, &Table) -> Cells,
+        data: Vec<Cells>,
+        baselines: Vec<Baseline>,
         settings: &'a Settings,
-        monitor: &Monitor,
-    ) -> Result<Self, Interrupted> {
-        let (mut members, mut baselines) = (Vec::new(), Vec::new());
-        let work = progress::BASELINE / tables.len() as u64;
-        monitor.expect(work * tables.len() as u64);
-        for (index, table) in tables.iter().enumerate() {
-            let cells = cells(index, table);
-            let baseline = Baseline::fit(&cells, table, settings, monitor)?;
+    ) -> Self {
+        let member = |((table, cells), baseline): ((&Table, Cells), &Baseline)| {
             let weights = match (&baseline.noise, table.weighting) {
                 (Noise::Variances(variances), _) if settings.scale_views => precisions(variances),
                 (_, Weighting::Uniform) => Array1::ones(cells.columns),
@@ -181,133 +112,166 @@ impl<'a> Model<'a> {
             };
             let squared_norm = (!settings.scale_views).then_some(1.0);
             let restrictions = Restrictions::new(weights, squared_norm).centred();
-            members.push(Member::new(table.view(cells, &baseline), restrictions));
-            baselines.push(baseline);
-            monitor.advance(work);
-        }
+            Member::new(View::new(cells, baseline, table.design()), restrictions)
+        };
+        let members: Vec<_> = tables
+            .iter()
+            .zip(data)
+            .zip(&baselines)
+            .map(member)
+            .collect();
+        let present = |m: &Member| (0..m.view.samples()).map(|i| m.view.has(i)).collect();
         let fit = Ordination {
             baselines,
+            scalings: None,
             weights: members
                 .iter()
                 .map(|m| m.restrictions.weights.clone())
                 .collect(),
-            deviances: members.iter().map(|m| m.view.deviances().sum()).collect(),
-            present: members
-                .iter()
-                .map(|m| (0..m.view.samples()).map(|i| m.view.has(i)).collect())
-                .collect(),
+            deviances: Vec::new(),
+            present: members.iter().map(present).collect(),
             dimensions: Vec::new(),
         };
-        Ok(Self {
+        Self {
             families: tables.iter().map(|table| table.family).collect(),
             settings,
-            dispersions: vec![None; members.len()],
             members,
             allowance: Allowance::default(),
             fit,
-        })
+        }
     }
 
-    pub fn problem<'b>(&'b self, space: &'b ScoreSpace) -> Problem<'b> {
+    fn problem<'b>(&'b self, views: Range<usize>, space: &'b ScoreSpace) -> Problem<'b> {
         Problem {
-            members: &self.members,
+            members: &self.members[views],
             space,
             allowance: &self.allowance,
             scale_views: self.settings.scale_views,
         }
     }
 
-    /// Readies the views for the next dimension, and weighs their samples if they are scaled.
-    pub fn prepare(&mut self) {
-        for member in &mut self.members {
-            if let View::Gaussian(view) = &mut member.view {
-                view.narrow();
-            }
-        }
-        if self.settings.scale_views {
-            let members = self.members.iter_mut();
-            self.dispersions = members.map(|member| Some(member.weigh_samples())).collect();
-        }
-    }
-
-    /// Fits the dimensions that are wanted, or as many as there is room for.
-    pub fn add_dimensions(
+    /// Adds a dimension of the published model. Returns whether there was room for one.
+    fn add_root(
         &mut self,
         covariates: Option<&Covariates>,
         monitor: &Monitor,
-    ) -> Result<(), Interrupted> {
-        for _ in 0..self.settings.dimensions {
-            self.allowance.renew();
-            let Some(dimension) = self.next_dimension(covariates, monitor)? else {
-                break;
-            };
-            self.fit.dimensions.push(dimension);
-            self.allowance.spend(progress::DIMENSION, monitor);
-        }
-        Ok(())
-    }
-
-    fn next_dimension(
-        &mut self,
-        covariates: Option<&Covariates>,
-        monitor: &Monitor,
-    ) -> Result<Option<Dimension>, Interrupted> {
-        let (settings, earlier) = (self.settings, self.fit.dimensions.iter());
-        let samples = self.members[0].view.samples();
-        let space = match covariates {
-            Some(covariates) => {
-                ScoreSpace::constrained(covariates, earlier.flat_map(|d| &d.gradient))
-            }
-            None => ScoreSpace::free(samples, earlier.map(|d| &d.scores), settings.scale_views),
-        };
+    ) -> Result<bool, Interrupted> {
+        let (settings, all) = (self.settings, 0..self.members.len());
+        let earlier = self.fit.dimensions.iter().map(|d| (&d.scores, &d.gradient));
+        let space = ScoreSpace::next(self.members[0].view.samples(), covariates, earlier, false);
         let loadings = self.members.iter().map(|member| &member.restrictions);
         if loadings
             .chain([&space.restrictions])
             .any(|r| r.freedom() == 0)
         {
-            return Ok(None);
+            return Ok(false);
         }
-        self.prepare();
-        let mut climb = solve(
-            &self.problem(&space),
-            &settings.further_starts,
-            settings,
-            monitor,
-        )?;
-        let mut settled =
-            !settings.refit_trend || self.refit_trends(&mut climb, &space, monitor)?;
-
-        let problem = self.problem(&space);
-        if covariates.is_none() && !settings.scale_views {
+        self.allowance.renew();
+        self.members
+            .iter_mut()
+            .for_each(|member| member.view.narrow());
+        let problem = self.problem(all.clone(), &space);
+        let mut climb = solve(&problem, &settings.further_starts, settings, monitor)?;
+        let mut settled = self.refit_trends(all.clone(), &mut climb, &space, monitor)?;
+        let problem = self.problem(all, &space);
+        if covariates.is_none() {
             settled &= align_incomplete(&problem, &mut climb.point, settings, monitor)?;
         }
-        let last = climb.snapshot(&problem);
-        let mut dimension = Dimension {
-            gradient: space.gradient(problem.parameters(&climb.point)),
-            scores: climb.point.scores.clone(),
-            views: Vec::new(),
-            objective: climb.point.objective,
-            iterations: climb.steps.div_ceil(STEPS_PER_ITERATION),
-            converged: settled && climb.converged(settings),
-            history: climb.history.take().unwrap_or_default(),
-        };
-        dimension.history.extend(settings.record.then_some(last));
-        let point = climb.point;
-        for (index, loadings) in point.loadings.into_iter().enumerate() {
-            let part = self.absorb(index, &point.scores, loadings, point.view_weights[index]);
-            dimension.views.push(part);
+        let mut dimension = climb.dimension(&problem, settings);
+        dimension.converged &= settled;
+        for (index, loadings) in climb.point.loadings.into_iter().enumerate() {
+            let scores = &dimension.scores;
+            let noise = self.noise_with(index, scores, &loadings);
+            let Member {
+                view, restrictions, ..
+            } = &mut self.members[index];
+            view.set_noise(&noise);
+            let information = view.information(scores, &loadings).sum();
+            view.set_noise(&self.fit.baselines[index].noise);
+            let explained = view.absorb(scores, &loadings);
+            view.set_noise(&noise);
+            restrictions.exclude(loadings.clone());
+            dimension.views.push(Part {
+                loadings,
+                standard_loadings: None,
+                noise,
+                weight: 1.0,
+                dispersion: None,
+                information,
+                explained,
+            });
         }
-        dimension.orient();
-        Ok(Some(dimension))
+        self.keep(dimension);
+        self.allowance.spend(progress::DIMENSION, monitor);
+        Ok(true)
     }
 
-    /// Fits the trends and the dimension in turn. Returns whether they came to rest.
+    /// Adds a dimension that the standard values have given: with its scores held, each view gets
+    /// the loadings of its own model.
+    fn follow(&mut self, mut dimension: Dimension, monitor: &Monitor) -> Result<(), Interrupted> {
+        let (settings, space) = (self.settings, ScoreSpace::held(dimension.scores.clone()));
+        let mut paths = Vec::new();
+        for index in 0..self.members.len() {
+            let member = &mut self.members[index];
+            member.sample_weights = member.view.sample_precisions(None);
+            let problem = self.problem(index..index + 1, &space);
+            let mut climb = Climb::new(problem.start(dimension.scores.view()), settings.record);
+            // Gaussian loadings are exact from the start, and so are those of nothing to explain.
+            let view = &self.members[index].view;
+            if matches!(view, View::Counts(counts) if counts.deviances().sum() > EXACT) {
+                climb.finish(&problem, settings, monitor)?;
+                let settled = self.refit_trends(index..index + 1, &mut climb, &space, monitor)?;
+                dimension.converged &= settled && climb.converged(settings);
+            }
+            let own = climb.dimension(&self.problem(index..index + 1, &space), settings);
+            dimension.iterations = dimension.iterations.max(own.iterations);
+            paths.push(own.history);
+
+            let loadings = climb.point.loadings.swap_remove(0);
+            let noise = self.noise_with(index, &dimension.scores, &loadings);
+            let view = &mut self.members[index].view;
+            view.absorb(&dimension.scores, &loadings);
+            view.set_noise(&noise);
+            let part = &mut dimension.views[index];
+            part.standard_loadings = Some(std::mem::replace(&mut part.loadings, loadings));
+            part.noise = noise;
+        }
+        if settings.record {
+            dimension.history = side_by_side(&dimension.history, &paths, dimension.iterations);
+        }
+        self.keep(dimension);
+        Ok(())
+    }
+
+    fn keep(&mut self, mut dimension: Dimension) {
+        dimension.orient();
+        self.fit.dimensions.push(dimension);
+    }
+
+    /// A view's noise around a dimension that it has not yet absorbed.
+    fn noise_with(&self, index: usize, scores: &Array1<f64>, loadings: &Array1<f64>) -> Noise {
+        match &self.members[index].view {
+            View::Counts(view) => Noise::Trend(view.trend.clone()),
+            View::Gaussian(view) => {
+                let regression =
+                    view.regress(scores, &Array1::ones(scores.len()), Precision::Double);
+                Noise::Variances(view.variances_with(&regression, loadings))
+            }
+        }
+    }
+
+    /// Fits the trends of some `views` and the dimension in turn, if that is wanted. Returns
+    /// whether they came to rest.
     fn refit_trends(
         &mut self,
+        views: Range<usize>,
         climb: &mut Climb,
         space: &ScoreSpace,
         monitor: &Monitor,
     ) -> Result<bool, Interrupted> {
+        if !self.settings.refit_trend {
+            return Ok(true);
+        }
         let (mut rough, mut distance) = (self.settings.clone(), 1.0_f64);
         let spent = self.fit.dimensions.len() + 2;
         let mut variances = vec![None; self.members.len()];
@@ -315,20 +279,21 @@ impl<'a> Model<'a> {
         // and the dimension chase each other round.
         let mut pace = 1.0;
         for _ in 0..MAX_TREND_REFITS {
-            for (index, member) in self.members.iter_mut().enumerate() {
+            for (index, loadings) in views.clone().zip(&climb.point.loadings) {
                 if let (View::Counts(view), Family::Counts(shape)) =
-                    (&mut member.view, self.families[index])
+                    (&mut self.members[index].view, self.families[index])
                 {
-                    let point = &climb.point;
-                    let new = view.variances_with(&point.scores, &point.loadings[index], spent);
+                    let new = view.variances_with(&climb.point.scores, loadings, spent);
                     let held: &mut Array1<f64> = variances[index].get_or_insert(new.clone());
                     *held = held.powf(1.0 - pace) * new.powf(pace);
                     let abundances = self.fit.baselines[index].features.exp();
                     view.set_trend(Trend::fit(&abundances, held, shape));
                 }
             }
-            self.prepare();
-            let (problem, before) = (self.problem(space), climb.point.unknowns.clone());
+            let (problem, before) = (
+                self.problem(views.clone(), space),
+                climb.point.unknowns.clone(),
+            );
             climb.resume(&problem);
             // There is no use in being exact while the trends still move.
             rough.tolerance = self.settings.tolerance.max(distance) * pace;
@@ -342,68 +307,20 @@ impl<'a> Model<'a> {
         }
         Ok(false)
     }
-
-    /// Adds a dimension to one view, and says what part the view had in it.
-    fn absorb(
-        &mut self,
-        index: usize,
-        scores: &Array1<f64>,
-        loadings: Array1<f64>,
-        weight: f64,
-    ) -> Part {
-        let member = &mut self.members[index];
-        let view = &mut member.view;
-        let before = view.noise();
-        let after = match view {
-            View::Counts(_) => before.clone(),
-            View::Gaussian(view) => {
-                let regression =
-                    view.regress(scores, &Array1::ones(scores.len()), Precision::Double);
-                Noise::Variances(view.variances_with(&regression, &loadings))
-            }
-        };
-        let noise = if self.settings.scale_views {
-            &before
-        } else {
-            &after
-        };
-        view.set_noise(noise);
-        let information = weight
-            * view
-                .information(scores, &loadings)
-                .dot(&member.sample_weights);
-        view.set_noise(&self.fit.baselines[index].noise);
-        let explained = view.absorb(scores, &loadings);
-        view.set_noise(&after);
-        member.restrictions.exclude(loadings.clone());
-        Part {
-            loadings,
-            noise: noise.clone(),
-            weight,
-            dispersion: self.dispersions[index],
-            information,
-            explained,
-        }
-    }
 }
 
-impl Dimension {
-    /// Puts the sample furthest from the origin on the positive side. If both sides reach as far,
-    /// as with one factor of two levels, the furthest feature of the first view decides.
-    fn orient(&mut self) {
-        let lean = |values: &Array1<f64>| {
-            let (least, most) = values.fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
-            (least + most) / largest_magnitude(values.view())
-        };
-        let leans = [lean(&self.scores), lean(&self.views[0].loadings)];
-        if leans.into_iter().find(|lean| lean.abs() > 1e-9) >= Some(0.0) {
-            return;
-        }
-        let history = self.history.iter_mut();
-        let history = history.flat_map(|past| past.loadings.iter_mut().chain([&mut past.latent]));
-        let loadings = self.views.iter_mut().map(|part| &mut part.loadings);
-        let all = history.chain(loadings).chain(&mut self.gradient);
-        all.chain([&mut self.scores])
-            .for_each(|values| *values *= -1.0);
+/// One history, from that of the scores and that of each view's loadings. One that ended sooner
+/// keeps its last estimates.
+fn side_by_side(scores: &[Snapshot], views: &[Vec<Snapshot>], iterations: usize) -> Vec<Snapshot> {
+    fn at(history: &[Snapshot], iteration: usize) -> &Snapshot {
+        &history[iteration.min(history.len() - 1)]
     }
+    let snapshot = |k| Snapshot {
+        latent: at(scores, k).latent.clone(),
+        loadings: views
+            .iter()
+            .map(|own| at(own, k).loadings[0].clone())
+            .collect(),
+    };
+    (0..iterations.max(1)).map(snapshot).collect()
 }

@@ -1,13 +1,18 @@
-//! Uses of a finished fit: placing new samples, and the influence of each observation.
+//! Uses of a finished fit: placing new samples, each feature's correlations, and the influence of
+//! each observation.
 
 use combiseq_compute::{Interrupted, Monitor};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::baseline::Baseline;
 use crate::cells::Cells;
-use crate::fit::{Covariates, Part};
-use crate::linear::{Curvature, inverse};
+use crate::estimates::{Ordination, Part};
+use crate::input::Covariates;
+use crate::linear::inverse;
+use crate::restrictions::Curvature;
 use crate::solver::{ScoreSpace, best_scores};
+use crate::standard::Scaling;
+use crate::sums::{column_sums, one};
 use crate::view::{Equation, Held, Precision, View};
 
 /// One view of some samples, with what a fit found for it.
@@ -16,26 +21,118 @@ pub struct FittedView<'a> {
     pub confounders: Option<ArrayView2<'a, f64>>,
     /// Its `samples` are the depths or effects of these samples.
     pub baseline: Baseline,
+    /// If there is one, the view's standard values place the samples.
+    pub scaling: Option<Scaling>,
     pub parts: Vec<Part>,
+}
+
+impl<'a> FittedView<'a> {
+    pub(crate) fn of(
+        fit: &Ordination,
+        index: usize,
+        values: ArrayView2<'a, f64>,
+        confounders: Option<ArrayView2<'a, f64>>,
+    ) -> Self {
+        Self {
+            values,
+            confounders,
+            baseline: fit.baselines[index].clone(),
+            scaling: fit.scalings.as_ref().map(|all| all[index].clone()),
+            parts: fit
+                .dimensions
+                .iter()
+                .map(|d| d.views[index].clone())
+                .collect(),
+        }
+    }
+
+    /// As [`Self::of`], for samples that were not in the fit.
+    pub(crate) fn of_new(
+        fit: &Ordination,
+        index: usize,
+        values: ArrayView2<'a, f64>,
+        confounders: Option<ArrayView2<'a, f64>>,
+    ) -> Self {
+        Self {
+            baseline: fit.baselines[index].for_samples(values, confounders),
+            ..Self::of(fit, index, values, confounders)
+        }
+    }
+
+    /// The view that places the samples, and their weights in it.
+    fn placing(&self) -> (View, Array1<f64>) {
+        let cells = Cells::copy(self.values, |_, _| true);
+        let Some(scaling) = &self.scaling else {
+            let equal = Array1::ones(cells.rows);
+            return (View::new(cells, &self.baseline, self.confounders), equal);
+        };
+        let standard = scaling.apply(&cells, &self.baseline, self.confounders);
+        (
+            View::standard(standard.values, standard.spent),
+            standard.weights,
+        )
+    }
+
+    fn placing_loadings(&self, dimension: usize) -> &Array1<f64> {
+        let part = &self.parts[dimension];
+        part.standard_loadings.as_ref().unwrap_or(&part.loadings)
+    }
+}
+
+/// By dimension and feature, the correlation of the view's standard values with the `scores`. It is
+/// 0 for a feature that does not vary.
+pub fn correlations(
+    view: &FittedView,
+    scores: ArrayView2<f64>,
+    monitor: &Monitor,
+) -> Result<Array2<f64>, Interrupted> {
+    let (cells, baseline) = (Cells::copy(view.values, |_, _| true), &view.baseline);
+    let values = match &view.scaling {
+        Some(scaling) => scaling.apply(&cells, baseline, view.confounders).values,
+        None => {
+            Scaling::fit(&cells, baseline, view.confounders, monitor)?
+                .1
+                .values
+        }
+    };
+    let [count, total, squares] = column_sums!(values, [], [], |x, [], []| [one(x), x, x * x]);
+    let spread = squares - total.pow2() / &count;
+    let mut found = Array2::zeros((scores.ncols(), values.columns));
+    for (mut row, scores) in found.rows_mut().into_iter().zip(scores.columns()) {
+        let [products, sums, own] = column_sums!(values, [&scores.to_owned()], [], |x, [z], []| [
+            x * z,
+            z,
+            z * z
+        ]);
+        let scale = ((own - sums.pow2() / &count) * &spread).sqrt();
+        row.assign(&((products - sums * &total / &count) / scale));
+    }
+    Ok(found.mapv_into(|r| {
+        if r.is_finite() {
+            r.clamp(-1.0, 1.0)
+        } else {
+            0.0
+        }
+    }))
 }
 
 /// The views, as the dimensions are added to them one by one.
 struct Replay<'a, 'b> {
     fitted: &'a [FittedView<'b>],
     views: Vec<View>,
+    /// For each view, its samples' weights: in any dimension, and in the present one.
+    standing: Vec<Array1<f64>>,
     weights: Vec<Array1<f64>>,
     dimension: usize,
 }
 
 impl<'a, 'b> Replay<'a, 'b> {
     fn new(fitted: &'a [FittedView<'b>]) -> Self {
-        let view = |view: &FittedView| {
-            let cells = Cells::copy(view.values, |_, _| true);
-            View::new(cells, &view.baseline, view.confounders)
-        };
+        let (views, standing) = fitted.iter().map(FittedView::placing).unzip();
         let mut replay = Self {
             fitted,
-            views: fitted.iter().map(view).collect(),
+            views,
+            standing,
             weights: Vec::new(),
             dimension: 0,
         };
@@ -43,18 +140,28 @@ impl<'a, 'b> Replay<'a, 'b> {
         replay
     }
 
+    /// Readies the views for the present dimension's equations.
     fn prepare(&mut self) {
-        let parts = self
-            .fitted
-            .iter()
-            .flat_map(|view| view.parts.get(self.dimension));
-        let views = parts.zip(&mut self.views);
-        self.weights = views.map(|(part, view)| part.prepare(view)).collect();
+        self.weights.clear();
+        for ((fitted, view), standing) in
+            self.fitted.iter().zip(&mut self.views).zip(&self.standing)
+        {
+            let Some(part) = fitted.parts.get(self.dimension) else {
+                return;
+            };
+            if fitted.scaling.is_none() {
+                view.set_noise(&part.noise);
+            }
+            self.weights.push(match part.dispersion {
+                Some(_) => view.sample_precisions(part.dispersion) * part.weight,
+                None => standing * part.weight,
+            });
+        }
     }
 
     fn absorb(&mut self, scores: &Array1<f64>) {
         for (view, fitted) in self.views.iter_mut().zip(self.fitted) {
-            view.absorb(scores, &fitted.parts[self.dimension].loadings);
+            view.absorb(scores, fitted.placing_loadings(self.dimension));
         }
         self.dimension += 1;
         self.prepare();
@@ -65,7 +172,7 @@ impl<'a, 'b> Replay<'a, 'b> {
         let loadings = self
             .fitted
             .iter()
-            .map(|view| &view.parts[self.dimension].loadings);
+            .map(|view| view.placing_loadings(self.dimension));
         let views = self.views.iter().zip(loadings).zip(&self.weights);
         views.map(|((view, loadings), weights)| (view, loadings, weights))
     }
@@ -170,7 +277,7 @@ pub fn influence(
         terms.push(&cells.matrix() * &weights.view().insert_axis(Axis(1)));
     }
     let Some((covariates, gradients)) = constraint else {
-        let standard = views[0].parts[0].dispersion.is_some();
+        let standard = views[0].scaling.is_some() || views[0].parts[0].dispersion.is_some();
         let restrictions = ScoreSpace::free(own.len(), earlier.iter(), standard).restrictions;
         let inverse = restrictions.invert_at(own.view(), Curvature::Diagonal(curvatures));
         let response = inverse.diagonal().insert_axis(Axis(1));

@@ -1,70 +1,115 @@
 //! Permutation tests: of each covariate, and of the structure that two views share.
 
 use combiseq_compute::{Interrupted, Monitor};
-use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
+use combiseq_resampling::{Groups, ROUND, Replicate, Scheme, Shuffler};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
 use rayon::prelude::*;
 
-use crate::fit::{Covariates, Model, Settings, Table};
+use crate::baseline::Baseline;
+use crate::cells::Cells;
+use crate::input::{Covariates, Settings, Table};
 use crate::linear::{centred, positive_eigen, residuals, span};
 use crate::progress::PERMUTATION;
-use crate::solver::{ScoreSpace, solve};
+use crate::solver::Evidence;
+use crate::standard::{Scaling, Standard};
+use crate::sums::{column_sums, row_sums};
 
-/// Samples are shuffled within their strata.
+/// What may be exchanged, and how often.
 pub struct Shuffles {
-    /// Each sample's stratum, from 0.
+    /// Each sample's stratum, which it never leaves.
     pub strata: Vec<usize>,
-    pub count: u64,
-    pub seed: u64,
+    /// Samples that are not independent of each other.
+    pub clusters: Option<Groups>,
+    pub count: usize,
+    pub seed: i32,
 }
 
 pub struct Test {
     pub df: usize,
     pub statistic: f64,
     pub p_value: f64,
+    /// Whether whole clusters changed sign, in place of a shuffle.
+    pub flipped: bool,
+}
+
+pub enum Error {
+    Interrupted,
+    Scheme(combiseq_resampling::Error),
+}
+
+impl From<Interrupted> for Error {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
+    }
 }
 
 impl Shuffles {
-    /// Sets `statistic(order)` of the samples as they are against that of shuffled ones. Values
-    /// within the relative `tolerance` are ties.
+    /// Exchanges samples, or whole clusters.
+    fn permuting(&self) -> Result<Scheme, Error> {
+        let samples = || Groups::new(0..self.strata.len());
+        let units = self.clusters.clone().unwrap_or_else(samples);
+        Scheme::permuting(units, Some(&self.strata), |_| ()).map_err(Error::Scheme)
+    }
+
+    /// Sets the `statistic` of the samples' `values` against that of their replicates. Those within
+    /// the relative `tolerance` are ties.
     fn test(
         &self,
-        df: usize,
-        tolerance: f64,
+        scheme: &Scheme,
+        values: &Array2<f64>,
+        (df, tolerance): (usize, f64),
         monitor: &Monitor,
-        statistic: impl Fn(&[usize]) -> Result<f64, Interrupted> + Sync,
+        statistic: impl Fn(Array2<f64>) -> f64 + Sync,
     ) -> Result<Test, Interrupted> {
-        let unshuffled: Vec<_> = (0..self.strata.len()).collect();
-        let observed = statistic(&unshuffled)?;
-        let mut grouped = unshuffled.clone();
-        grouped.sort_by_key(|&i| self.strata[i]);
-        let reaches = |replicate: u64| {
-            monitor.check()?;
-            let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.seed << 32 ^ replicate);
-            let (mut shuffled, mut order) = (grouped.clone(), unshuffled.clone());
-            let strata = shuffled.chunk_by_mut(|&a, &b| self.strata[a] == self.strata[b]);
-            strata.for_each(|stratum| stratum.shuffle(rng));
-            grouped
-                .iter()
-                .zip(shuffled)
-                .for_each(|(&i, k)| order[i] = k);
-            let value = statistic(&order)?;
-            monitor.advance(PERMUTATION);
-            Ok(u64::from(value >= observed - tolerance * observed.abs()))
+        let samples = values.nrows();
+        // The samples of a unit that is exchanged have one value, so any of them stands for it.
+        let mut sample_in = vec![0; scheme.places()];
+        (0..samples).for_each(|i| sample_in[scheme.place(i)] = i);
+        let value = |replicate: Replicate| {
+            statistic(Array2::from_shape_fn(
+                values.dim(),
+                |(i, k)| match replicate {
+                    Replicate::Permuted(givers) => {
+                        values[[sample_in[givers[scheme.place(i)] as usize], k]]
+                    }
+                    Replicate::Flipped(flips) if flips[scheme.place(i)] == 1 => -values[[i, k]],
+                    _ => values[[i, k]],
+                },
+            ))
         };
-        let replicates = (0..self.count).into_par_iter().map(reaches);
-        let reached = replicates.try_reduce(|| 0, |a, b| Ok(a + b))?;
+        let observed = value(Replicate::Observed);
+        let reaches = |replicate: Replicate| {
+            monitor.check()?;
+            monitor.advance(PERMUTATION);
+            Ok(usize::from(
+                value(replicate) >= observed - tolerance * observed.abs(),
+            ))
+        };
+        let (mut shuffler, mut drawn, mut reached) = (Shuffler::new(self.seed), Vec::new(), 0);
+        for done in (0..self.count).step_by(ROUND) {
+            drawn = scheme.draw(&mut shuffler, ROUND.min(self.count - done), drawn);
+            let round = scheme.replicates(&drawn).into_par_iter().map(reaches);
+            reached += round.try_reduce(|| 0, |a, b| Ok::<_, Interrupted>(a + b))?;
+        }
         Ok(Test {
             df,
             statistic: observed,
             p_value: (reached + 1) as f64 / (self.count + 1) as f64,
+            flipped: scheme.flips(),
         })
     }
 }
 
-/// An intercept, and orthogonal columns of mean square 1 that span the rest of the `designs`.
+/// Each value less the mean of its group.
+fn deviations(values: ArrayView2<f64>, groups: &Groups) -> Array2<f64> {
+    let mut deviations = values.to_owned();
+    for mut column in deviations.columns_mut() {
+        column.assign(&Array1::from(groups.deviations(&column.to_vec())));
+    }
+    deviations
+}
+
+/// Orthonormal columns for a constant, and for the rest of the `designs`.
 fn adjustment<'a>(designs: impl Iterator<Item = ArrayView2<'a, f64>>) -> Array2<f64> {
     let all = concatenate(Axis(1), &designs.collect::<Vec<_>>()).expect("the samples are the same");
     let samples = all.nrows();
@@ -73,8 +118,8 @@ fn adjustment<'a>(designs: impl Iterator<Item = ArrayView2<'a, f64>>) -> Array2<
         let norm = column.dot(&column).sqrt();
         column *= if norm > 0.0 { norm.recip() } else { 0.0 };
     }
-    let basis = span(columns.view()) * (samples as f64).sqrt();
-    concatenate![Axis(1), Array2::ones((samples, 1)), basis]
+    let constant = Array2::from_elem((samples, 1), (samples as f64).sqrt().recip());
+    concatenate![Axis(1), constant, span(columns.view())]
 }
 
 /// Orthonormal columns for what `term` adds to the orthonormal `basis`.
@@ -86,63 +131,146 @@ fn added(term: ArrayView2<f64>, basis: &Array2<f64>) -> Array2<f64> {
     left.dot(&(vectors / values.sqrt()).slice(s![.., ..rank]))
 }
 
+/// A view's weighted standard values, to be set against many scores.
+struct Witness {
+    values: Cells<f32>,
+    /// Each sample's sum of squares.
+    squares: Array1<f64>,
+}
+
+impl Witness {
+    /// With `groups`, only the differences within them are kept.
+    fn new(
+        Standard {
+            mut values,
+            weights,
+            ..
+        }: Standard,
+        groups: Option<&Groups>,
+    ) -> Self {
+        if let Some(groups) = groups {
+            centre_within(&mut values, groups);
+        }
+        let unused = Array1::zeros(values.columns);
+        let values = values.map((&weights, &unused), |x, weight, _| (x * weight) as f32);
+        let [squares] = row_sums!(values, [], [], |x, [], []| [x * x]);
+        Self { values, squares }
+    }
+
+    /// The evidence that the view follows the orthonormal columns of `scores`. Chance is what they
+    /// would explain if each sample's sign were random.
+    fn evidence(&self, scores: &Array2<f64>) -> f64 {
+        let (mut gain, mut chance) = (0.0, f64::MIN_POSITIVE);
+        for column in scores.columns() {
+            let column = column.to_owned();
+            let [products] = column_sums!(self.values, [&column], [], |x, [z], []| [x * z]);
+            gain += products.dot(&products);
+            chance += column.pow2().dot(&self.squares);
+        }
+        let worth = (scores.ncols() * (self.values.columns - 1)) as f64 / 2.0;
+        Evidence { chance, worth }.of(gain).0
+    }
+}
+
+/// Takes from each cell the mean of its feature's observed cells in its sample's group.
+fn centre_within(values: &mut Cells, groups: &Groups) {
+    let mut totals = vec![(0.0, 0.0); groups.len() * values.columns];
+    let of = |i: usize, width: usize| groups.of[i] * width..(groups.of[i] + 1) * width;
+    for i in 0..values.rows {
+        let cells = totals[of(i, values.columns)].iter_mut().zip(values.row(i));
+        for ((sum, count), x) in cells.filter(|(_, x)| !x.is_nan()) {
+            *sum += x;
+            *count += 1.0;
+        }
+    }
+    values.update_rows(|i, row| {
+        let own = &totals[of(i, row.len())];
+        row.iter_mut()
+            .zip(own)
+            .for_each(|(x, (sum, count))| *x -= sum / count);
+    });
+}
+
 /// Tests each covariate, given the others and the confounders. One that they determine has no test.
 ///
-/// The others join the baseline. The statistic is the objective of one dimension of scaled views
-/// along what they leave of the covariate, and that remainder is what is shuffled.
+/// The others are taken out of the views' standard values. The statistic is the views' evidence for
+/// what the others leave of the covariate, and that remainder is what is resampled. With clusters,
+/// it is the part within them or the part between them, whichever holds more of the variance.
 pub fn test_covariates(
     tables: &[Table],
     covariates: &Covariates,
     settings: &Settings,
     shuffles: &Shuffles,
     monitor: &Monitor,
-) -> Result<Vec<Option<Test>>, Interrupted> {
-    monitor.expect(shuffles.count * covariates.widths.len() as u64 * PERMUTATION);
+) -> Result<Vec<Option<Test>>, Error> {
+    let work = shuffles.count as u64 * PERMUTATION;
+    monitor.expect(work * covariates.widths.len() as u64);
     let settings = &Settings {
         scale_views: true,
-        bias_reduction: true,
-        record: false,
-        // The objective is flat at a root, so it is right to the square of this.
-        tolerance: 0.05,
         ..settings.clone()
     };
+    let mut views = Vec::new();
+    for table in tables {
+        let (cells, plain) = (
+            table.cells(),
+            Table {
+                confounders: None,
+                ..table.clone()
+            },
+        );
+        views.push((Baseline::fit(&cells, &plain, settings, monitor)?, cells));
+    }
     let design = covariates.design.view();
     let mut tests = Vec::new();
     for term in covariates.terms() {
         let others: Vec<_> = (0..design.ncols()).filter(|k| !term.contains(k)).collect();
-        let others = design.select(Axis(1), &others);
+        let (term, others) = (
+            centred(design.slice(s![.., term])),
+            design.select(Axis(1), &others),
+        );
         let given = |tables: &[Table]| {
             let confounders = tables.iter().flat_map(|table| &table.confounders);
             adjustment(confounders.chain([&others]).map(Array2::view))
         };
-        let basis = given(tables) / (design.nrows() as f64).sqrt();
-        let own = added(design.slice(s![.., term]), &basis);
-        if own.ncols() == 0 {
-            monitor.advance(shuffles.count * PERMUTATION);
+        let mut basis = given(tables);
+        let mut own = added(term.view(), &basis);
+        let (mut within, clusters) = (None, shuffles.clusters.as_ref());
+        let scheme = match clusters {
+            Some(clusters)
+                if deviations(term.view(), clusters).pow2().sum() > term.pow2().sum() / 2.0 =>
+            {
+                let groups = within.insert(Groups::new(clusters.of.iter().zip(&shuffles.strata)));
+                basis = span(deviations(basis.view(), groups).view());
+                own = added(deviations(term.view(), groups).view(), &basis);
+                Scheme::flipping(clusters.clone())
+            }
+            Some(clusters) => {
+                own = &own - deviations(own.view(), clusters);
+                shuffles.permuting()?
+            }
+            None => shuffles.permuting()?,
+        };
+        let df = added(own.view(), &basis).ncols();
+        if df == 0 {
+            monitor.advance(work);
             tests.push(None);
             continue;
         }
-        let mut adjusted = tables.to_vec();
-        for table in &mut adjusted {
+        let mut witnesses = Vec::new();
+        for (table, (baseline, cells)) in tables.iter().zip(&views) {
             let design = given(std::slice::from_ref(table));
-            table.confounders = (design.ncols() > 1).then_some(design);
+            let design = (design.ncols() > 1).then_some(design.view());
+            let (_, standard) = Scaling::fit(cells, baseline, design, monitor)?;
+            witnesses.push(Witness::new(standard, within.as_ref()));
         }
-        let mut model = Model::new(&adjusted, |_, table| table.cells(), settings, monitor)?;
-        model.prepare();
-        let statistic = |order: &[usize]| {
-            let scores = added(own.select(Axis(0), order).view(), &basis);
-            let rank = scores.ncols();
-            if rank == 0 {
-                return Ok(f64::MIN);
-            }
-            let space = ScoreSpace::spanned(scores, Array2::eye(rank));
-            Ok(solve(&model.problem(&space), &[], settings, monitor)?
-                .point
-                .objective)
+        let statistic = |values: Array2<f64>| match added(values.view(), &basis) {
+            scores if scores.ncols() == 0 => f64::MIN,
+            scores => witnesses.iter().map(|view| view.evidence(&scores)).sum(),
         };
         tests.push(Some(shuffles.test(
-            own.ncols(),
-            1e-5,
+            &scheme,
+            &own,
+            (df, 1e-5),
             monitor,
             statistic,
         )?));
@@ -151,16 +279,29 @@ pub fn test_covariates(
 }
 
 /// Tests the RV coefficient (Escoufier 1973) between two sets of scores of the same samples.
+///
+/// Clusters may differ in size, and their samples have no order by which to pair them. So they are
+/// not exchanged: their scores, centred within strata, change sign.
 pub fn test_rv(
     first: ArrayView2<f64>,
     second: ArrayView2<f64>,
     shuffles: &Shuffles,
     monitor: &Monitor,
-) -> Result<Test, Interrupted> {
-    monitor.expect(shuffles.count * PERMUTATION);
-    let (first, second) = (centred(first), centred(second));
+) -> Result<Test, Error> {
+    monitor.expect(shuffles.count as u64 * PERMUTATION);
+    let (scheme, [first, second]) = match &shuffles.clusters {
+        Some(clusters) => {
+            let strata = Groups::new(&shuffles.strata);
+            let scores = [deviations(first, &strata), deviations(second, &strata)];
+            (Scheme::flipping(clusters.clone()), scores)
+        }
+        None => (shuffles.permuting()?, [centred(first), centred(second)]),
+    };
     let inertia = |a: &Array2<f64>, b: &Array2<f64>| a.t().dot(b).pow2().sum();
-    let scale = (inertia(&first, &first) * inertia(&second, &second)).sqrt();
-    let statistic = |order: &[usize]| Ok(inertia(&first, &second.select(Axis(0), order)) / scale);
-    shuffles.test(first.ncols() * second.ncols(), 1e-12, monitor, statistic)
+    let scale = (inertia(&first, &first) * inertia(&second, &second))
+        .sqrt()
+        .max(f64::MIN_POSITIVE);
+    let statistic = |second: Array2<f64>| inertia(&first, &second) / scale;
+    let df = first.ncols() * second.ncols();
+    Ok(shuffles.test(&scheme, &second, (df, 1e-12), monitor, statistic)?)
 }

@@ -8,7 +8,7 @@ use combiseq_compute::Monitor;
 pub const PASS: u64 = 1 << 16;
 pub const BASELINE: u64 = 20 * PASS;
 pub const DIMENSION: u64 = 100 * PASS;
-pub const PERMUTATION: u64 = 15 * PASS;
+pub const PERMUTATION: u64 = PASS;
 
 /// What the Poisson regression of one of some `features` costs, on a design with these `columns`.
 pub fn regression(features: usize, columns: usize) -> u64 {

@@ -26,6 +26,18 @@ fn by_column(features: &[Array1<f64>]) -> Array2<f64> {
     Array2::from_shape_fn((features[0].len(), features.len()), |(k, j)| features[j][k])
 }
 
+/// Adds the `effects` of one sample's confounders to its `row`.
+pub fn add(row: &mut [f64], sign: f64, values: ArrayView1<f64>, effects: &Array2<f64>) {
+    for (value, effects) in values.iter().zip(effects.rows()) {
+        let add = |(cell, effect): (&mut f64, &f64)| *cell += sign * value * effect;
+        row.iter_mut().zip(effects).for_each(add);
+    }
+}
+
+pub fn subtract_confounders(cells: &mut Cells, design: ArrayView2<f64>, effects: &Array2<f64>) {
+    cells.update_rows(|i, row| add(row, -1.0, design.row(i), effects));
+}
+
 pub fn least_squares(
     residuals: &Cells,
     design: ArrayView2<f64>,

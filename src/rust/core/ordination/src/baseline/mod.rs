@@ -8,15 +8,20 @@ use combiseq_compute::{Interrupted, Monitor};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip};
 
 use crate::cells::Cells;
-use crate::fit::{Family, Settings, Table};
-use crate::linear::largest_magnitude;
+use crate::input::{Family, Settings, Table, TrendShape};
+use crate::linear::{largest_magnitude, typical_positive};
 use crate::sums::{column_sums, one, row_sums};
-pub use trend::{Trend, TrendShape};
+pub(crate) use confounders::{least_squares, subtract_confounders};
+pub use trend::Trend;
 pub(crate) use variances::Shrinkage;
 
 /// Sample and feature effects are fitted in turn until they change by less than this.
 const TOLERANCE: f64 = 1e-10;
+/// Weighted sample effects place no sample, so they need not be as exact.
+const WEIGHTED_TOLERANCE: f64 = 1e-4;
 const MAX_ROUNDS: usize = 200;
+/// If views are scaled, no sample has more say in a baseline than one of this many median depths.
+const DEEPEST: f64 = 3.0;
 
 #[derive(Clone, Debug)]
 pub enum Noise {
@@ -45,6 +50,8 @@ pub struct Baseline {
     /// The confounders' coefficients, with a column for each feature.
     pub coefficients: Option<Array2<f64>>,
     pub noise: Noise,
+    /// Each count feature's variance for one read, to which the trend was fitted.
+    pub trend_points: Option<Array1<f64>>,
 }
 
 impl Baseline {
@@ -54,14 +61,16 @@ impl Baseline {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Self, Interrupted> {
-        let design = table.confounders.as_ref().map(|design| design.view());
+        let design = table.design();
         let Family::Counts(shape) = table.family else {
             return Self::gaussian(cells, design, settings.scale_views, monitor);
         };
-        let mut baseline = Self::counts(cells, shape, monitor)?;
+        let lightened = settings.scale_views.then(|| lighten(cells)).flatten();
+        let counts = lightened.as_ref().unwrap_or(cells);
+        let mut baseline = Self::counts(counts, shape, monitor)?;
         if let Some(design) = design {
             let model = confounders::Poisson {
-                counts: cells,
+                counts,
                 shares: &baseline.features.exp(),
                 design: design.view(),
                 bias_reduction: settings.bias_reduction,
@@ -71,13 +80,32 @@ impl Baseline {
                 true => model.jointly(&baseline.samples)?,
                 false => model.separately(&baseline.samples)?,
             });
-            baseline.samples = baseline.adjusted_depths(cells, design);
+        }
+        if design.is_some() || lightened.is_some() {
+            baseline.samples = baseline.effects_of(cells, design);
         }
         Ok(baseline)
     }
 
-    /// The depths, against the shares that the confounders give. Those against the overall shares
-    /// differ between batches, and would bring the batch back as a dimension.
+    /// The same baseline, for other samples.
+    pub fn for_samples(&self, values: ArrayView2<f64>, design: Option<ArrayView2<f64>>) -> Self {
+        Self {
+            samples: self.effects_of(&Cells::copy(values, |_, _| true), design),
+            ..self.clone()
+        }
+    }
+
+    /// Each sample's depth or effect. With confounders, depths are against the shares that those
+    /// give: against the overall shares they would bring a batch back as a dimension.
+    fn effects_of(&self, cells: &Cells, design: Option<ArrayView2<f64>>) -> Array1<f64> {
+        let weights = &self.feature_weights;
+        match (&self.noise, design) {
+            (Noise::Variances(_), _) => sample_effects(cells, weights, &self.features),
+            (Noise::Trend(_), None) => depths_for(cells, &self.features.exp(), weights),
+            (Noise::Trend(_), Some(design)) => self.adjusted_depths(cells, design),
+        }
+    }
+
     fn adjusted_depths(&self, counts: &Cells, design: ArrayView2<f64>) -> Array1<f64> {
         let shares = Cells::from_rows(counts.shape(), |i, row: &mut [f64]| {
             self.link(design.row(i), row);
@@ -99,12 +127,7 @@ impl Baseline {
     }
 
     fn counts(counts: &Cells, shape: TrendShape, monitor: &Monitor) -> Result<Self, Interrupted> {
-        let depths_for = |shares: &Array1<f64>, weights: &Array1<f64>| {
-            depths(row_sums!(counts, [], [weights, shares], |x, [], [k, p]| [
-                k * x,
-                k * p
-            ]))
-        };
+        let depths_for = |shares: &Array1<f64>, k: &Array1<f64>| depths_for(counts, shares, k);
         // Without missing cells, the first round gives the margins and the second confirms them.
         let equal = Array1::ones(counts.columns);
         let mut shares = &equal / counts.columns as f64;
@@ -124,22 +147,23 @@ impl Baseline {
                 break;
             }
         }
-        let trend_for = |depths: &Array1<f64>| {
+        let variances_for = |depths: &Array1<f64>| {
             let sums = column_sums!(
                 counts,
                 [depths, &depths.recip()],
                 [&shares],
                 |x, [s, w], [p]| { [(x - s * p) * (x - s * p) * w, one(x)] }
             );
-            let variances = count_variances(sums, 1);
-            Trend::fit(&shares, &variances, shape)
+            count_variances(sums, 1)
         };
         let features = shares.ln();
-        let first = trend_for(&depths);
+        let first = Trend::fit(&shares, &variances_for(&depths), shape);
         let feature_weights = features.mapv(|t| first.efficiency(t));
         let samples = depths_for(&shares, &feature_weights);
+        let variances = variances_for(&samples);
         Ok(Self {
-            noise: Noise::Trend(trend_for(&samples)),
+            noise: Noise::Trend(Trend::fit(&shares, &variances, shape)),
+            trend_points: Some(variances),
             samples,
             features,
             feature_weights,
@@ -160,18 +184,19 @@ impl Baseline {
         let mut samples = Array1::zeros(values.rows);
         let mut weights = Array1::<f64>::ones(values.columns);
         let shrinkage = Shrinkage::new(&observed - 1.0);
+        let tolerance = if weighted {
+            WEIGHTED_TOLERANCE
+        } else {
+            TOLERANCE
+        };
         for round in 0..MAX_ROUNDS {
             monitor.check()?;
-            let [sums, total] = row_sums!(values, [], [&weights, &features], |x, [], [w, b]| [
-                w * (x - b),
-                w
-            ]);
-            let effects = (sums / total).mapv_into(|a| if a.is_nan() { 0.0 } else { a });
+            let effects = sample_effects(values, &weights, &features);
             let change = largest_magnitude((&effects - &samples).view());
             samples = effects;
             let [sums, squares] = residual_sums(values, &samples, &features);
             features += &(sums / &divisors);
-            if round > 0 && change <= TOLERANCE * (squares.sum() / divisors.sum()).sqrt() {
+            if round > 0 && change <= tolerance * (squares.sum() / divisors.sum()).sqrt() {
                 break;
             }
             if weighted {
@@ -184,8 +209,8 @@ impl Baseline {
             (None, residual_sums(values, &samples, &features));
         if let Some(design) = design {
             let mut residuals = values.map((&samples, &features), |x, a, b| x - a - b);
-            let fitted = confounders::least_squares(&residuals, design, monitor)?;
-            residuals.update_rows(|i, row| add_confounders(row, -1.0, design.row(i), &fitted));
+            let fitted = least_squares(&residuals, design, monitor)?;
+            subtract_confounders(&mut residuals, design, &fitted);
             [squares] = column_sums!(residuals, [], [], |r, [], []| [r * r]);
             coefficients = Some(fitted);
         }
@@ -196,6 +221,7 @@ impl Baseline {
             features,
             feature_weights: weights,
             coefficients,
+            trend_points: None,
             // A view that its baseline fits exactly has no say, whatever its variances are.
             noise: Noise::Variances(variances.mapv_into(|v| if v > 0.0 { v } else { 1.0 })),
         })
@@ -205,7 +231,7 @@ impl Baseline {
     pub(crate) fn subtract(&self, values: &mut Cells, design: Option<ArrayView2<f64>>) {
         values.update((&self.samples, &self.features), |x, a, b| x - a - b);
         if let (Some(design), Some(coefficients)) = (design, &self.coefficients) {
-            values.update_rows(|i, row| add_confounders(row, -1.0, design.row(i), coefficients));
+            subtract_confounders(values, design, coefficients);
         }
     }
 
@@ -215,7 +241,7 @@ impl Baseline {
             .zip(&self.features)
             .for_each(|(a, b)| *a = *b);
         if let Some(coefficients) = &self.coefficients {
-            add_confounders(row, 1.0, confounders, coefficients);
+            confounders::add(row, 1.0, confounders, coefficients);
         }
     }
 }
@@ -232,16 +258,35 @@ fn residual_sums(
     ])
 }
 
+/// Each sample's weighted mean around the `features`' effects, or 0 if it has no cell.
+fn sample_effects(values: &Cells, weights: &Array1<f64>, features: &Array1<f64>) -> Array1<f64> {
+    let [sums, total] = row_sums!(values, [], [weights, features], |x, [], [w, b]| [
+        w * (x - b),
+        w
+    ]);
+    (sums / total).mapv_into(|a| if a.is_nan() { 0.0 } else { a })
+}
+
+/// The counts with the very deep samples scaled down, if there are any.
+fn lighten(counts: &Cells) -> Option<Cells> {
+    let [totals] = row_sums!(counts, [], [], |x, [], []| [x]);
+    let most = DEEPEST * typical_positive(totals.clone());
+    let factors = totals.mapv(|total| if total > most { most / total } else { 1.0 });
+    let unused = Array1::zeros(counts.columns);
+    (factors.iter().any(|&factor| factor < 1.0))
+        .then(|| counts.map((&factors, &unused), |x, factor, _| x * factor))
+}
+
+fn depths_for(counts: &Cells, shares: &Array1<f64>, weights: &Array1<f64>) -> Array1<f64> {
+    depths(row_sums!(counts, [], [weights, shares], |x, [], [k, p]| [
+        k * x,
+        k * p
+    ]))
+}
+
 /// `s_i = sum_j k_j x_ij / sum_j k_j pi_ij` from these two sums, and at least 1.
 fn depths([seen, expected]: [Array1<f64>; 2]) -> Array1<f64> {
     (seen / expected).mapv_into(|depth| depth.max(1.0))
-}
-
-fn add_confounders(row: &mut [f64], sign: f64, values: ArrayView1<f64>, effects: &Array2<f64>) {
-    for (value, effects) in values.iter().zip(effects.rows()) {
-        let add = |(cell, effect): (&mut f64, &f64)| *cell += sign * value * effect;
-        row.iter_mut().zip(effects).for_each(add);
-    }
 }
 
 /// Weights in inverse proportion to the `variances`, with a mean of 1.

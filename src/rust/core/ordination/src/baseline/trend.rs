@@ -2,7 +2,8 @@
 
 use ndarray::{Array1, Array2};
 
-use crate::linear::{inverse, weighted_gram};
+use crate::input::TrendShape;
+use crate::linear::regress;
 
 const LEAST_DECAY: f64 = 0.1;
 /// A curve needs this many features, over this range of log shares; a line needs half of each.
@@ -10,12 +11,6 @@ const CURVE_FEATURES: usize = 10;
 const CURVE_RANGE: f64 = 2.0;
 /// The quantiles of the log shares at which the natural spline has its knots.
 const KNOTS: [f64; 4] = [0.0, 1.0 / 3.0, 2.0 / 3.0, 1.0];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TrendShape {
-    Spline,
-    Cubic,
-}
 
 /// The excess `log v - log pi` over the Poisson variance, as a function of `t = log pi`.
 ///
@@ -42,8 +37,7 @@ impl Trend {
         sorted.sort_by(f64::total_cmp);
         let basis = Self::basis(&sorted, shape);
         let design = Array2::from_shape_fn((t.len(), basis.len()), |(j, k)| basis[k].curve(t[j]));
-        let gram = weighted_gram(design.view(), &Array1::ones(t.len()));
-        let coefficients = inverse(&gram).dot(&design.t().dot(&excess));
+        let coefficients = regress(&design, &excess);
 
         let mut trend = basis[0].clone();
         let combine = |part: &dyn Fn(&Self) -> f64| {

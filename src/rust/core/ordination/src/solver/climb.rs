@@ -9,6 +9,7 @@ use fearless_simd::{Level, dispatch};
 use ndarray::Array1;
 
 use super::problem::{Point, Problem};
+use crate::estimates::Snapshot;
 use crate::lanes::dot;
 use crate::view::Precision;
 
@@ -49,14 +50,6 @@ fn correct(
     })
 }
 
-/// The estimates at the end of an iteration.
-#[derive(Clone)]
-pub struct Snapshot {
-    /// The scores, or the gradient if they are constrained.
-    pub latent: Array1<f64>,
-    pub loadings: Vec<Array1<f64>>,
-}
-
 pub struct Climb {
     pub point: Point,
     pub steps: usize,
@@ -68,7 +61,7 @@ pub struct Climb {
     wary: bool,
     secants: VecDeque<Secant>,
     scale: f64,
-    pub history: Option<Vec<Snapshot>>,
+    history: Option<Vec<Snapshot>>,
 }
 
 impl Climb {
@@ -97,12 +90,21 @@ impl Climb {
         self.proposed[0].max(self.proposed[1])
     }
 
-    pub fn snapshot(&self, problem: &Problem) -> Snapshot {
+    fn snapshot(&self, problem: &Problem) -> Snapshot {
         let gradient = problem.space.gradient(problem.parameters(&self.point));
         Snapshot {
             latent: gradient.unwrap_or_else(|| self.point.scores.clone()),
             loadings: self.point.loadings.clone(),
         }
+    }
+
+    /// Hands over the estimates at the end of each iteration, if they were recorded.
+    pub fn take_history(&mut self, problem: &Problem) -> Vec<Snapshot> {
+        let mut history = self.history.take();
+        history
+            .iter_mut()
+            .for_each(|past| past.push(self.snapshot(problem)));
+        history.unwrap_or_default()
     }
 
     fn direction(&self, problem: &Problem) -> Array1<f64> {

@@ -1,61 +1,76 @@
 //! A view's place in the joint equations.
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 
-use crate::linear::Restrictions;
-use crate::view::{Precision, View};
+use crate::restrictions::Restrictions;
+use crate::view::View;
 
-/// How much a sample that a scaled view lacks holds its loadings back, beside one that it has.
-const ABSENT_WEIGHT: f64 = 0.05;
+/// The slope of the evidence of a view that shows nothing but noise. It keeps a sample that has no
+/// other view in place.
+const LEAST_SLOPE: f64 = 0.01;
 
 /// A view with what its next dimension must obey.
 pub struct Member {
     pub view: View,
     pub restrictions: Restrictions,
     pub sample_weights: Array1<f64>,
-    /// Twice what each feature gains from scores that have nothing to do with it.
-    pub chance_gain: f64,
-    /// A penalty on the squared loadings of a scaled view that lacks some samples. Without it, the
-    /// scores of the samples that it has could shrink to nothing while its loadings grow.
-    pub ridge: Option<Array1<f64>>,
+    /// Without it, the view adds its gain to the objective as that is.
+    pub evidence: Option<Evidence>,
+    /// A penalty on a Gaussian view's squared loadings.
+    pub ridge: f64,
+    /// The view's leading singular vectors, if they are known and still of use as starts.
+    pub leading: Option<Array2<f64>>,
 }
 
 impl Member {
     pub fn new(view: View, restrictions: Restrictions) -> Self {
         Self {
             sample_weights: Array1::ones(view.samples()),
-            chance_gain: 1.0,
-            ridge: None,
+            evidence: None,
+            ridge: 0.0,
+            leading: None,
             view,
             restrictions,
         }
     }
+}
 
-    /// Readies a scaled view for its next dimension, and returns its typical dispersion.
-    pub fn weigh_samples(&mut self) -> f64 {
-        let observed = self.view.observed();
-        let typical;
-        (self.sample_weights, typical) = self.view.sample_precisions(&observed, None);
-        let weights = &self.sample_weights;
-        // The weights bring the deviance to 1 for each cell, which understates the noise in
-        // sparse counts.
-        if let View::Counts(view) = &self.view {
-            self.chance_gain = (view.pearson(weights) / observed.sum()).max(1.0);
+/// Sets a view's gain from a dimension against chance.
+#[derive(Clone, Copy)]
+pub struct Evidence {
+    /// The gain from scores that have nothing to do with the view.
+    pub chance: f64,
+    pub worth: f64,
+}
+
+impl Evidence {
+    /// `worth * (r - 1 - log r)` for `r = gain / chance`, and its derivative by the gain.
+    ///
+    /// If loadings are normal around zero, that is the most that the log-likelihood can be with
+    /// them integrated out, for a worth of half their number. `1 - 1 / r` is the share of their
+    /// variance that is signal.
+    pub fn of(self, gain: f64) -> (f64, f64) {
+        let ratio = gain / self.chance;
+        let bounded = ratio.max(1.0 / (1.0 - LEAST_SLOPE));
+        let slope = 1.0 - bounded.recip();
+        let value = bounded - 1.0 - bounded.ln() + slope * (ratio - bounded);
+        (self.worth * value, self.worth * slope / self.chance)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_weight_is_the_derivative_of_the_evidence() {
+        let evidence = Evidence {
+            chance: 50.0,
+            worth: 7.0,
+        };
+        for gain in [-30.0, 40.0, 50.6, 400.0] {
+            let slope = (evidence.of(gain + 1e-5).0 - evidence.of(gain).0) / 1e-5;
+            assert!((slope - evidence.of(gain).1).abs() < 1e-6);
         }
-        let present = observed.mapv_into(|cells| cells.min(1.0));
-        let absent = present.len() as f64 - present.sum();
-        self.ridge = (absent > 0.0).then(|| {
-            let features = self.restrictions.weights.len();
-            let curvatures = match &self.view {
-                View::Counts(view) => {
-                    let none = Array1::zeros(features);
-                    view.equations(&present, none.view(), weights, Precision::Double)
-                        .curvatures
-                }
-                View::Gaussian(_) => Array1::from_elem(features, present.dot(weights)),
-            };
-            curvatures * (ABSENT_WEIGHT * absent / present.sum())
-        });
-        typical
     }
 }

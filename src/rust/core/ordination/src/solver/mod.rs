@@ -11,14 +11,17 @@ mod starts;
 use combiseq_compute::{Interrupted, Monitor};
 use ndarray::Array1;
 
-use crate::fit::Settings;
+use crate::estimates::Dimension;
+use crate::input::Settings;
 use crate::progress::PASS;
 use crate::view::Precision;
-pub use climb::{Climb, STEPS_PER_ITERATION, Snapshot};
-pub use member::Member;
+pub use climb::Climb;
+use climb::STEPS_PER_ITERATION;
+pub use member::{Evidence, Member};
 pub use placing::{align_incomplete, best_scores};
 pub use problem::Problem;
 pub use scores::ScoreSpace;
+pub use starts::decompose;
 
 /// Starts are compared once their steps are this small, and again at each smaller size.
 /// At each size, those more than its share below the best objective are dropped.
@@ -59,6 +62,19 @@ impl Climb {
 
     pub fn converged(&self, settings: &Settings) -> bool {
         self.distance() <= settings.tolerance * if self.stuck { 1.0 } else { SAFETY }
+    }
+
+    /// Where the climb has come to, as yet without the views' parts.
+    pub fn dimension(&mut self, problem: &Problem, settings: &Settings) -> Dimension {
+        Dimension {
+            scores: self.point.scores.clone(),
+            gradient: problem.space.gradient(problem.parameters(&self.point)),
+            views: Vec::new(),
+            objective: self.point.objective,
+            iterations: self.steps.div_ceil(STEPS_PER_ITERATION),
+            converged: self.converged(settings),
+            history: self.take_history(problem),
+        }
     }
 
     fn trails(&self, other: &Self) -> bool {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use combiseq_compute::{Interrupted, Monitor};
-use ndarray::{Array1, Array2, Axis, array, concatenate, s};
+use ndarray::{Array1, Axis, array, concatenate, s};
 
 use super::problem::{Point, Problem};
 use super::{Climb, ScoreSpace};
-use crate::fit::Settings;
+use crate::input::Settings;
 use crate::view::{Equation, Precision};
 
 const MAX_STEPS: usize = 200;
@@ -109,8 +109,7 @@ pub fn align_incomplete(
                 scores[i] = line(placed[i]).max(lowest).min(highest);
             }
         }
-        let design = problem.space.closest(scores.view()).insert_axis(Axis(1));
-        let space = &ScoreSpace::spanned(design, Array2::eye(1));
+        let space = &ScoreSpace::held(problem.space.closest(scores.view()));
         let held = Problem { space, ..*problem };
         let mut climb = Climb::new(held.evaluate(&unknowns, Precision::Double), false);
         climb.finish(&held, settings, monitor)?;

@@ -7,12 +7,11 @@ use ndarray::{Array1, ArrayView1, s};
 
 use super::member::Member;
 use super::scores::ScoreSpace;
-use crate::linear::{Curvature, RestrictedInverse, Restrictions, largest_magnitude};
+use crate::linear::largest_magnitude;
 use crate::progress::Allowance;
+use crate::restrictions::{Curvature, RestrictedInverse, Restrictions};
 use crate::view::{Equation, Precision, View};
 
-/// The weight of a scaled view that shows nothing but noise. It keeps its loadings defined.
-const LEAST_WEIGHT: f64 = 0.01;
 /// The most by which a first guess at a loading may change a log share.
 const LONGEST_GUESS: f64 = 3.0;
 /// The most by which single precision may put the objective out, as a share of it; and the most as
@@ -24,7 +23,7 @@ pub struct Problem<'a> {
     pub members: &'a [Member],
     pub space: &'a ScoreSpace,
     pub allowance: &'a Allowance,
-    /// Each view has its own scale, and a weight that grows with its evidence for the dimension.
+    /// The loadings carry the scale, so each view has its own.
     pub scale_views: bool,
 }
 
@@ -68,19 +67,6 @@ impl Point {
         let drift = (&self.drift + &start.drift).dot(&(&self.scores - &start.scores)) / 2.0;
         self.potential - start.potential + drift
     }
-}
-
-/// A view's evidence for a dimension, with its derivative by the view's `gain`.
-///
-/// If the `features` loadings are normal around zero, the log-likelihood with them integrated out
-/// is at best `features / 2 * (r - 1 - log r)`, where `r = 2 gain / features` is 1 for noise. Its
-/// derivative `1 - 1 / r` is the share of the loadings' variance that is signal.
-fn evidence(gain: f64, features: f64) -> (f64, f64) {
-    let ratio = 2.0 * gain / features;
-    let bounded = ratio.max(1.0 / (1.0 - LEAST_WEIGHT));
-    let weight = 1.0 - bounded.recip();
-    let value = bounded - 1.0 - bounded.ln() + weight * (ratio - bounded);
-    (value * features / 2.0, weight)
 }
 
 fn join(blocks: &[Array1<f64>]) -> Array1<f64> {
@@ -239,24 +225,16 @@ impl Problem<'_> {
         let (loadings, own, gain) = match &member.view {
             View::Counts(view) => {
                 let loadings = loadings.expect("each count view has a block");
-                let mut found = view.equations(scores, loadings.view(), weights, point.precision);
+                let found = view.equations(scores, loadings.view(), weights, point.precision);
                 rounding = found.rounding;
                 let gains = found.samples.iter().zip(weights);
-                let mut gain = gains.map(|(sample, weight)| sample.gain * weight).sum();
-                if let Some(ridge) = &member.ridge {
-                    let pull = ridge * loadings;
-                    gain -= pull.dot(loadings) / 2.0;
-                    found.slopes -= &pull;
-                    found.curvatures += ridge;
-                }
+                let gain = gains.map(|(sample, weight)| sample.gain * weight).sum();
                 by_loadings = Some((found.slopes, positive(found.curvatures)));
                 (loadings.clone(), found.samples, gain)
             }
             View::Gaussian(view) => {
                 let mut regression = view.regress(scores, weights, point.precision);
-                if let Some(ridge) = &member.ridge {
-                    regression.squares += ridge;
-                }
+                regression.squares += member.ridge;
                 drifts = !self.scale_views;
                 let (loadings, variances) = if self.scale_views {
                     let loadings = regression.free_loadings(&member.restrictions, &view.variances);
@@ -274,14 +252,7 @@ impl Problem<'_> {
                 (loadings, own, gain)
             }
         };
-        let (value, view_weight) = match self.scale_views {
-            true => {
-                let features = member.restrictions.freedom() as f64;
-                let (value, weight) = evidence(gain / member.chance_gain, features);
-                (value, weight / member.chance_gain)
-            }
-            false => (gain, 1.0),
-        };
+        let (value, view_weight) = member.evidence.map_or((gain, 1.0), |own| own.of(gain));
         for ((sample, own), weight) in samples.iter_mut().zip(&own).zip(weights) {
             sample.add(view_weight * weight, own);
         }
@@ -300,18 +271,5 @@ impl Problem<'_> {
             slopes * view_weight,
             Curvature::Diagonal(curvatures * view_weight),
         ))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_weight_is_the_derivative_of_the_evidence() {
-        for gain in [-30.0, 40.0, 50.6, 400.0] {
-            let slope = (evidence(gain + 1e-5, 100.0).0 - evidence(gain, 100.0).0) / 1e-5;
-            assert!((slope - evidence(gain, 100.0).1).abs() < 1e-5);
-        }
     }
 }

@@ -2,10 +2,9 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
-use crate::fit::Covariates;
-use crate::linear::{
-    Curvature, Restrictions, inverse, positive_eigen, residuals, span, weighted_gram,
-};
+use crate::input::Covariates;
+use crate::linear::{inverse, positive_eigen, residuals, span, weighted_gram};
+use crate::restrictions::{Curvature, Restrictions};
 
 /// Free scores are their own parameters. Constrained ones are `design * parameters`.
 pub struct ScoreSpace {
@@ -23,6 +22,19 @@ struct Constrained {
 }
 
 impl ScoreSpace {
+    /// What is left for a dimension after the `earlier` ones, each as its scores and its gradient.
+    pub fn next<'a>(
+        samples: usize,
+        covariates: Option<&Covariates>,
+        earlier: impl Iterator<Item = (&'a Array1<f64>, &'a Option<Array1<f64>>)>,
+        standard: bool,
+    ) -> Self {
+        match covariates {
+            Some(covariates) => Self::constrained(covariates, earlier.flat_map(|d| d.1)),
+            None => Self::free(samples, earlier.map(|d| d.0), standard),
+        }
+    }
+
     /// Centred scores, orthogonal to the `earlier` ones, and with a mean square of 1 if `standard`.
     pub fn free<'a>(
         samples: usize,
@@ -66,8 +78,13 @@ impl ScoreSpace {
         Self::spanned(covariates.design.dot(&gradients), gradients)
     }
 
+    /// These scores and no others. They are the one column of a design, whose parameter is 1.
+    pub fn held(scores: Array1<f64>) -> Self {
+        Self::spanned(scores.insert_axis(Axis(1)), Array2::eye(1))
+    }
+
     /// Scores `design * a`, which stand for the gradient `gradients * a`, with `a` of unit length.
-    pub fn spanned(design: Array2<f64>, gradients: Array2<f64>) -> Self {
+    fn spanned(design: Array2<f64>, gradients: Array2<f64>) -> Self {
         Self {
             restrictions: Restrictions::new(Array1::ones(design.ncols()), Some(1.0)),
             constrained: Some(Constrained {

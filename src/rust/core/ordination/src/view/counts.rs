@@ -106,21 +106,6 @@ impl Counts {
         sums
     }
 
-    /// The sum of squared Pearson residuals, under sample `weights`. No cell counts for more than a
-    /// whole feature.
-    pub fn pearson(&self, weights: &Array1<f64>) -> f64 {
-        let [squares] = pass!(
-            self.single,
-            &self.nothing,
-            row_sums(|run| {
-                let square =
-                    run.q.slope * run.q.slope * weights[run.sample] as f32 / run.q.information;
-                [square.min_precise(weights.len() as f32)]
-            })
-        );
-        squares.sum()
-    }
-
     /// Each feature's variance around the means that a candidate dimension gives.
     pub fn variances_with(
         &self,
@@ -235,7 +220,7 @@ impl Counts {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::baseline::TrendShape;
+    use crate::input::TrendShape;
     use combiseq_compute::simd;
     use ndarray::Array2;
 

@@ -8,8 +8,8 @@ use ndarray::{Array1, Zip};
 use super::{Equation, Precision, damp};
 use crate::baseline::Shrinkage;
 use crate::cells::Cells;
-use crate::linear::{Curvature, Restrictions};
 use crate::memory::Number;
+use crate::restrictions::{Curvature, Restrictions};
 use crate::sums::{column_sums, one, row_sums};
 
 /// No variance falls below this share of its first value, so that an exact fit stays finite.
@@ -21,7 +21,9 @@ pub struct Gaussian {
     /// What the baseline and the dimensions so far leave.
     pub residuals: Cells,
     /// The same in single precision, while a dimension is sought, if their size allows.
-    single: Option<Cells<f32>>,
+    pub single: Option<Cells<f32>>,
+    /// The memory of the last such copy, which the next one takes over.
+    spare: Option<Cells<f32>>,
     pub variances: Array1<f64>,
     floor: Array1<f64>,
     squares: Array1<f64>,
@@ -75,6 +77,7 @@ impl Gaussian {
         Self {
             residuals,
             single: None,
+            spare: None,
             floor: &variances * LEAST_VARIANCE,
             variances,
             squares,
@@ -86,7 +89,14 @@ impl Gaussian {
     /// Readies the view for passes in single precision, which read half as much memory.
     pub fn narrow(&mut self) {
         if self.single.is_none() && self.variances.iter().all(|v| SINGLE_RANGE.contains(v)) {
-            self.single = Some(self.residuals.single());
+            let refill = |mut spare: Cells<f32>| {
+                spare.update_rows(|i, row| {
+                    (row.iter_mut().zip(self.residuals.row(i))).for_each(|(a, &b)| *a = b as f32);
+                });
+                spare
+            };
+            let single = self.spare.take().map(refill);
+            self.single = single.or_else(|| Some(self.residuals.single()));
         }
     }
 
@@ -97,7 +107,7 @@ impl Gaussian {
             .update((scores, loadings), |r, z, theta| r - z * theta);
         let [squares] = column_sums!(self.residuals, [], [], |r, [], []| [r * r]);
         let before = std::mem::replace(&mut self.squares, squares);
-        self.single = None;
+        self.spare = self.single.take();
         self.next_df -= 1.0;
         self.shrinkage = Shrinkage::new(self.next_df.clone());
         ((before - &self.squares) / &self.variances).sum()

@@ -11,7 +11,7 @@ use ndarray::{Array1, ArrayView2};
 
 use crate::baseline::{Baseline, Noise};
 use crate::cells::Cells;
-use crate::linear::median;
+use crate::linear::typical_positive;
 use crate::sums::{one, row_sums};
 pub use counts::Counts;
 pub use gaussian::Gaussian;
@@ -115,6 +115,19 @@ impl View {
         }
     }
 
+    /// Standard values as a view, of which each feature has `spent` some degrees of freedom.
+    pub fn standard(values: Cells, spent: usize) -> Self {
+        let variances = Array1::ones(values.columns);
+        Self::Gaussian(Gaussian::new(values, variances, spent).into())
+    }
+
+    /// Readies the view for passes in single precision.
+    pub fn narrow(&mut self) {
+        if let Self::Gaussian(view) = self {
+            view.narrow();
+        }
+    }
+
     fn cells(&self) -> &Cells {
         match self {
             Self::Counts(view) => view.counts(),
@@ -133,13 +146,6 @@ impl View {
     /// Whether sample `i` has any cell.
     pub fn has(&self, i: usize) -> bool {
         self.cells().row(i).iter().any(|x| !x.is_nan())
-    }
-
-    pub fn noise(&self) -> Noise {
-        match self {
-            Self::Counts(view) => Noise::Trend(view.trend.clone()),
-            Self::Gaussian(view) => Noise::Variances(view.variances.clone()),
-        }
     }
 
     pub fn set_noise(&mut self, noise: &Noise) {
@@ -218,29 +224,11 @@ impl View {
         observed
     }
 
-    /// One over each sample's deviance for each of its `observed` cells, shrunk to the `typical`
-    /// one, which by default is the median sample's and is also returned. With these weights no
-    /// sample, however deep or noisy, is worth a dimension of its own.
-    pub fn sample_precisions(
-        &self,
-        observed: &Array1<f64>,
-        typical: Option<f64>,
-    ) -> (Array1<f64>, f64) {
-        let deviances = self.deviances();
-        let typical = typical.unwrap_or_else(|| {
-            match median(
-                (&deviances / observed)
-                    .into_iter()
-                    .filter(|&d| d > 0.0)
-                    .collect(),
-            ) {
-                0.0 => 1.0,
-                typical => typical,
-            }
-        });
-        (
-            (observed + PRIOR_CELLS) / (deviances + PRIOR_CELLS * typical),
-            typical,
-        )
+    /// One over each sample's deviance for each of its cells, shrunk to the `typical` one, which by
+    /// default is the median sample's. With these weights no deep or noisy sample decides a loading.
+    pub fn sample_precisions(&self, typical: Option<f64>) -> Array1<f64> {
+        let (deviances, observed) = (self.deviances(), self.observed());
+        let typical = typical.unwrap_or_else(|| typical_positive(&deviances / &observed));
+        (observed + PRIOR_CELLS) / (deviances + PRIOR_CELLS * typical)
     }
 }

@@ -161,7 +161,7 @@ impl<T: Real> Pieces<'_, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::baseline::TrendShape;
+    use crate::input::TrendShape;
     use fearless_simd::{Level, dispatch};
     use ndarray::Array1;
 
