@@ -183,4 +183,4 @@ for (measure in c("depth", "pseudo_f", "ranking")) {
   print(knitr::kable(medians[, !is.na(medians[1, ]), drop = FALSE], digits = digits))
 }
 cat("\nFits that did not converge, of", sum(sapply(results, \(cell) dim(cell)[3])), "\n")
-print(Reduce(`+`, lapply(results, \(cell) rowSums(cell[, "failed", , drop = FALSE])))[1:4])
+print(Reduce(`+`, lapply(results, \(cell) rowSums(cell[, "failed", , drop = FALSE])))[1:2])

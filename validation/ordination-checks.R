@@ -7,7 +7,7 @@ folder <- shared_path("data")
 read_table <- function(...) read.delim(file.path(folder, ...), row.names = 1, check.names = FALSE)
 
 kinds <- c("quasi", "gaussian")
-models <- c(published = FALSE, scaleViews = TRUE)
+models <- c(default = TRUE, published = FALSE)
 
 fit <- function(views, ..., distributions = kinds) {
   suppressWarnings(suppressMessages(
@@ -133,6 +133,48 @@ level <- list(runs = 400, run = \(seed) {
   rbind(rejected = setNames(p <= 0.05, c("number", "factor", "strata", "shared")))
 })
 
+# The share of 95% intervals that cover the value in a population of 20,000, from which studies of
+# `n` are drawn: of all features, and of those that respond. Samples come in clusters of `repeats`,
+# which share their place on the gradients.
+coverage <- function(n, repeats = 1, ...) {
+  population <- function() {
+    set.seed(n)
+    gradients <- matrix(rnorm(4e4 / repeats, sd = 0.6), ncol = 2)
+    simulate_views(
+      features = c(100, 60),
+      gradients = gradients[rep(seq_len(nrow(gradients)), each = repeats), ],
+      effect = rbind(c(5, 2.5), c(3, 1.2)),
+      responding = 0.25,
+      seed = n,
+      n.cores = 1,
+      ...
+    )
+  }
+  delayedAssign("study", population())
+  delayedAssign("whole", fit(study$data))
+  delayedAssign("truth", tidy(whole, "loadings"))
+  key <- \(x) paste(x$view, x$feature, x$dimension)
+  list(runs = 100, run = \(seed) {
+    rows <- (seed - 1) * n + seq_len(n)
+    part <- fit(lapply(study$data, \(x) x[rows, ]))
+    cluster <- if (repeats > 1) (seq_len(n) - 1) %/% repeats
+    found <- tidy(bootstrapLoadings(part, cluster = cluster, seed = seed, n.cores = 1))
+    found <- found[key(found) %in% key(truth), ]
+    signs <- sign(diag(cor(part$latentVars, whole$latentVars[rows, ])))[found$dimension]
+    true <- truth[match(key(found), key(truth)), c("loading", "correlation")] * signs
+    planted <- do.call(cbind, study$truth$loadings)
+    responds <- planted[cbind(found$dimension, match(found$feature, colnames(planted)))] != 0
+    covered <- cbind(
+      loading = found$conf.low <= true$loading & true$loading <= found$conf.high,
+      correlation = found$correlation.low <= true$correlation &
+        true$correlation <= found$correlation.high
+    )
+    counts <- found$view == found$view[1]
+    sets <- list(all = TRUE, counts = counts, gaussian = !counts, responding = responds)
+    t(sapply(sets, \(set) colMeans(covered[set, ])))
+  })
+}
+
 # By how many percent 20 random starts beat the default, in the first dimension where they differ.
 real_problems <- function() {
   zhang <- list(read_table("zhang", "microbiome.tsv"), read_table("zhang", "metabolome.tsv"))
@@ -180,12 +222,21 @@ results <- run_cells(
   c(
     setNames(recoveries, paste0("recovery-", names(recoveries))),
     setNames(lapply(1:3, dimensions), paste0("dimensions-", 1:3)),
+    list(
+      "coverage-40" = coverage(40),
+      "coverage-150" = coverage(150),
+      "coverage-sparse" = coverage(100, templates = sparse),
+      "coverage-clusters" = coverage(120, repeats = 4)
+    ),
     list(nuisance = nuisance, level = level, starts = starts)
   )
 )
 
 for (name in names(results)) {
   shown <- apply(results[[name]], 1:2, \(x) {
+    if (startsWith(name, "coverage")) {
+      return(sprintf("%.3f", mean(x)))
+    }
     if (all(x %in% 0:1)) {
       return(sprintf("%d of %d", sum(x), length(x)))
     }

@@ -24,6 +24,12 @@ by_pca <- function(views, distributions) {
   list(scores = fit$x, loadings = fit$rotation)
 }
 
+# Multiple factor analysis: each centred view is divided by its first singular value.
+by_mfa <- function(views, distributions) {
+  views <- lapply(views, scale, scale = FALSE)
+  by_pca(lapply(views, \(x) x / svd(x, 0, 0)$d[1]))
+}
+
 by_correspondence <- function(views, distributions) {
   x <- do.call(cbind, lapply(views, \(x) x - min(x, 0)))
   x <- x / sum(x)
@@ -91,9 +97,7 @@ on_clr <- function(method) {
 
 benchmark_methods <- list(
   "combi" = by_combi(),
-  "combi, refitTrend" = by_combi(refitTrend = TRUE),
-  "combi, scaleViews" = by_combi(scaleViews = TRUE),
-  "combi, both" = by_combi(scaleViews = TRUE, refitTrend = TRUE),
+  "combi, published model" = by_combi(scaleViews = FALSE),
   "PCA" = by_pca,
   "PCA, clr" = on_clr(by_pca),
   "Correspondence analysis" = by_correspondence,

@@ -6,7 +6,7 @@ run_combi <- function(input, threads = 1, ...) {
   fit
 }
 
-alone <- function(input, threads = 1, scaled = FALSE, ...) {
+alone <- function(input, threads = 1, scaled = TRUE, ...) {
   force(threads)
   force(scaled)
   list(input = input, ours = function(x) run_combi(x, threads, scaleViews = scaled), ...)
@@ -83,9 +83,12 @@ on_fit <- function(input, use, prepare = identity, ...) {
 
 zhang <- reference("combi-zhang")
 constrained <- reference("combi-zhang-constrained")
+published <- function(input, speedup) {
+  alone(input, scaled = FALSE, rival = original(), goal = list(speedup = speedup))
+}
 tenfold <- function(input) alone(input, versus = "combi-scale-base", goal = list(speedup = 1 / 12))
 beside_mofa <- function(input, factors = 2) {
-  alone(input, scaled = TRUE, rival = mofa(factors), goal = list(speedup = 10))
+  alone(input, rival = mofa(factors), goal = list(speedup = 10))
 }
 large <- simulated(1000, 5000)
 larger <- simulated(4000, 5000)
@@ -100,6 +103,7 @@ five_fits <- list(
 )
 permute <- function(fit, ...) anova(fit, seed = 1, n.cores = 1)
 validate <- function(fit, ...) combiseq::crossValidate(fit, seed = 1, n.cores = 1)
+resample <- function(fit, ...) combiseq::bootstrapLoadings(fit, seed = 1, n.cores = 1)
 share <- function(fit, ...) combiseq::testSharedStructure(fit, seed = 1, n.cores = 1)
 place <- function(fit, input) predict(fit, input$data, n.cores = 1)
 coordinates <- function(fit) plot(fit, returnCoords = TRUE)
@@ -136,6 +140,7 @@ sizes <- function(name, use, inputs = list(zhang, large), ...) {
   stats::setNames(cases, paste0("fn-", name, c("-small", "-large")))
 }
 validated <- function(name, use) sizes(name, use, list(zhang, medium), prepare = validate)
+resampled <- function(name, use) sizes(name, use, list(zhang, medium), prepare = resample)
 
 by_function <- c(
   list(
@@ -152,6 +157,7 @@ by_function <- c(
     "fn-simulate_views-large" = list(ours = function(x) large())
   ),
   sizes("crossValidate", validate, list(zhang, medium)),
+  sizes("bootstrapLoadings", resample, list(zhang, medium)),
   sizes("testSharedStructure", share),
   sizes("predict.ordination", place),
   sizes("fitted.ordination", call_on(stats::fitted)),
@@ -170,13 +176,17 @@ by_function <- c(
   sizes("convPlot", draw(\(fit) combiseq::convPlot(fit))),
   sizes("contribPlot", draw(\(fit) combiseq::contribPlot(fit))),
   sizes("checkMeanVarTrend", on_device(check_trend)),
+  resampled("print.bootstrap", show(identity)),
+  resampled("tidy.bootstrap", \(x, ...) combiseq::tidy(x)),
+  resampled("glance.bootstrap", \(x, ...) combiseq::glance(x)),
+  resampled("plot.bootstrap", draw(plot)),
   validated("print.cross_validation", show(identity)),
   validated("plot.cross_validation", draw(plot))
 )
 
 by_target <- list(
-  "combi-zhang" = alone(zhang, rival = original(), goal = list(speedup = 1000)),
-  "combi-zhang-constrained" = alone(constrained, rival = original(), goal = list(speedup = 400)),
+  "combi-zhang" = published(zhang, 1000),
+  "combi-zhang-constrained" = published(constrained, 400),
   "combi-r-share" = alone(constrained, without_core = TRUE, goal = list(seconds = 0.01)),
   "combi-mofa-zhang" = beside_mofa(zhang),
   "combi-mofa-40-by-1000" = beside_mofa(simulated(40, 1000)),
