@@ -67,7 +67,8 @@ Com2seq <- function(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 ) {
   traits <- list(Y1 = if (!missing(Y1)) Y1, Y2 = if (!missing(Y2)) Y2)
   published_test("Com2seq", list(table1 = table1, table2 = table2), traits, list(C1 = C1, C2 = C2))
@@ -93,7 +94,8 @@ com_seq <- function(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 ) {
   published_test("com_seq", tables, list(Y = if (!missing(Y)) Y), list(C = C))
 }

@@ -83,26 +83,28 @@ warn_of_limits <- function(plan, answer) {
     ))
   }
   if (answer$permutations > 0 && answer$arrangements < 1000) {
-    warn_few_permutations(
-      answer$arrangements,
-      smallest = max(answer$least_p, 1 / (answer$permutations + 1)),
-      varying = if (plan$design$within) varying_clusters(plan$design$trait, plan$study$cluster)
-    )
+    smallest <- max(answer$least_p, 1 / (answer$permutations + 1))
+    warn_combiseq(c(
+      "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
+       that a taxon can reach is about {signif(smallest, 2)}.",
+      i = if (plan$design$within) {
+        "The trait is compared within clusters, and only those in which it varies count:
+         {log2(answer$arrangements)} of {nlevels(plan$study$cluster)}."
+      }
+    ))
   }
 }
 
-# The clusters within which the trait varies, as a factor with the levels of all.
-varying_clusters <- function(trait, cluster) {
-  unique(cluster[rowSums(trait != trait[match(cluster, cluster), ]) > 0])
-}
-
-warn_few_permutations <- function(arrangements, smallest, varying) {
-  warn_combiseq(c(
-    "This design has only {arrangements} distinct permutations, so the smallest p-value that a taxon
-     can reach is about {signif(smallest, 2)}.",
-    i = if (!is.null(varying)) {
-      "The trait is permuted within clusters, since it varies in {length(varying)} of
-       {nlevels(varying)}: {first_few(varying)}."
-    }
-  ))
+# Trait columns x taxa: whether both levels that a term compares lack the taxon. Only other levels of
+# a factor then show it, and the term has no effect to estimate.
+in_neither_level <- function(study, design, taxa) {
+  seen <- taxon_presence(study, taxa)$seen
+  lacking <- \(variable, level, baseline) {
+    rows <- is.na(level) | as.character(study$trait[[variable]]) %in% c(level, baseline)
+    colSums(seen[rows, , drop = FALSE]) == 0
+  }
+  do.call(
+    rbind,
+    unname(Map(lacking, design$terms$variable, design$terms$level, design$terms$baseline))
+  )
 }

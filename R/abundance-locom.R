@@ -90,7 +90,8 @@ locom <- function(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 ) {
   published_test("locom", list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C))
 }
@@ -148,7 +149,8 @@ locom2 <- function(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 ) {
   published_test("locom2", list(otu.table = otu.table), list(Y = if (!missing(Y)) Y), list(C = C))
 }

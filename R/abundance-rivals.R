@@ -17,7 +17,8 @@ rival_test <- function(method) {
     rank = NULL,
     cluster = NULL,
     strata = NULL,
-    balance.depth = TRUE
+    balance.depth = safeguards,
+    safeguards = TRUE
   ) {
     published_test(method, tables, list(Y = if (!missing(Y)) Y), list(C = C))
   }

@@ -5,18 +5,19 @@
 # `within` clusters; and the effective number of `units`. There is no intercept.
 build_design <- function(study, verbose = TRUE) {
   check_trait_varies(study$trait)
+  check_levels(c(as.list(study$trait), study$confounders), length(study$samples))
   rows <- stacked_rows(study)
   confounders <- stacked_confounders(study, rows)
   variables <- c(as.list(study$trait), confounders)
   check_design_width(variables, length(study$tables))
   trait <- expand_variables(study$trait, length(study$samples))
-  within <- varies_within(trait$columns, study$cluster)
-  strata <- if (adjusts_for_strata(study, within)) list(strata = study$strata[rows])
-  check_design_width(c(variables, strata), length(study$tables))
   own <- expand_variables(confounders, length(rows))
+  part <- tested_part(study, trait$columns, own$columns[!duplicated(rows), , drop = FALSE], verbose)
+  strata <- if (adjusts_for_strata(study, part$within)) list(strata = study$strata[rows])
+  check_design_width(c(variables, strata), length(study$tables))
   adjusted <- cbind(own$columns, expand_variables(strata, length(rows))$columns)
 
-  kept <- independent_columns(study, adjusted, trait$columns[rows, , drop = FALSE])
+  kept <- independent_columns(study, adjusted, part$trait[rows, , drop = FALSE])
   single_levels <- names(confounders)[vapply(confounders, nlevels, 0L) == 1]
   redundant <- c(single_levels, own$terms$term[!kept[seq_len(ncol(own$columns))]])
   if (verbose && length(redundant) > 0) {
@@ -27,21 +28,48 @@ build_design <- function(study, verbose = TRUE) {
   }
   adjusted <- adjusted[, kept, drop = FALSE]
   units <- effective_units(
-    trait$columns,
+    part$trait,
     adjusted[!duplicated(rows), , drop = FALSE],
     study$cluster
   )
   list(
-    trait = trait$columns,
+    trait = part$trait,
     confounders = adjusted,
     terms = trait$terms,
-    within = within,
+    within = part$within,
     units = units
   )
 }
 
-varies_within <- function(trait, cluster) {
-  !is.null(cluster) && from_core(.Call(wrap__varies_within, trait, as.integer(cluster)))
+# A trait is compared `within` clusters or between them, whichever holds most of its variance after
+# the confounders and strata. Between them, the `trait` that is tested is the clusters' means.
+tested_part <- function(study, trait, confounders, verbose) {
+  if (is.null(study$cluster)) {
+    return(list(within = FALSE, trait = trait))
+  }
+  in_strata <- \(x) if (is.null(study$strata)) x else x - group_means(x, study$strata)
+  columns <- lapply(list(trait, confounders), \(x) in_strata(standardise(x)))
+  part <- from_core(.Call(
+    wrap__cluster_part,
+    columns[[1]],
+    columns[[2]],
+    as.integer(study$cluster)
+  ))
+  if (verbose && part$share * (1 - part$share) > 1e-10) {
+    inform_combiseq(
+      "The trait varies within clusters and between them. It is tested
+       {if (part$within) 'within' else 'between'} them, where
+       {floor(100 * max(part$share, 1 - part$share))}% of its variance lies."
+    )
+  }
+  list(within = part$within, trait = if (part$within) trait else group_means(trait, study$cluster))
+}
+
+# Each row of `x` as the mean of its group: unchanged to the last bit where that is constant.
+group_means <- function(x, groups) {
+  groups <- match(groups, unique(groups))
+  first <- x[match(groups, groups), , drop = FALSE]
+  first + unname(rowsum(x - first, groups) / tabulate(groups))[groups, , drop = FALSE]
 }
 
 # Kish's effective number of the samples or clusters that carry the trait's variance, after the
@@ -90,6 +118,19 @@ check_trait_varies <- function(trait) {
 }
 
 cluster_advice <- "If a variable names the subjects, give it as {.code cluster =} instead."
+
+# Such a variable is a name, a date or free text, and would take up most of the samples.
+check_levels <- function(variables, n) {
+  levels <- vapply(variables, nlevels, 0L)
+  for (name in names(variables)[levels > max(4, 2 * n / 3)]) {
+    abort_untestable(c(
+      "{.val {name}} has {levels[[name]]} different values in {n} samples, which are too many to be
+       groups: {first_few(levels(variables[[name]]), 3)}.",
+      i = "If they are measurements or dates, convert them to numbers.",
+      i = cluster_advice
+    ))
+  }
+}
 
 check_design_width <- function(variables, intercepts) {
   widths <- vapply(variables, \(x) if (is.factor(x)) nlevels(x) - 1 else 1, 0)

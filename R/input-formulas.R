@@ -4,6 +4,16 @@ is_formula <- function(x) inherits(x, "formula")
 
 # The columns that `formula` needs, from the first of `sheets` that has most of them.
 formula_columns <- function(formula, arg, sheets, samples, table, named) {
+  if ("Surv" %in% called_in(formula)) {
+    abort_survival(arg)
+  }
+  if ("offset" %in% called_in(formula)) {
+    abort_combiseq(c(
+      "{.arg {arg}} cannot have an {.fn offset}.",
+      i = "Depth needs none, since taxa are compared with each other. Adjust for anything else as a
+           confounder."
+    ))
+  }
   if (length(formula) != 2) {
     abort_combiseq("{.arg {arg}} must be a one-sided formula, such as {.code ~ sex + age}.")
   }
@@ -38,6 +48,9 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
   aligned$columns <- aligned$columns[used]
   aligned
 }
+
+# The names of the functions that a formula calls.
+called_in <- function(formula) setdiff(all.names(formula), all.vars(formula))
 
 # A formula may take a setting, such as a cut-off, from where it was written. It may not take a
 # variable from there, since nothing would tie its values to the samples.

@@ -50,6 +50,7 @@ prepare_study <- function(
   for (table in names(tables)) {
     study <- drop_samples(study, names(which(totals[[table]] == 0)), "no reads", table)
   }
+  check_no_blanks(study)
   if (verbose && length(tables) > 1) {
     report_overlap(study$tables)
   }
@@ -144,6 +145,7 @@ count_tables <- function(sources, rank, verbose) {
     }
     sources[[arg]]$values <- fill_names(values)
     check_counts(sources[[arg]]$values, arg)
+    check_not_logged(sources[[arg]]$values, arg)
   }
   sources <- sum_sources_to_rank(sources, rank, verbose)
   tables <- Map(

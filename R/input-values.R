@@ -29,6 +29,9 @@ clean_variables <- function(columns, arg, labels = FALSE) {
 flatten_columns <- function(columns, arg) {
   flat <- Map(
     \(x, name) {
+      if (inherits(x, "Surv")) {
+        abort_survival(arg)
+      }
       if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
         abort_combiseq("In {.arg {arg}}, {.val {name}} must be numbers, text or a factor.")
       }
@@ -38,6 +41,14 @@ flatten_columns <- function(columns, arg) {
     names(columns)
   )
   do.call(c, c(list(list()), unname(flat)))
+}
+
+abort_survival <- function(arg) {
+  abort_combiseq(c(
+    "{.arg {arg}} holds survival times, which would be read as two numbers, with no regard to
+     censoring.",
+    i = "Test the martingale residuals of a Cox model instead: {.code residuals(coxph(...))}."
+  ))
 }
 
 # A measurement with a word for its missing values would otherwise get a column for each value.

@@ -49,6 +49,9 @@ as_inputs <- function(given, tables) {
 }
 
 as_input <- function(x, arg, stem = arg) {
+  if (inherits(x, "Surv") || is.data.frame(x) && any(vapply(x, inherits, TRUE, "Surv"))) {
+    abort_survival(arg)
+  }
   if (is_formula(x)) {
     list(formula = x, arg = arg)
   } else if (!is.null(x)) {

@@ -1,6 +1,6 @@
 # The steps behind the published tests:
 #   test_settings()  checks the arguments that all of them share
-#   plan_test()      builds the design, balances depths, filters taxa and picks the reference
+#   plan_test()      builds the design, filters taxa, picks the reference and applies the safeguards
 #   run_test()       has the core estimate and test, and names what comes back
 
 # `model` is "locom" (count weights), "equal", "com2seq" (both of those) or "locom2" (shares).
@@ -13,14 +13,11 @@ test_settings <- function(
   n.cores = NULL,
   verbose = TRUE,
   filter = TRUE,
-  filter.thresh = if (model != "locom2") {
-    0.2
-  } else if (!check_flag(filter, "filter")) {
-    0
-  },
+  filter.thresh = if (model != "locom2") 0.2,
   permute = TRUE,
   ref.taxon = NULL,
-  balance.depth = TRUE,
+  balance.depth = safeguards,
+  safeguards = TRUE,
   Firth.thresh = 0.4, # nolint: object_name_linter.
   jackknife = TRUE
 ) {
@@ -34,11 +31,14 @@ test_settings <- function(
     n.cores = optional(n.cores, "n.cores", 1, whole = TRUE),
     verbose = check_flag(verbose, "verbose"),
     # NULL stands for LOCOM2's rule, which depends on the number of samples.
-    filter.thresh = if (model != "locom2" || !is.null(filter.thresh)) {
+    filter.thresh = if (model != "locom2") {
       check_number(filter.thresh, "filter.thresh", 0, 1)
+    } else if (!check_flag(filter, "filter")) {
+      0
     },
     permute = check_flag(permute, "permute"),
     ref.taxon = ref.taxon,
+    safeguards = check_flag(safeguards, "safeguards"),
     balance.depth = check_flag(balance.depth, "balance.depth"),
     Firth.thresh = check_number(Firth.thresh, "Firth.thresh", 0, 1),
     jackknife = jackknife,
@@ -47,18 +47,13 @@ test_settings <- function(
 }
 
 # Returns the `study` as it will be tested, its `design`, the kept `taxa`, the `reference` among
-# them, all possible `references` (the best first), and what balance_depth() adds.
+# them, all possible `references` (the best first), and what the safeguards add.
 plan_test <- function(study, settings, pool = FALSE) {
   plan <- balanced_plan(study, settings, pool)
   plan <- filter_plan(plan, \(study) least_prevalence(study, settings), settings$n.cores)
   plan$references <- rank_references(plan$study, plan$taxa, settings)
   plan$reference <- choose_reference(settings$ref.taxon, plan$references)
-  if (is.null(settings$ref.taxon)) {
-    usual <- plan$reference
-    plan$reference <- steady_reference(plan, settings)
-    plan$passed.over <- if (plan$reference != usual) usual
-  }
-  plan
+  safeguard_taxa(plan, settings, may_replace = is.null(settings$ref.taxon))
 }
 
 # With `pool`, the tables are added up. Each has its own bias, so depths are balanced before that:
@@ -112,15 +107,7 @@ find_references <- function(wanted, possible, arg) {
 #   wald          LOCOM2's transformed `effect` and its `covariance`
 #   permutations, arrangements (how many distinct ones there are), within.clusters
 #   untestable    kept taxa that have no estimate; they are no longer in `taxa`
-#   lopsided      set if many taxa change the same way: those that the others were tested without
-#   capped, absent  set if those guards acted
 run_test <- function(plan, settings) {
-  analysis <- fit_and_permute(plan, settings, lopsided_excess(plan))
-  tell_of_lopsided(analysis)
-  discount_absences(discount_outliers(analysis))
-}
-
-fit_and_permute <- function(plan, settings, lopsided_excess = NULL) {
   study <- plan$study
   taxa <- all_taxa(study$tables)
   weightings <- switch(
@@ -139,18 +126,31 @@ fit_and_permute <- function(plan, settings, lopsided_excess = NULL) {
     # A small group's variance is uncertain, even when its few samples happen to look alike.
     jackknife_df = if (settings$jackknife) max(plan$design$units - 1, 1),
     stopping = if (settings$permute) stopping_rule(plan, settings),
-    lopsided = lopsided_excess
+    leeway = plan$leeway %||% 0,
+    set_aside = match(plan$lopsided, taxa),
+    factors = if (has_safeguards(settings)) factor_columns(plan$design) else list(),
+    mend_locom2 = has_safeguards(settings)
   )
   control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
   request <- study_request(study, plan$design)
   answer <- from_test(.Call(wrap__analyse_locom, request, options, control), study)
   plan$untestable <- setdiff(plan$taxa, taxa[answer$taxa])
   plan$taxa <- taxa[answer$taxa]
-  plan$lopsided <- if (answer$is_lopsided) taxa[answer$set_aside]
   warn_of_limits(plan, answer)
   plan$within.clusters <- plan$design$within
   terms <- plan$design$terms$term
-  c(plan, list(settings = settings), name_answer(answer, terms, weightings, plan$taxa))
+  analysis <- c(plan, list(settings = settings), name_answer(answer, terms, weightings, plan$taxa))
+  if (length(options$factors) > 0) {
+    unknown <- in_neither_level(study, plan$design, plan$taxa)
+    analysis$effect[unknown[, rep(seq_along(plan$taxa), each = length(weightings))]] <- NA
+  }
+  analysis
+}
+
+# The trait's columns of each factor of three or more levels.
+factor_columns <- function(design) {
+  columns <- unname(split(seq_along(design$terms$variable), design$terms$variable))
+  columns[lengths(columns) > 1]
 }
 
 stopping_rule <- function(plan, settings) {

@@ -37,9 +37,10 @@ component_estimates <- function(analysis) {
     variance <- if (!is.null(analysis$covariance)) {
       analysis$covariance[, TRUE, weighting, ][diagonal]
     }
+    estimate <- shaped(analysis$effect[, weighting, ])
     list(
-      estimate = shaped(analysis$effect[, weighting, ]),
-      std.error = sqrt(shaped(variance)),
+      estimate = estimate,
+      std.error = replace(sqrt(shaped(variance)), is.na(estimate), NA),
       df = shaped(analysis$df[, weighting, ])
     )
   })

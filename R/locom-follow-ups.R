@@ -1,8 +1,14 @@
 # A published test again, on part of its data or under another reference, with its own filter.
 
 # `study` is a part of the measured one, whose depths are balanced anew. `reference` and `settings`
-# replace those that the analysis had.
-retest <- function(analysis, settings, study = measured_study(analysis), reference = NULL) {
+# replace those that the analysis had. Effects that are set beside its own need the `same_centre`.
+retest <- function(
+  analysis,
+  settings,
+  study = measured_study(analysis),
+  reference = NULL,
+  same_centre = FALSE
+) {
   again <- if (is.null(analysis$parts)) {
     plan <- balanced_plan(study, replace(settings, "verbose", FALSE), pools(analysis))
     plan$references <- analysis$references
@@ -10,6 +16,11 @@ retest <- function(analysis, settings, study = measured_study(analysis), referen
     # A taxon with no reads here would only mirror the reference.
     seen <- unlist(lapply(plan$study$tables, \(x) colnames(x)[column_totals(x) > 0]))
     plan$taxa <- intersect(analysis$taxa, c(seen, plan$reference))
+    plan <- if (same_centre) {
+      c(plan, list(lopsided = intersect(analysis$lopsided, plan$taxa)))
+    } else {
+      safeguard_taxa(plan, replace(settings, "verbose", FALSE), may_replace = FALSE)
+    }
     run_test(plan, settings)
   } else {
     parts <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
@@ -36,7 +47,13 @@ estimate_tables_alone <- function(analysis, n.cores) {
     # Com-count's reference need not be in every table.
     references <- intersect(c(analysis$reference, analysis$references), all_taxa(own$tables))
     under <- function(model) {
-      part <- retest(analysis, replace(settings, "model", model), own, references[1])
+      part <- retest(
+        analysis,
+        replace(settings, "model", model),
+        own,
+        references[1],
+        same_centre = TRUE
+      )
       estimates_along(part, analysis)
     }
     if (any(equal)) replace_taxa(under("locom"), under("equal"), equal) else under("locom")

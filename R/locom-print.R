@@ -15,7 +15,7 @@ describe_published <- function(analyses, whole) {
   list(
     Thinned = describe_thinning(unlist(lapply(unname(analyses), `[[`, "depth"))),
     Taxa = paste0(describe_taxa(whole), "; reference ", references),
-    Guarded = describe_guards(analyses),
+    Guarded = if (has_safeguards(whole$settings)) describe_guards(analyses) else "no: as published",
     Test = describe_test(analyses)
   )
 }
@@ -27,19 +27,20 @@ describe_thinning <- function(depth) {
 }
 
 describe_guards <- function(analyses) {
-  passed_over <- analyses[[1]]$passed.over
+  # Com-p's are those of its tables.
+  analyses <- do.call(c, lapply(unname(analyses), \(x) x$parts %||% list(x)))
+  acted <- \(field) unique(unlist(lapply(analyses, `[[`, field)))
   c(
-    if (!is.null(passed_over)) {
-      sprintf("the usual reference, %s, may go with the trait", short_names(passed_over))
+    sprintf(
+      "the usual reference, %s, goes with the trait or is often missing",
+      short_names(as.character(acted("passed.over")))
+    ),
+    if (length(acted("lopsided")) > 0) {
+      changing <- number_of(length(acted("lopsided")), "taxon", "taxa")
+      paste("the median is taken without", changing, "that may change")
     },
-    if (length(unlist(lapply(analyses, `[[`, "lopsided"))) > 0) {
-      "many taxa change one way, so the others were also tested without them"
-    },
-    if (length(unlist(lapply(analyses, `[[`, "capped"))) > 0) {
-      "the trait has outliers, so taxa were also tested with those capped"
-    },
-    if (length(unlist(lapply(analyses, `[[`, "absent"))) > 0) {
-      "a taxon that a small group lacks has a p-value of at least the chance of that"
+    if (!is.null(acted("leeway"))) {
+      "rare taxa must change by more than the typical one's shift explains"
     }
   )
 }

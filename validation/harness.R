@@ -87,16 +87,17 @@ analyse <- function(study, settings) {
   package$run_method(name, study, settings)
 }
 
-# The headline test's scores, each weighting's global p-value, and whether the guards acted.
-outcome <- function(analysis, truth) {
-  global <- \(weighting) c(analysis$tests[[weighting]]$global, NA)[1]
+# The reported test's global p-value and scores, and which safeguards acted.
+outcome <- function(analysis, causal) {
+  test <- package$reported_test(analysis)
+  detected <- analysis$taxa[test$q < analysis$settings$fdr.nominal]
   c(
-    package$score_test(analysis, truth),
-    p.count = global("count"),
-    p.equal = global("equal"),
-    thinned = length(analysis$depth) > 0,
-    replaced = analysis$reference[1] != analysis$references[1],
-    lopsided = length(c(analysis$lopsided, analysis$capped)) > 0
+    p.global = test$global,
+    sensitivity = mean(causal %in% detected),
+    fdr = sum(!detected %in% causal) / max(length(detected), 1),
+    depth = length(analysis$depth) > 0,
+    reference = !is.null(analysis$passed.over),
+    centre = length(analysis$lopsided) > 0
   )
 }
 

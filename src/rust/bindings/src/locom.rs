@@ -1,6 +1,6 @@
 //! Entry points of the published tests.
 
-use combiseq_locom::{self as core, Analysis, Lopsided, Options, Weighting};
+use combiseq_locom::{self as core, Analysis, Options, Weighting};
 use combiseq_resampling::Stopping;
 use combiseq_study::Error;
 use extendr_api::prelude::*;
@@ -45,6 +45,25 @@ fn balance_depth(study: List, tables: Robj, seed: i32, control: List) -> List {
 }
 
 #[extendr]
+fn screen_taxa(study: List, taxa: Robj, control: List) -> List {
+    reply(|| {
+        let taxa = positions(&taxa)?;
+        let screen = with_study(&study, |study| {
+            job::run(&control, |monitor| core::screen(study, &taxa, monitor))
+        })?;
+        Ok(list!(
+            change = screen.change,
+            steady = screen.is_steady,
+            p = screen.p,
+            presence = screen.presence,
+            misled = screen.misled,
+            shift = screen.shift,
+            shift_p = screen.shift_p
+        ))
+    })
+}
+
+#[extendr]
 fn analyse_locom(study: List, options: List, control: List) -> List {
     reply(|| {
         let options = options_from_r(&options)?;
@@ -75,7 +94,10 @@ fn options_from_r(options: &List) -> Reply<Options> {
         .filter(|rule| !rule.is_empty())
         .map(stopping)
         .transpose()?;
-    let excess = field::<Robj>(options, "lopsided")?.as_real();
+    let columns = |columns: Robj| -> Reply<_> {
+        let columns = positions(&columns)?;
+        Ok(columns[0]..columns[0] + columns.len())
+    };
     Ok(Options {
         taxa: positions(&field(options, "taxa")?)?,
         reference: field::<usize>(options, "reference")? - 1,
@@ -85,9 +107,13 @@ fn options_from_r(options: &List) -> Reply<Options> {
             .collect::<Reply<_>>()?,
         penalise_below: field(options, "penalise_below")?,
         jackknife: field::<Robj>(options, "jackknife_df")?.as_real(),
-        lopsided: stopping
-            .zip(excess)
-            .map(|(Stopping { fdr, .. }, excess)| Lopsided { excess, fdr }),
+        leeway: field(options, "leeway")?,
+        set_aside: positions(&field(options, "set_aside")?)?,
+        factors: field::<List>(options, "factors")?
+            .values()
+            .map(columns)
+            .collect::<Reply<_>>()?,
+        mend_locom2: field(options, "mend_locom2")?,
         stopping,
         seed: field(options, "seed")?,
         room: Options::ROOM,
@@ -116,8 +142,6 @@ fn analysis_to_r(analysis: &Analysis) -> List {
         ),
         tests = tests_to_r(&permutations.tests),
         permutations = permutations.completed as f64,
-        is_lopsided = permutations.lopsided.is_some(),
-        set_aside = positions_to_r(permutations.lopsided.as_deref().unwrap_or_default()),
         arrangements = analysis.arrangements,
         least_p = analysis.least_p
     )
@@ -127,5 +151,6 @@ extendr_module! {
     mod locom;
     fn rank_references;
     fn balance_depth;
+    fn screen_taxa;
     fn analyse_locom;
 }

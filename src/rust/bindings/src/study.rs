@@ -124,12 +124,20 @@ fn select_taxa(tables: List, prevalence: f64, control: List) -> List {
 }
 
 #[extendr]
-fn varies_within(traits: Robj, clusters: Robj) -> List {
+fn table_depths(tables: List) -> List {
     reply(|| {
-        Ok(resampling::varies_within(
-            matrix(&traits)?,
-            &Groups::new(positions(&clusters)?),
-        )?)
+        with_tables(&tables, |tables| {
+            Ok(List::from_values(tables.iter().map(Table::depths)))
+        })
+    })
+}
+
+#[extendr]
+fn cluster_part(traits: Robj, confounders: Robj, clusters: Robj) -> List {
+    reply(|| {
+        let clusters = Groups::new(positions(&clusters)?);
+        let share = resampling::share_within(matrix(&traits)?, matrix(&confounders)?, &clusters)?;
+        Ok(list!(within = resampling::is_most(share), share = share))
     })
 }
 
@@ -145,5 +153,6 @@ pub(crate) fn tests_to_r(tests: &[Test]) -> List {
 extendr_module! {
     mod study;
     fn select_taxa;
-    fn varies_within;
+    fn table_depths;
+    fn cluster_part;
 }

@@ -1,8 +1,9 @@
 //! A whole analysis: estimates, their jackknife, and the permutation tests.
 
+use std::ops::Range;
+
 use combiseq_compute::{Interrupted, Monitor};
-use combiseq_resampling::basis::deviation;
-use combiseq_resampling::{Stopping, Test, permute};
+use combiseq_resampling::{Statistic, Stopping, Test, permute};
 use combiseq_study::{Error, Study};
 use fearless_simd::Level;
 use ndarray::{Array3, ArrayView1};
@@ -10,7 +11,7 @@ use ndarray::{Array3, ArrayView1};
 use crate::batch::{Precision, batch};
 use crate::effects::Effects;
 use crate::jackknife::{Jackknife, jackknife};
-use crate::lopsided::{Lopsided, discount_lopsided};
+use crate::joint::Joint;
 use crate::model::{Model, Weighting};
 use crate::wald::{Wald, WaldTest};
 
@@ -32,8 +33,17 @@ pub struct Options {
     pub jackknife: Option<f64>,
     /// `None` for no permutations.
     pub stopping: Option<Stopping>,
-    /// `None` to leave out the guard against many taxa that change the same way.
-    pub lopsided: Option<Lopsided>,
+    /// Those of `taxa` that have no say in the median.
+    pub set_aside: Vec<usize>,
+    /// How far the effect of a penalised taxon may lie from zero with no change of its own, for one
+    /// standard deviation of the trait's residuals.
+    pub leeway: f64,
+    /// The trait columns of each factor of several levels. With any, the joint test is one that no
+    /// coding changes.
+    pub factors: Vec<Range<usize>>,
+    /// Whether LOCOM2's penalty is held to each taxon's own scale, and the tails of its Wald test to
+    /// the replicates.
+    pub mend_locom2: bool,
     pub seed: i32,
     /// How many replicate effects are stored for ranking, at four bytes each.
     pub room: usize,
@@ -68,8 +78,6 @@ pub struct Permutations {
     pub tests: Vec<Test>,
     /// By taxon, for LOCOM2's weighting.
     pub wald: Vec<Wald>,
-    /// If many taxa change the same way: those that the other side was also tested without.
-    pub lopsided: Option<Vec<usize>>,
 }
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
@@ -98,7 +106,7 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         .flat_map(|fit| &fit.observed[fit.observed.len() - traits..]);
     let coefficients: Vec<_> = coefficients.collect();
     let observed = effects.centre(|i| *coefficients[i]);
-    let deviations: Vec<f64> = study.traits.columns().into_iter().map(deviation).collect();
+    let deviations = &effects.deviations;
 
     let mut jackknife = match options.jackknife {
         Some(most_df) => jackknife(&model, &effects, &observed, most_df)?,
@@ -110,21 +118,31 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
 
     // The observed arrangement comes up once in so many, and counts on both sides.
     let least_p = (2.0 / arrangements).min(1.0);
-    let wald = (options.weightings == [Weighting::Share]).then(|| {
-        let ranges = study.traits.columns().into_iter().map(range);
-        WaldTest {
-            scales: ranges.zip(&deviations).map(|(r, d)| r / d).collect(),
-            least_p,
-            level: options.level,
+    let tested = effects.less_leeway(observed.clone());
+    let permutations = match effects.is_joint() {
+        true => {
+            let joint = Joint(&effects);
+            test(
+                &model,
+                &joint,
+                &joint.sizes(&tested),
+                vec![1.0],
+                least_p,
+                monitor,
+            )?
         }
-    });
-    let permutations = test(&model, &effects, &observed, wald.as_ref(), options, monitor)?;
+        false => {
+            let ranges = study.traits.columns().into_iter().map(range);
+            let scales = ranges.zip(deviations).map(|(r, d)| r / d).collect();
+            test(&model, &effects, &tested, scales, least_p, monitor)?
+        }
+    };
 
     let shape = (model.taxa.len(), options.weightings.len(), traits);
     let standardised =
         Array3::from_shape_vec(shape, observed).expect("an effect for each component");
     Ok(Analysis {
-        effects: standardised / ArrayView1::from(&deviations),
+        effects: standardised / ArrayView1::from(deviations),
         taxa: model.taxa.clone(),
         jackknife,
         permutations,
@@ -133,48 +151,45 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     })
 }
 
+/// `scales` and `least_p` are those of [`WaldTest`].
 fn test(
     model: &Model,
-    effects: &Effects,
+    statistic: &impl Statistic,
     observed: &[f64],
-    wald_test: Option<&WaldTest>,
-    options: &Options,
+    scales: Vec<f64>,
+    least_p: f64,
     monitor: &Monitor,
 ) -> Result<Permutations, Interrupted> {
+    let options = model.options;
     let Some(stopping) = &options.stopping else {
         return Ok(Permutations::default());
     };
     let (mut tests, replicates) = permute(
-        effects,
+        statistic,
         &model.scheme,
         options.seed,
         stopping,
         options.room,
         monitor,
     )?;
-    let (completed, mut wald, mut lopsided) = (replicates.completed, Vec::new(), None);
-    if let Some(test) = wald_test {
+    let mut wald = Vec::new();
+    if options.weightings == [Weighting::Share] {
+        let test = WaldTest {
+            scales,
+            least_p,
+            counts_tails: options.mend_locom2,
+            level: options.level,
+        };
         wald = test.run(observed, &replicates);
-        tests.push(Test::new(
-            "wald",
-            wald.iter().map(|w| w.p).collect(),
-            tests[0].global,
-        ));
-    }
-    if let Some(rule) = options.lopsided {
-        let reference = model
-            .taxa
-            .iter()
-            .position(|&taxon| taxon == options.reference);
-        let reference = reference.expect("the reference is tested");
-        lopsided = discount_lopsided(rule, &mut tests, replicates, reference, wald_test, monitor)?
-            .map(|places| places.iter().map(|&j| model.taxa[j]).collect());
+        let p = wald.iter().map(|w| w.p).collect();
+        tests.push(Test::new("wald", p, tests[0].global));
+        // A joint size has no effect of its own to report.
+        wald.retain(|_| options.factors.is_empty());
     }
     Ok(Permutations {
-        completed,
+        completed: replicates.completed,
         tests,
         wald,
-        lopsided,
     })
 }
 

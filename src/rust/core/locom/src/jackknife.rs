@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use crate::effects::Effects;
+use crate::joint::Spread;
 use crate::model::Model;
 use crate::wald::mahalanobis;
 
@@ -28,6 +29,7 @@ pub fn jackknife(
     observed: &[f64],
     most_df: f64,
 ) -> Result<Vec<Jackknife>, Interrupted> {
+    let spread = effects.is_joint().then_some(&effects.spread);
     let (n, traits) = (model.scheme.units.len(), effects.traits);
     let mut moments = vec![Moments::new(traits); observed.len() / traits];
     for start in (0..n).step_by(ROUND) {
@@ -41,7 +43,7 @@ pub fn jackknife(
             .for_each_init(Vec::new, |shifts, (i, moments)| {
                 shifts.clear();
                 (0..traits).for_each(|column| block.append(i * traits + column, shifts));
-                moments.add(shifts);
+                moments.add(shifts, spread);
             });
     }
     let fits: Vec<_> = model.fit_of.iter().flatten().collect();
@@ -63,6 +65,8 @@ struct Moments {
     /// For each column, the sums of the first to fourth powers.
     powers: Vec<[f64; 4]>,
     products: DMatrix<f64>,
+    /// For a joint test that no coding changes: the second and fourth powers of the shifts' spread.
+    spreads: Option<[f64; 2]>,
 }
 
 impl Moments {
@@ -70,15 +74,24 @@ impl Moments {
         Self {
             powers: vec![[0.0; 4]; traits],
             products: DMatrix::zeros(traits, traits),
+            spreads: None,
         }
     }
 
     /// `shifts` holds one column after another.
-    fn add(&mut self, shifts: &[f32]) {
+    fn add(&mut self, shifts: &[f32], spread: Option<&Spread>) {
         let traits = self.powers.len();
         let shifts = shifts.iter().map(|&d| f64::from(d));
         let shifts = DMatrix::from_iterator(shifts.len() / traits, traits, shifts);
         self.products += shifts.tr_mul(&shifts);
+        if let Some(spread) = spread {
+            let [second, fourth] = self.spreads.get_or_insert_default();
+            for shift in shifts.transpose().as_slice().chunks(traits) {
+                let square = spread.of(shift).powi(2);
+                *second += square;
+                *fourth += square * square;
+            }
+        }
         for (sums, column) in self.powers.iter_mut().zip(shifts.column_iter()) {
             for &d in column {
                 *sums = [
@@ -106,7 +119,13 @@ impl Moments {
         let covariance = &squares * ((n - 1.0) / n);
         let columns = effect.len() as f64;
         let test = || {
-            let f = FisherSnedecor::new(columns, df.iter().copied().reduce(f64::min)?).ok()?;
+            let joint_df = match self.spreads {
+                Some([second, fourth]) => {
+                    ((1.0 + 2.0 / columns) * second * second / fourth).min(residual_df)
+                }
+                None => df.iter().copied().reduce(f64::min)?,
+            };
+            let f = FisherSnedecor::new(columns, joint_df).ok()?;
             Some(f.sf(mahalanobis(effect, &covariance)? / columns))
         };
         // The median taxon may be so in every refit, and then has no variance and no effect.

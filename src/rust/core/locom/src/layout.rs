@@ -215,8 +215,14 @@ impl Layout {
         }
     }
 
-    /// The regression of one taxon, whose data by row are `rows`.
-    pub fn regression(&self, arrangement: &Arrangement, rows: &Sums<f64>) -> Regression {
+    /// The regression of one taxon, whose data by row are `rows`. Only the observed design is known
+    /// to have independent columns.
+    pub fn regression(
+        &self,
+        arrangement: &Arrangement,
+        is_observed: bool,
+        rows: &Sums<f64>,
+    ) -> Regression {
         let mut sums = Sums::empty(0.0);
         match arrangement {
             Arrangement::Rows { .. } => sums.clone_from(rows),
@@ -228,7 +234,7 @@ impl Layout {
             x: self.covariates(arrangement),
             columns: self.columns(),
             sums,
-            has_full_rank: false,
+            has_full_rank: is_observed && rows.linear.iter().all(|row| row[0] > 0.0),
         }
     }
 }

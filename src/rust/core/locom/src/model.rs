@@ -1,7 +1,7 @@
 //! The regressions of a study: each taxon against the reference, under each weighting.
 
 use combiseq_compute::Monitor;
-use combiseq_resampling::{Groups, Replicate, Scheme};
+use combiseq_resampling::{Replicate, Scheme};
 use combiseq_study::{Design, Error, Row, Study, TableSet};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -35,25 +35,6 @@ impl Weighting {
     }
 }
 
-/// A trait that varies within clusters is shuffled there.
-fn scheme(study: &Study) -> Result<Scheme, Error> {
-    if !study.within {
-        return study.scheme();
-    }
-    let (units, samples) = (study.units(), Groups::new(0..study.traits.nrows()));
-    let tables = study.tables_of(&samples);
-    let kind = |i: usize| {
-        (
-            units.of[i],
-            study.strata.as_ref().map(|of| of[i]),
-            tables[i].order(),
-        )
-    };
-    let mut scheme = Scheme::permuting(samples, None, kind)?;
-    scheme.units = units;
-    Ok(scheme)
-}
-
 /// One taxon's regression under one weighting.
 #[derive(Debug, Clone)]
 pub struct Fit {
@@ -70,13 +51,13 @@ pub struct Fit {
 }
 
 pub struct Model<'a, 'data> {
-    study: &'a Study<'data>,
+    pub study: &'a Study<'data>,
     pub scheme: Scheme,
     /// The first is that of all tables.
     pub layouts: Vec<Layout>,
     /// The taxa whose effects can be estimated.
     pub taxa: Vec<usize>,
-    pub weightings: Vec<Weighting>,
+    pub options: &'a Options,
     pub fits: Vec<Fit>,
     /// For each of `taxa` and each weighting, its fit. The reference has none.
     pub fit_of: Vec<Vec<Option<usize>>>,
@@ -89,11 +70,11 @@ impl<'a, 'data> Model<'a, 'data> {
     /// Fits the observed data.
     pub fn new(
         study: &'a Study<'data>,
-        options: &Options,
+        options: &'a Options,
         monitor: &Monitor,
     ) -> Result<Self, Error> {
         let all = TableSet::all(&study.tables)?;
-        let scheme = scheme(study)?;
+        let scheme = study.scheme()?;
         let (mut sets, mut layouts) = (Vec::new(), Vec::new());
         let mut layout_of = |tables: TableSet| {
             if let Some(&(_, layout)) = sets.iter().find(|(set, _)| *set == tables) {
@@ -119,7 +100,7 @@ impl<'a, 'data> Model<'a, 'data> {
             scheme,
             layouts,
             taxa: Vec::new(),
-            weightings: options.weightings.clone(),
+            options,
             fits: Vec::new(),
             fit_of: Vec::new(),
         };
@@ -140,7 +121,7 @@ impl<'a, 'data> Model<'a, 'data> {
                 _ if listing(taxon).len() == 1 => &[Weighting::Count],
                 all => all,
             };
-            let fit = |&weighting| model.fit(taxon, weighting, layout, &observed[layout], options);
+            let fit = |&weighting| model.fit(taxon, weighting, layout, &observed[layout]);
             Ok(weightings.iter().map(fit).collect())
         };
         let fitted: Vec<Option<Vec<Fit>>> = placed
@@ -174,11 +155,10 @@ impl<'a, 'data> Model<'a, 'data> {
         weighting: Weighting,
         layout: usize,
         observed: &Arrangement,
-        options: &Options,
     ) -> Option<Fit> {
+        let options = self.options;
         let rows = self.rows(taxon, weighting, layout);
-        let mut full = self.layouts[layout].regression(observed, &rows);
-        full.has_full_rank = rows.linear.iter().all(|row| row[0] > 0.0);
+        let full = self.layouts[layout].regression(observed, true, &rows);
         let without_trait = full.without_trait();
         let sum = |of: fn(&[f64; 2]) -> f64| rows.linear.iter().map(of).sum::<f64>();
         let (weight, total) = (rows.weight(), rows.observed);
@@ -213,14 +193,14 @@ impl<'a, 'data> Model<'a, 'data> {
         level: Level,
     ) -> Option<Vec<f64>> {
         let rows = self.rows(fit.taxon, fit.weighting, fit.layout);
-        let regression = self.layouts[fit.layout].regression(arrangement, &rows);
+        let regression = self.layouts[fit.layout].regression(arrangement, false, &rows);
         let penalised = self.penalised(fit.weighting, fit.layout);
         dispatch!(level, simd => fit_carefully(simd, &regression, fit.equation, penalised, start))
     }
 
     fn penalised(&self, weighting: Weighting, layout: usize) -> Equation {
         match weighting {
-            Weighting::Share => Equation::Sandwich {
+            Weighting::Share if !self.options.mend_locom2 => Equation::Sandwich {
                 n: self.layouts[layout].design.rows.len() as f64,
             },
             _ => Equation::Firth,
@@ -253,6 +233,12 @@ impl<'a, 'data> Model<'a, 'data> {
             Weighting::Equal => linear
                 .iter_mut()
                 .for_each(|row| *row = [mean, mean * row[1] / row[0]]),
+            Weighting::Share if self.options.mend_locom2 => {
+                let unit = pseudo_share(&linear, sum);
+                linear
+                    .iter_mut()
+                    .for_each(|row| *row = row.map(|x| x / unit));
+            }
             Weighting::Share => {
                 linear
                     .iter_mut()
@@ -266,4 +252,14 @@ impl<'a, 'data> Model<'a, 'data> {
         }
         Sums::of_rows(linear, square)
     }
+}
+
+/// The share that counts as one read in Firth's equation, which adds half of it to each group.
+///
+/// LOCOM2's own penalty adds half of `weight / n^2`. That follows the reference, and can outweigh all
+/// that was seen of a rare taxon, so it is held to the taxon's mean positive share.
+fn pseudo_share(rows: &[[f64; 2]], weight: f64) -> f64 {
+    let present = rows.iter().filter(|row| row[1] > 0.0).count();
+    let mean = rows.iter().map(|row| row[1]).sum::<f64>() / present as f64;
+    (weight / (rows.len() as f64).powi(2)).min(mean)
 }

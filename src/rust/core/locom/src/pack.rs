@@ -37,9 +37,9 @@ pub struct Pack<V> {
     /// The root without the trait, and its fitted shares.
     null: Vec<V>,
     null_shares: Vec<V>,
-    /// The root on the observed data, and its information.
+    /// The root on the observed data, and its information, which only the jackknife needs.
     observed: Vec<V>,
-    information: Vec<V>,
+    information: OnceLock<Vec<V>>,
 }
 
 /// One replicate, for every pack of a layout.
@@ -49,6 +49,13 @@ pub struct Trial<'a, T> {
     left_out: Option<Cells<T>>,
     /// With the cells, unless they are the frame's. The jackknife can mostly do without.
     arranged: OnceLock<(Arrangement, Option<Cells<T>>)>,
+}
+
+/// A trial that needs the solver, with the jackknife's first step and the place of its coefficients.
+struct Open<'t, T, V> {
+    trial: &'t Trial<'t, T>,
+    step: Option<Root<V>>,
+    out: &'t mut [f64],
 }
 
 /// A thread's room to work in.
@@ -98,14 +105,6 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
                 .collect()
         };
         let (null, observed) = (root(|fit| &fit.null), root(|fit| &fit.observed));
-        let mut merged = Vec::new();
-        merge_lanes::<S, T>(simd, &rows, [&self.observed], &mut merged);
-        let Moments { information, .. } = moments(
-            simd,
-            cells,
-            &merged.first().unwrap_or(&rows).linear,
-            &observed,
-        );
         Pack {
             fits: members.to_vec(),
             equation: fits[0].equation,
@@ -114,7 +113,7 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
             rows,
             null,
             observed,
-            information,
+            information: OnceLock::new(),
         }
     }
 
@@ -165,40 +164,35 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
         out: &mut [f64],
     ) -> Result<(), Interrupted> {
         let simd = self.simd;
-        let steps: Vec<_> = trials
-            .iter()
-            .map(|trial| self.first_step(pack, trial))
-            .collect();
-        let is_settled = |step: &&Root<_>| step.settled.count_ones() as usize == T::Lanes::<S>::LEN;
-        let open = trials
-            .iter()
-            .zip(&steps)
-            .filter(|(_, step)| step.as_ref().filter(is_settled).is_none());
-        let open: Vec<_> = open.map(|(trial, _)| trial).collect();
-        let arrangements = open.iter().map(|trial| &self.arranged(trial).0);
+        let out = out.chunks_exact_mut(self.model.traits() * T::Lanes::<S>::LEN);
+        let mut open = Vec::with_capacity(trials.len());
+        for (trial, out) in trials.iter().zip(out) {
+            match self.first_step(pack, trial) {
+                Some(root) if root.settled.count_ones() as usize == T::Lanes::<S>::LEN => {
+                    self.collect(pack, &root, &pack.observed, trial, out)
+                }
+                step => open.push(Open { trial, step, out }),
+            }
+        }
+        monitor.check()?;
+        let arrangements = open.iter().map(|open| &self.arranged(open.trial).0);
         merge_lanes::<S, T>(simd, &pack.rows, arrangements, merged);
         if self.closed_form(pack.equation).is_none() {
             self.null_moments(pack, &open, merged, at_null);
         }
 
-        let (mut merged, mut at_null) = (merged.iter(), at_null.iter());
-        let out = out.chunks_exact_mut(self.model.traits() * T::Lanes::<S>::LEN);
-        for ((trial, step), out) in trials.iter().zip(&steps).zip(out) {
+        for (r, Open { trial, step, out }) in open.iter_mut().enumerate() {
             monitor.check()?;
-            if let Some(root) = step.as_ref().filter(is_settled) {
-                self.collect(pack, root, &pack.observed, trial, out);
-                continue;
-            }
             let problem = Problem {
                 equation: pack.equation,
                 penalised: pack.penalised,
                 cells: self.cells_in(trial),
-                sums: merged.next().unwrap_or(&pack.rows),
-                at_null: at_null.next().filter(|_| step.is_none()),
+                sums: merged.get(r).unwrap_or(&pack.rows),
+                at_null: at_null.get(r).filter(|_| step.is_none()),
             };
             let start = step.as_ref().map_or(&pack.null, |step| &step.coefficients);
             self.solve(problem, start, solver);
-            if let Some(step) = step {
+            if let Some(step) = step.as_ref() {
                 // No lane may depend on whether its neighbours needed the solver.
                 simd.vectorize(
                     #[inline(always)]
@@ -215,25 +209,23 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
     fn null_moments(
         &self,
         pack: &Pack<T::Lanes<S>>,
-        trials: &[&Trial<T>],
+        trials: &[Open<T, T::Lanes<S>>],
         merged: &[Sums<T::Lanes<S>>],
         out: &mut Vec<Moments<T::Lanes<S>>>,
     ) {
         let zero = T::splat(self.simd, 0.0);
         out.resize_with(trials.len(), || Moments::new(pack.null.len(), zero));
-        for moments in &mut *out {
-            moments.score.fill(zero);
-            moments.information.fill(zero);
-        }
+        out.iter_mut().for_each(|moments| moments.clear(zero));
         for block in 0..self.cells.blocks.len() {
-            for (r, (trial, moments)) in trials.iter().zip(&mut *out).enumerate() {
+            for (r, (Open { trial, .. }, moments)) in trials.iter().zip(&mut *out).enumerate() {
                 if trial.left_out.is_none() {
                     let (cells, sums) = (self.cells_in(trial), merged.get(r).unwrap_or(&pack.rows));
+                    let (block, own) = (&cells.blocks[block], cells.blocks[block].cells.clone());
                     moments.add(
                         self.simd,
-                        &cells.blocks[block],
-                        &sums.linear,
-                        &pack.null_shares,
+                        block,
+                        &sums.linear[own.clone()],
+                        &pack.null_shares[own],
                     );
                 }
             }
@@ -246,6 +238,13 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
             .filter(|_| matches!(equation, Equation::Plain | Equation::Firth))
     }
 
+    fn information(&self, pack: &Pack<T::Lanes<S>>) -> Vec<T::Lanes<S>> {
+        let mut merged = Vec::new();
+        merge_lanes::<S, T>(self.simd, &pack.rows, [&self.observed], &mut merged);
+        let sums = merged.first().unwrap_or(&pack.rows);
+        moments(self.simd, &self.cells, &sums.linear, &pack.observed).information
+    }
+
     /// The jackknife's step from the observed root.
     fn first_step(&self, pack: &Pack<T::Lanes<S>>, trial: &Trial<T>) -> Option<Root<T::Lanes<S>>> {
         let cells = trial.left_out.as_ref()?;
@@ -254,9 +253,11 @@ impl<'a, 'data, S: Simd, T: Real> Frame<'a, 'data, S, T> {
         Some(downdate(
             self.simd,
             &pack.observed,
-            &pack.information,
+            pack.information.get_or_init(|| self.information(pack)),
             cells,
             &data,
+            pack.equation,
+            pack.penalised,
         ))
     }
 

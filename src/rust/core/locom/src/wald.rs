@@ -2,7 +2,7 @@
 
 use combiseq_compute::math;
 use combiseq_resampling::basis::dot;
-use combiseq_resampling::{ROUND, Replicates, Tally};
+use combiseq_resampling::{ROUND, Replicates, Sides, Tally};
 use fearless_simd::{Level, dispatch, prelude::*};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
@@ -10,6 +10,8 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 /// With fewer replicates than this, the normal curve claims no more than they show.
 const HANDFUL: usize = 100;
+/// P-values under this are in the tails.
+const TAIL: f64 = 0.1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Wald {
@@ -25,6 +27,8 @@ pub struct WaldTest {
     pub scales: Vec<f64>,
     /// The smallest p-value that the design allows.
     pub least_p: f64,
+    /// Whether p-values in the tails come from the replicates themselves.
+    pub counts_tails: bool,
     pub level: Level,
 }
 
@@ -60,18 +64,89 @@ impl WaldTest {
             effect.push(sample.transformed[n] - mean);
         }
         let covariance = centred.tr_mul(&centred) / (n as f64 - 1.0);
+        let sides = tallies[0].sides;
+        let curve = |value: &[f64]| {
+            let distance = mahalanobis(value, &covariance)?;
+            let beyond = ChiSquared::new(value.len() as f64).ok()?.sf(distance);
+            Some(match sides {
+                Sides::Both => beyond,
+                Sides::Upper if value[0] > 0.0 => beyond / 2.0,
+                Sides::Upper => 1.0 - beyond / 2.0,
+            })
+        };
         let test = || {
-            Some(
-                ChiSquared::new(effect.len() as f64)
-                    .ok()?
-                    .sf(mahalanobis(&effect, &covariance)?),
-            )
+            let p = curve(&effect)?;
+            if !self.counts_tails {
+                return Some(p);
+            }
+            let tail = Tail::new(tallies, &centred, &effect, &covariance)?;
+            let counted = match tail.beyond {
+                0 => tail.step * (p / curve(&tail.outermost)?.max(f64::MIN_POSITIVE)).min(1.0),
+                beyond => (tail.step * (beyond as f64 + 0.5)).min(1.0),
+            };
+            Some(if p.min(counted) < TAIL { counted } else { p })
         };
         Wald {
             p: test().unwrap_or(1.0).max(least_p),
             effect,
             covariance,
         }
+    }
+}
+
+/// Where the observed value lies among the replicates. The fitted curve can miss their tails by far,
+/// either way, so there they are counted, and it only leads on from the outermost.
+struct Tail {
+    /// How many replicates are as far out as the observed value.
+    beyond: usize,
+    /// The chance that one replicate stands for.
+    step: f64,
+    outermost: Vec<f64>,
+}
+
+impl Tail {
+    /// `replicates` and `observed` are transformed and centred.
+    fn new(
+        tallies: &[Tally],
+        replicates: &DMatrix<f64>,
+        observed: &[f64],
+        covariance: &DMatrix<f64>,
+    ) -> Option<Self> {
+        let n = replicates.nrows();
+        if let [tally] = tallies {
+            let is_up = observed[0] > 0.0 || tally.sides == Sides::Upper;
+            let is_beyond = |&&x: &&f32| {
+                if is_up {
+                    x >= tally.observed
+                } else {
+                    x <= tally.observed
+                }
+            };
+            let sides = if tally.sides == Sides::Both { 2.0 } else { 1.0 };
+            return Some(Self {
+                beyond: tally.stored[..n].iter().filter(is_beyond).count(),
+                step: sides / (n + 1) as f64,
+                outermost: vec![if is_up {
+                    replicates.max()
+                } else {
+                    replicates.min()
+                }],
+            });
+        }
+        let inverse = covariance.clone().cholesky()?.inverse();
+        let distances = (replicates * inverse)
+            .component_mul(replicates)
+            .column_sum();
+        // The observed value has more digits than a replicate that ties with it.
+        let least = mahalanobis(observed, covariance)? * (1.0 - 1e-4);
+        Some(Self {
+            beyond: distances
+                .iter()
+                .filter(|&&distance| distance >= least)
+                .count(),
+            step: 1.0 / (n + 1) as f64,
+            outermost: replicates.row(distances.imax()).iter().copied().collect(),
+        })
     }
 }
 

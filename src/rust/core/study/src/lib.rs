@@ -22,8 +22,7 @@ pub enum Error {
     TooFewTaxa,
     #[error(
         "No permutation changes the trait: it is constant among the samples that may be \
-         exchanged, which are those in the same tables, stratum and (if the trait varies within \
-         clusters) cluster."
+         exchanged, which are those in the same tables and stratum."
     )]
     NothingToPermute,
     #[error(transparent)]

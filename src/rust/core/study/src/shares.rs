@@ -19,6 +19,15 @@ impl Table<'_> {
         })
     }
 
+    /// Each row's number of reads.
+    pub fn depths(&self) -> Vec<f64> {
+        let mut totals = self.totals(&self.taxa);
+        for (total, read) in totals.iter_mut().zip(self.one_read().unwrap_or_default()) {
+            *total /= read;
+        }
+        totals
+    }
+
     /// Proportions and percentages are declared. Counts per million are known by their sums, even if
     /// they were rounded or some taxa were left out, and so are fractions of any other one total.
     fn holds_shares(&self) -> bool {

@@ -99,6 +99,11 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The factor between a row's stored cells and the values that [`Self::for_each`] gives.
+    pub fn scale(&self, row: usize) -> f64 {
+        self.scale[row]
+    }
+
     /// Each row's total over `taxa`.
     pub fn totals(&self, taxa: &[usize]) -> Vec<f64> {
         let mut totals = vec![0.0; self.samples.len()];
@@ -155,6 +160,9 @@ impl Study<'_> {
 
     /// Whether any replicate of `scheme` differs from the observed data.
     pub fn can_change_trait(&self, scheme: &Scheme) -> bool {
+        if scheme.flips() {
+            return true;
+        }
         let mut traits = vec![Vec::new(); scheme.places()];
         for (sample, row) in self.traits.rows().into_iter().enumerate() {
             traits[scheme.place(sample)] = row.iter().map(|x| (x + 0.0).to_bits()).collect();

@@ -3,12 +3,11 @@
 use fearless_simd::prelude::*;
 
 use super::existence::has_finite_root;
+use super::solver::ACCEPTABLE;
 use super::{Cells, Columns, Equation, Problem, Solver, Sums};
 use combiseq_resampling::basis::Basis;
 
 const ITERATIONS: usize = 2000;
-/// An ill-conditioned fit may miss the solver's tolerance, but must meet this one.
-const ACCEPTABLE: f64 = 1e-6;
 
 /// One taxon's data on one design.
 #[derive(Debug, Clone)]

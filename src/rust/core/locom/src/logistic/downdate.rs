@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::equation::{Moments, shares};
+use super::equation::{Equation, Moments, shares};
 use super::packed::{invert, multiply, packed};
 
 use super::solver::{CURVATURE, NEARLY_LINEAR, tolerance};
@@ -16,7 +16,7 @@ use super::{Cells, Real, Root};
 /// Rows with more leverage than this leave too few digits in the difference.
 const MOST_LEVERAGE: f64 = 0.1;
 /// A penalty changes with the rows too. That moves the root by at most this many times their
-/// leverage times the trace of the inverse information.
+/// leverage times its own size: for Firth's, the trace of the inverse information.
 const PENALTY: f64 = 6.0;
 
 /// The plain equation's score and information, at the coefficients `b`.
@@ -31,7 +31,8 @@ pub fn moments<S: Simd, T: Real>(
         shares(simd, cells, b),
     );
     for block in &cells.blocks {
-        moments.add(simd, block, data, &mu);
+        let own = block.cells.clone();
+        moments.add(simd, block, &data[own.clone()], &mu[own]);
     }
     moments
 }
@@ -45,6 +46,8 @@ pub fn downdate<S: Simd, T: Real>(
     information: &[T::Lanes<S>],
     cells: &Cells<T>,
     data: &[[T::Lanes<S>; 2]],
+    equation: Equation,
+    penalised: T::Lanes<S>,
 ) -> Root<T::Lanes<S>> {
     let (zero, one) = (T::splat(simd, 0.0), T::splat(simd, 1.0));
     let Moments {
@@ -69,8 +72,17 @@ pub fn downdate<S: Simd, T: Real>(
     }
     // NaN fails these comparisons.
     let is_near = leverage.abs().simd_le(T::of(MOST_LEVERAGE)) & size.simd_lt(T::of(NEARLY_LINEAR));
-    let error =
-        size * size * T::of(CURVATURE) + trace * leverage.abs().mul_add(T::of(PENALTY), size);
+    let penalty = match equation {
+        // One term is Firth's over `n^2`. The others go with the variance over `n`, and what a row
+        // adds to that is about the square of its step.
+        Equation::Sandwich { n } => trace * T::of(1.0 / (n * n)),
+        _ => trace,
+    };
+    let mut change = penalty * leverage.abs().mul_add(T::of(PENALTY), size);
+    if let Equation::Sandwich { n } = equation {
+        change += (size + leverage.abs()) * T::of(PENALTY / n);
+    }
+    let error = size * size * T::of(CURVATURE) + change * penalised;
     for (step, &b) in step.iter_mut().zip(root) {
         *step = is_near.select(b - *step, b);
     }

@@ -23,11 +23,10 @@ pub enum Equation {
 
 /// An equation's value and the scoring step, with the room to compute them.
 pub struct Evaluation<V> {
-    pub score: Vec<V>,
+    /// The score with its penalty, and the inverse of `I` in the place of `I`.
+    pub moments: Moments<V>,
     /// `I^-1 score`
     pub step: Vec<V>,
-    /// `I` and then its inverse, as a packed lower triangle.
-    pub inverse: Vec<V>,
     /// The diagonal of `I`.
     pub diagonal: Vec<V>,
     /// `sum (w r)^2`, which sets the size of the score's rounding error.
@@ -47,9 +46,8 @@ impl<V: Copy> Evaluation<V> {
     pub fn new(cells: &Cells<impl Real>, zero: V) -> Self {
         let p = cells.columns.all;
         Self {
-            score: vec![zero; p],
+            moments: Moments::new(p, zero),
             step: vec![zero; p],
-            inverse: vec![zero; packed(p, 0)],
             diagonal: vec![zero; p],
             misfit: zero,
             information: zero,
@@ -89,18 +87,30 @@ impl<V: Copy> Moments<V> {
         }
     }
 
-    /// Adds a block of cells. `data` and `mu` are those of the whole design.
+    pub fn clear(&mut self, zero: V) {
+        self.score.fill(zero);
+        self.information.fill(zero);
+    }
+
+    /// Adds a block of cells, with their own `data` and `mu`. Gives `sum (w r)^2`.
+    #[inline(always)]
     pub fn add<S: Simd, T: Real<Lanes<S> = V>>(
         &mut self,
         simd: S,
         block: &Block<T>,
         data: &[[V; 2]],
         mu: &[V],
-    ) where
+    ) -> V
+    where
         V: SimdFloat<S, Element = T>,
     {
-        let values = fitted(&data[block.cells.clone()], &mu[block.cells.clone()]);
-        add_moments(simd, block, values, &mut self.score, &mut self.information);
+        add_moments(
+            simd,
+            block,
+            fitted(data, mu),
+            &mut self.score,
+            &mut self.information,
+        )
     }
 }
 
@@ -138,16 +148,16 @@ pub fn evaluate<S: Simd, T: Real>(
         T::splat(simd, 0.5),
         T::splat(simd, 1.0),
     ];
-    let (score, inverse) = (out.score.as_mut_slice(), out.inverse.as_mut_slice());
     let data = sums.linear.as_slice();
-    score.fill(zero);
-    inverse.fill(zero);
+    out.moments.clear(zero);
     out.misfit = zero;
     if let Some(moments) = at_null {
         // The start solves its own equation in the other columns, penalty and all.
         let first = b.len() - cells.columns.traits;
-        score[first..].copy_from_slice(&moments.score[first..]);
-        inverse.copy_from_slice(&moments.information);
+        out.moments.score[first..].copy_from_slice(&moments.score[first..]);
+        out.moments
+            .information
+            .copy_from_slice(&moments.information);
     } else {
         for block in &cells.blocks {
             let own = block.cells.clone();
@@ -159,10 +169,14 @@ pub fn evaluate<S: Simd, T: Real>(
             };
             let mu = &mut out.mu[first..][..own.len()];
             passes::shares(simd, block, b, mu);
-            out.misfit += add_moments(simd, block, fitted(&data[own], mu), score, inverse);
+            out.misfit += out.moments.add(simd, block, &data[own], mu);
         }
     }
 
+    let (score, inverse) = (
+        out.moments.score.as_mut_slice(),
+        out.moments.information.as_mut_slice(),
+    );
     for (k, entry) in out.diagonal.iter_mut().enumerate() {
         *entry = inverse[packed(k, k)];
     }

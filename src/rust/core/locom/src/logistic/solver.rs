@@ -18,6 +18,11 @@ const AT_REST: f64 = 0.01;
 /// A step of size `s` leaves an error of at most this many times `s^2`, apart from the penalty.
 pub const CURVATURE: f64 = 3.0;
 
+/// An ill-conditioned fit may miss [`tolerance`], but must meet this one...
+pub const ACCEPTABLE: f64 = 1e-6;
+/// ...which ends its search after this many steps.
+const PATIENCE: usize = 60;
+
 /// The error allowed in a coefficient of the standardised trait.
 #[inline(always)]
 pub fn tolerance<T: Real>() -> f64 {
@@ -107,17 +112,22 @@ impl<S: Simd, T: Real> Solver<S, T> {
         let mut settled = !active;
         let [mut error, mut last_size] = [infinity; 2];
         let [mut last_slope, mut slowest] = [zero; 2];
-        for _ in 0..iterations {
+        for iteration in 0..iterations {
+            let enough = if iteration < PATIENCE {
+                tolerance::<T>()
+            } else {
+                tolerance::<T>().max(ACCEPTABLE)
+            };
             evaluate(simd, &problem, b, at);
             let is_rough = problem.at_null.take().is_some();
-            let (score, step) = (&at.score[..p], &mut at.step[..p]);
+            let (score, step) = (&at.moments.score[..p], &mut at.step[..p]);
             let [mut size, mut slope, mut ascent, mut excess] = [zero; 4];
             let [mut trace, mut variance, mut inflation] = [zero; 3];
             for k in 0..p {
                 size = size.max(step[k].abs());
                 slope = score[k].mul_add(last_move[k], slope);
                 ascent = score[k].mul_add(step[k], ascent);
-                let diagonal = at.inverse[packed(k, k)].abs();
+                let diagonal = at.moments.information[packed(k, k)].abs();
                 trace += diagonal;
                 inflation = inflation.max(diagonal * at.diagonal[k]);
                 if k + columns.traits >= p || columns.traits == 0 {
@@ -184,7 +194,7 @@ impl<S: Simd, T: Real> Solver<S, T> {
             // Without a finite root, some coefficient runs on until the information is singular.
             let at_rest = size.simd_le(T::of(AT_REST));
             let is_regular = inflation.simd_le(T::of(0.01 / T::EPSILON));
-            let is_precise = advance & left.simd_le(noise.max(T::of(tolerance::<T>() / 2.0)));
+            let is_precise = advance & left.simd_le(noise.max(T::of(enough / 2.0)));
             settled |= active & is_precise & at_rest & is_regular;
             active &= !(is_precise & (at_rest | !is_regular));
             if active.all_false() {

@@ -5,10 +5,10 @@ use ndarray::{Array2, Axis};
 use proptest::prelude::*;
 
 use super::{Example, options, plain, seeded};
-use crate::Weighting;
 use crate::batch::{Precision, batch};
 use crate::logistic::{Columns, Equation, Regression, Sums};
 use crate::model::{Fit, Model};
+use crate::{Options, Weighting};
 
 fn plain_rows(model: &Model, fit: &Fit, replicate: Replicate) -> Vec<plain::Row> {
     let layout = &model.layouts[fit.layout];
@@ -54,7 +54,7 @@ fn plain_root(model: &Model, fit: &Fit, replicate: Replicate) -> Option<DVector<
     let rows = plain_rows(model, fit, replicate);
     let equation = match (fit.equation, fit.weighting) {
         (Equation::Plain, _) if has_finite_root(&rows) => Equation::Plain,
-        (_, Weighting::Share) => Equation::Sandwich {
+        (_, Weighting::Share) if !model.options.mend_locom2 => Equation::Sandwich {
             n: model.layouts[fit.layout].design.rows.len() as f64,
         },
         _ => Equation::Firth,
@@ -73,15 +73,19 @@ fn plain_root(model: &Model, fit: &Fit, replicate: Replicate) -> Option<DVector<
 
 /// Of the fits that the twin solves: how many there are, and how many some fast path gets wrong.
 fn compare(example: &Example, weightings: &[Weighting]) -> (usize, usize) {
+    compare_under(example, &options(weightings))
+}
+
+fn compare_under(example: &Example, options: &Options) -> (usize, usize) {
     let (study, monitor) = (example.study(), Monitor::default());
-    let Ok(model) = Model::new(&study, &options(weightings), &monitor) else {
+    let Ok(model) = Model::new(&study, options, &monitor) else {
         return (0, 0);
     };
     let drawn = model.scheme.draw(&mut Shuffler::new(1), 3, Vec::new());
     let mut replicates = model.scheme.replicates(&drawn);
     replicates.push(Replicate::Observed);
     replicates.extend(
-        (1..example.traits.nrows())
+        (1..model.scheme.units.len())
             .step_by(150)
             .map(Replicate::Without),
     );
@@ -128,6 +132,12 @@ proptest! {
         let (solved, wrong) = compare(&Example::random(seed, n, tables), &[Weighting::Count]);
         prop_assert!(solved >= 100 && wrong == 0, "{wrong} of {solved}");
     }
+
+    #[test]
+    fn large_studies_agree_with_the_twin_under_locom2(seed: u64, n in 2000..6000usize) {
+        let (solved, wrong) = compare(&Example::random(seed, n, 1), &[Weighting::Share]);
+        prop_assert!(solved >= 100 && wrong == 0, "{wrong} of {solved}");
+    }
 }
 
 proptest! {
@@ -151,8 +161,17 @@ proptest! {
     }
 
     #[test]
-    fn locom2_agrees_with_the_twin(seed: u64, n in 30..80usize) {
-        let (solved, wrong) = compare(&Example::random(seed, n, 1), &[Weighting::Share]);
+    fn flipped_clusters_agree_with_the_twin(seed: u64, n in 40..80usize, tables in 1..=2usize) {
+        let clusters = Some((0..n).map(|i| i / 4).collect());
+        let example = Example { clusters, within: true, ..Example::random(seed, n, tables) };
+        let (solved, wrong) = compare(&example, &[Weighting::Count]);
+        prop_assert!(solved >= 30 && wrong == 0, "{wrong} of {solved}");
+    }
+
+    #[test]
+    fn locom2_agrees_with_the_twin(seed: u64, n in 30..80usize, mend_locom2: bool) {
+        let options = Options { mend_locom2, ..options(&[Weighting::Share]) };
+        let (solved, wrong) = compare_under(&Example::random(seed, n, 1), &options);
         prop_assert!(solved >= 30 && wrong == 0, "{wrong} of {solved}");
     }
 

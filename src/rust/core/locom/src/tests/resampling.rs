@@ -27,7 +27,8 @@ type Dealt = (usize, usize, f64);
 /// The rows of each of some replicates.
 fn dealt(example: &Example) -> Result<Vec<Vec<Dealt>>, Error> {
     let study = example.study();
-    let model = Model::new(&study, &options(&[Weighting::Count]), &Monitor::default())?;
+    let options = options(&[Weighting::Count]);
+    let model = Model::new(&study, &options, &Monitor::default())?;
     let layout = &model.layouts[0];
     let rows = |replicate: Replicate| {
         let rows = layout
@@ -77,7 +78,7 @@ fn whole_clusters_move_within_their_stratum() {
 }
 
 #[test]
-fn a_trait_that_varies_within_clusters_is_centred_and_stays_there() {
+fn a_trait_that_varies_within_clusters_is_centred_and_flips_in_whole_clusters() {
     let mut example = clustered(|i, _| (i * i) as f64);
     example.within = true;
     let clusters = example.clusters.clone().unwrap();
@@ -88,6 +89,16 @@ fn a_trait_that_varies_within_clusters_is_centred_and_stays_there() {
         rows.iter()
             .for_each(|&(table, sample, value)| sums[(table, clusters[sample])] += value);
         assert!(sums.iter().all(|sum| sum.abs() < 1e-12));
+        let mut signs = [0.0; 12];
+        for (row, observed) in rows
+            .iter()
+            .zip(&replicates[0])
+            .filter(|pair| pair.1.2.abs() > 1e-9)
+        {
+            let (sign, seen) = (row.2 / observed.2, &mut signs[clusters[row.1]]);
+            assert!((sign.abs() - 1.0).abs() < 1e-9 && sign * *seen >= 0.0);
+            *seen = sign;
+        }
     }
 }
 

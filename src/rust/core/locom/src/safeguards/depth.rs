@@ -1,4 +1,4 @@
-//! The guard against a sequencing depth that goes with the trait.
+//! The safeguard against a depth that goes with the trait: that which is left to the typical taxon.
 //!
 //! A permutation test needs samples that are exchangeable when there is no effect. If one group is
 //! much shallower, its rare taxa are noisier than in any shuffled mixture of deep and shallow
@@ -18,8 +18,10 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
+use super::sizes::Sizes;
+
 /// Depths are balanced when they differ with the trait by at least this factor...
-const RATIO: f64 = 2.0;
+const RATIO: f64 = 1.4;
 /// ...or make a rare taxon's effect this many times as variable as its replicates...
 const INFLATION: f64 = 1.1;
 /// ...and chance would do that less often than this.
@@ -35,29 +37,40 @@ pub struct Thinned {
 
 /// Thins the table, if its depth goes with the trait enough to matter.
 pub fn balance_depth(study: &Study, table: usize, seed: i32) -> Option<Thinned> {
-    let (ratio, keep) = shares_to_keep(&depth_trend(study, table)?)?;
+    let sizes = Sizes::new(&study.tables[table]);
+    let (ratio, keep) = shares_to_keep(&depth_trend(study, table, &sizes.log_depths())?)?;
+    let read = &sizes.read;
     let (table, keep) = (&study.tables[table], &keep);
     let thin_column = |column: usize| {
         // Each taxon's stream comes from its own counts, so the order of taxa does not matter.
         let mut cells = Vec::new();
-        table
-            .counts
-            .for_each(column, |row, count| cells.push((row, count)));
+        table.for_each(table.taxa[column], |row, value| {
+            cells.push((row, whole(value / read[row])))
+        });
         let mix = |hash: u64, x: u64| Xoshiro256PlusPlus::seed_from_u64(hash ^ x).random();
         let present = cells.iter().filter(|cell| cell.1 > 0.0);
         let hash = present.fold(seed as u64, |hash, &(row, count)| {
             mix(hash, count.to_bits() ^ row as u64)
         });
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(hash);
-        cells
-            .into_iter()
-            .map(move |(row, count)| thin(count, keep[row], &mut rng))
+        cells.into_iter().map(move |(row, count)| {
+            thin(count, keep[row], &mut rng) * read[row] / table.scale(row)
+        })
     };
     let values = (0..table.taxa.len())
         .into_par_iter()
         .flat_map_iter(thin_column)
         .collect();
     Some(Thinned { ratio, values })
+}
+
+/// A number of reads that comes from shares is whole only up to rounding.
+fn whole(reads: f64) -> f64 {
+    if (reads - reads.round()).abs() < 1e-9 * reads {
+        reads.round()
+    } else {
+        reads
+    }
 }
 
 /// Keeps each read with probability `keep`. A fraction of a read is kept or lost as one.
@@ -70,7 +83,7 @@ fn thin(count: f64, keep: f64, rng: &mut impl Rng) -> f64 {
 }
 
 /// The trait's part in each row's log depth, given the confounders, unless chance explains it.
-fn depth_trend(study: &Study, table: usize) -> Option<Vec<f64>> {
+fn depth_trend(study: &Study, table: usize, log_depths: &[f64]) -> Option<Vec<f64>> {
     let confounders = study
         .confounders
         .slice_axis(Axis(0), study.stacked_rows(table).into());
@@ -91,8 +104,7 @@ fn depth_trend(study: &Study, table: usize) -> Option<Vec<f64>> {
     let mut full = nuisance.clone();
     traits.retain(|column| full.add(column.clone()).is_some());
 
-    let totals = table.totals(&table.taxa).into_iter();
-    let depth = groups.deviations(&totals.map(|x| x.max(1.0).ln()).collect::<Vec<_>>());
+    let depth = groups.deviations(log_depths);
     let [adjusted, left] = [&nuisance, &full].map(|basis| basis.residual(depth.clone()));
     let [before, after] = [&adjusted, &left].map(|residuals| dot(residuals, residuals));
     let (columns, df) = (
