@@ -66,10 +66,9 @@ safeguard_taxa <- function(plan, settings, may_replace) {
 # Whether the shift of the typical taxon can lift rare taxa clear of their replicates. It can if it is
 # large, or if a few samples decide those: in a small study, or for LOCOM2's rarer taxa in any.
 is_fragile <- function(plan, settings, screen) {
-  has_groups <- !anyNA(plan$design$terms$level)
-  has_equal_weights <- settings$model == "com2seq" && length(plan$study$tables) > 1
-  is_small <- plan$design$units < 45 && (has_groups || has_equal_weights)
-  is_small || settings$model == "locom2" || screen$shift >= 0.3 && screen$shift_p < 0.01
+  plan$design$units < 45 ||
+    settings$model == "locom2" ||
+    screen$shift >= 0.3 && screen$shift_p < 0.01
 }
 
 # The first of the `candidates` is the usual reference. It stays if it is about as widely present
@@ -91,8 +90,8 @@ tell_of_safeguards <- function(plan) {
   }
   if (!is.null(plan$lopsided)) {
     inform_combiseq(
-      "Many taxa change the same way, which would move the median. It is taken without the
-       {length(plan$lopsided)} of {length(plan$taxa)} that seem to change."
+      "Taxa that change may move the median, so it is taken without the {length(plan$lopsided)} of
+       {length(plan$taxa)} that seem to."
     )
   }
 }

@@ -8,6 +8,7 @@
 #   --saved    run nothing, and report on what is saved
 
 package <- asNamespace("combiseq")
+`%||%` <- package$`%||%`
 
 shared_path <- function(...) {
   path <- file.path(Sys.getenv("COMBISEQ_SHARED", file.path("..", "shared")), ...)
@@ -87,12 +88,14 @@ analyse <- function(study, settings) {
   package$run_method(name, study, settings)
 }
 
-# The reported test's global p-value and scores, and which safeguards acted.
+# The reported test's global p-value and scores, each weighting's, and which safeguards acted.
 outcome <- function(analysis, causal) {
   test <- package$reported_test(analysis)
   detected <- analysis$taxa[test$q < analysis$settings$fdr.nominal]
   c(
     p.global = test$global,
+    p.count = analysis$tests$count$global %||% NA,
+    p.equal = analysis$tests$equal$global %||% NA,
     sensitivity = mean(causal %in% detected),
     fdr = sum(!detected %in% causal) / max(length(detected), 1),
     depth = length(analysis$depth) > 0,

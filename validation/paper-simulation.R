@@ -93,5 +93,5 @@ compare("sensitivity", "sensitivity", names(results)[!is_null])
 compare("fdr", "fdr", names(results)[!is_null])
 
 # Depths are balanced here. Where the guard does not act, it changes nothing.
-thinned <- unlist(lapply(results, \(result) result["com2seq", "thinned", ]))
-cat("The depth guard acted in", sum(thinned), "of", length(thinned), "data sets.\n")
+thinned <- unlist(lapply(results, \(result) result["com2seq", "depth", ]))
+cat("The depth safeguard acted in", sum(thinned), "of", length(thinned), "data sets.\n")
