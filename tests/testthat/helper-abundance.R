@@ -36,10 +36,14 @@ original_fields <- function(result) {
   unclass(result)[setdiff(names(result), c("analysis", "format.version"))]
 }
 
-# Runs a case of the reference results, and checks it against both of its files.
+# Runs a case of the reference results, and checks it against both of its files. All but the
+# `safeguarded` cases must come out the same by default.
 expect_reference_case <- function(name) {
   case <- shared_cases()$reference_case(name, shared_path())
-  ours <- do.call(case$fun, c(case$args, verbose = FALSE, n.cores = 1))
+  run <- \(...) do.call(case$fun, c(case$args, verbose = FALSE, n.cores = 1, ...))
+  ours <- run(safeguards = FALSE)
+  safeguarded <- grepl("locom2|continuous|diet", name)
+  testthat::expect_identical(identical(original_fields(run()), original_fields(ours)), !safeguarded)
   original <- readRDS(shared_path("reference", paste0(name, ".rds")))
   testthat::expect_identical(names(ours)[seq_along(original)], names(original))
   for (field in names(original)) {

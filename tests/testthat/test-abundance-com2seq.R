@@ -29,10 +29,10 @@ test_that("Com2seq() reproduces Table 1 of its paper", {
   first <- names(sort(full$p.taxa.omni[1, ]))[1:3]
   expect_setequal(first, paste0("g__", c("Ignavigranum", "Gemella", "Butyrivibrio")))
 
-  overlap <- run("diet", TRUE)
+  overlap <- run("diet", TRUE, safeguards = FALSE)
   expect_lt(overlap$p.global.omni, 0.001)
   expect_true(length(overlap$detected.taxa.omni) %in% 50:65)
-  full <- run("diet", FALSE)
+  full <- run("diet", FALSE, safeguards = FALSE)
   expect_lt(full$p.global.omni, 0.001)
   expect_gte(length(full$detected.taxa.omni), 280)
 })

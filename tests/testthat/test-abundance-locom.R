@@ -30,7 +30,7 @@ test_that("locom() and locom2() agree with the reference results", {
 
 test_that("effects are those of glm(), and of brglm2 for rare taxa", {
   skip_if_not_installed("brglm2")
-  args <- locom_args(permute = FALSE)
+  args <- locom_args(permute = FALSE, safeguards = FALSE)
   result <- do.call(locom, args)
   kept <- args$otu.table[, colMeans(args$otu.table > 0) >= 0.2]
   expect_true(all(c(TRUE, FALSE) %in% (colMeans(kept > 0) < 0.4)))
@@ -112,19 +112,22 @@ test_that("locom2()'s Wald test follows a Yeo-Johnson transformation of the repl
     2 * pnorm(-abs(car::yjPower(observed, power) - mean(normal)) / sd(normal))
   }
   expected <- mapply(wald, effects(args$Y), asplit(replicates, 1))
-  result <- locom2(counts, 50 * args$Y, verbose = FALSE)
+  result <- locom2(counts, 50 * args$Y, safeguards = FALSE)
   expect_equal(unname(result$p.otu.Wald), unname(expected), tolerance = 1e-3)
   expect_equal(result$effect.size[1, ], effects(args$Y) / 50)
 })
 
 test_that("locom2() has the stated shapes for several columns, and without permutations", {
-  args <- locom_args(Y = gl(3, 1, 40), n.perm.max = NULL)
+  args <- locom_args(Y = gl(3, 1, 40), n.perm.max = NULL, safeguards = FALSE)
   joint <- do.call(locom2, args)
   taxa <- length(joint$p.otu.Wald)
   expect_equal(dim(joint$beta), c(2, taxa))
   expect_equal(dim(joint$beta.var), c(2, 2, taxa))
   distance <- mahalanobis(joint$beta[, 2], 0, joint$beta.var[, TRUE, 2])
   expect_equal(joint$p.otu.Wald[[2]], pchisq(distance, 2, lower.tail = FALSE))
+  invariant <- do.call(locom2, modifyList(args, list(safeguards = TRUE)))
+  expect_equal(invariant$beta, invariant$effect.size)
+  expect_equal(dim(invariant$beta.var), c(2, 2, ncol(invariant$beta)))
 
   args <- locom_args(permute = FALSE, filter = FALSE)
   plain <- do.call(locom2, args)
@@ -138,4 +141,50 @@ test_that("the Wald test claims no more than the design or the replicates allow"
   expect_warning(tiny <- do.call(locom2, args), "only 20 distinct")
   expect_equal(min(tiny$p.otu.Wald), 0.1)
   expect_equal(min(do.call(locom2, locom_args(n.perm.max = 3))$p.otu.Wald), 1 / 4)
+})
+
+test_that("in the tails, the Wald test goes by the replicates", {
+  result <- do.call(locom2, locom_args(n = 100, C = NULL))
+  reached <- result$p.otu.perm[1, ] > 1 / 1001
+  tails <- pmin(result$p.otu.Wald, result$p.otu.perm[1, ]) < 0.1
+  expect_gt(sum(reached & tails), 3)
+  expect_equal(unname(result$p.otu.Wald[reached & tails]), result$p.otu.perm[1, reached & tails])
+  expect_gt(sum(!reached), 0)
+  expect_true(all(result$p.otu.Wald[!reached] <= 2 / 1001))
+  expect_lt(min(result$p.otu.Wald), 1e-4)
+})
+
+test_that("locom2() does not call a taxon higher in a group that lacks it", {
+  group <- rep(0:1, c(45, 15))
+  counts <- at_depths(rep(1e7, 60))
+  counts <- cbind(counts, rare = ifelse(group == 0 & 1:60 %% 3 == 0, 5, 0))
+  effect <- \(...) locom2(counts, group, verbose = FALSE, ...)$effect.size[[1, "rare"]]
+  expect_gt(effect(safeguards = FALSE), 0.5)
+  expect_lt(effect(), -1)
+})
+
+test_that("the order of a factor's levels changes no test, and no difference between two levels", {
+  args <- locom_args(n = 60)
+  group <- factor(c("a", "b", "c")[1 + args$Y + (1:60 %% 3 == 0)])
+  for (test in list(locom, locom2)) {
+    run <- \(levels) do.call(test, modifyList(args, list(Y = factor(group, levels))))
+    first <- run(c("a", "b", "c"))
+    turned <- run(c("c", "a", "b"))
+    expect_gt(sum(headline(first$analysis)$detected), 0)
+    expect_equal(headline(turned$analysis), headline(first$analysis), tolerance = 0.005)
+    expect_equal(turned$p.otu.asymptotic, first$p.otu.asymptotic, tolerance = 1e-3)
+    expect_equal(turned$effect.size[1, ], -first$effect.size[2, ], tolerance = 1e-5)
+  }
+})
+
+test_that("there is no effect between two levels that both lack a taxon", {
+  group <- gl(3, 20)
+  counts <- cbind(at_depths(rep(1000, 60)), third = 4 * (group == 3))
+  result <- amplicon_result(table = counts, Y = group, data = NULL)
+  rows <- tidy(result)[tidy(result)$taxon == "third", ]
+  expect_identical(is.na(rows$estimate), c(TRUE, FALSE))
+  expect_identical(is.na(rows$std.error), c(TRUE, FALSE))
+  expect_identical(sum(is.na(result$effect.size)), 1L)
+  expect_match(printed(result), "third +no estimate")
+  expect_gt(nrow(drawn_layer(plot(result), "GeomPoint")), 0)
 })

@@ -43,7 +43,7 @@ test_that("no check depends on a unit or an origin", {
 })
 
 test_that("a design with no residual, or too many columns, points to `cluster`", {
-  expect_refused(build_design(one_table(C = letters[1:8])), "no residual.*cluster =")
+  expect_refused(build_design(one_table(C = diag(8)[, 1:6])), "no residual.*cluster =")
   many <- one_table(tiny_counts(paste0("S", 1:600)), 1:600, paste0("P", 1:600 %% 300))
   expect_refused(build_design(many), "301 columns, over the limit of 200.*cluster =")
 })
@@ -65,4 +65,28 @@ test_that("effective units count clusters, and follow the smaller group", {
   expect_equal(units(rep(0:1, 30)), 60)
   expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)
   expect_equal(units(rep(0:1, c(10, 90))), 9^2 / (10 * 0.9^4 + 90 * 0.1^4))
+})
+
+test_that("text with nearly as many values as samples is refused", {
+  dates <- paste0("2020-01-0", c(1:7, 7))
+  expect_refused(build_design(one_table(Y = dates)), "7 different values in 8 samples.*dates")
+  expect_refused(build_design(one_table(C = dates)), "7 different values in 8 samples")
+})
+
+test_that("the part of a trait that holds most of its variance is tested, and named", {
+  subject <- rep(1:4, each = 2)
+  visit <- rep(0:1, 4)
+  design <- \(...) build_design(one_table(..., cluster = subject))
+  bmi <- c(20, 24, 31, 27)[subject] + visit / 10
+  expect_match(said(between <- design(Y = bmi)), "tested between them, where 99%")
+  expect_false(between$within)
+  expect_equal(between$trait[, 1], ave(bmi, subject))
+  expect_match(said(within <- design(Y = visit + subject / 10)), "tested within them")
+  expect_true(within$within)
+
+  # Once its main effect is a confounder, nothing of an interaction lies between subjects.
+  arm <- as.numeric(subject > 2)
+  expect_false(suppressMessages(design(Y = arm * (visit + 2)))$within)
+  expect_true(expect_silent(design(Y = arm * (visit + 2), C = arm))$within)
+  expect_identical(expect_silent(design(Y = arm / 3))$trait[, 1], arm / 3)
 })

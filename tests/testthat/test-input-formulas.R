@@ -47,3 +47,16 @@ test_that("a formula that cannot be used is refused", {
   expect_refused(confounders_of(~age, cbind(tiny_sheet(), age = 1)), "more than one column")
   expect_refused(confounders_of(~age, "samples.tsv"), "read_samples")
 })
+
+test_that("offsets and survival times are refused", {
+  sheet <- data.frame(group = rep(0:1, 4), days = 1:8, offset = 8:1, row.names = paste0("S", 1:8))
+  study <- \(...) one_table(tiny_counts(rownames(sheet)), ..., data = sheet)
+  expect_refused(study(Y = ~group, C = ~ offset(log(days))), "`C` cannot have an `offset")
+  expect_named(study(Y = ~group, C = ~offset)$confounders, "offset")
+  expect_refused(study(Y = ~ survival::Surv(days, group)), "survival times")
+  expect_refused(study(Y = Surv(days, group) ~ 1), "survival times")
+  times <- structure(cbind(time = sheet$days, status = sheet$group), class = "Surv")
+  expect_refused(study(Y = times), "survival times")
+  sheet$times <- times
+  expect_refused(study(Y = ~times), "survival times")
+})

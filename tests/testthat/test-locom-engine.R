@@ -107,11 +107,9 @@ test_that("copies of a sample in one cluster count as that one sample", {
   args <- locom_args(n = 10, C = NULL)
   copies <- rep(1:10, 4)
   counts <- unname(args$otu.table[copies, 1:9] + 1)
-  expect_warning(
-    clustered <- locom(counts, args$Y[copies], cluster = copies, seed = 1, n.perm.max = 1000),
-    "only 252 distinct"
-  )
-  once <- suppressWarnings(locom(counts[1:10, ], args$Y, seed = 1, n.perm.max = 1000))
+  run <- \(...) locom(..., seed = 1, n.perm.max = 1000, verbose = FALSE)
+  expect_warning(clustered <- run(counts, args$Y[copies], cluster = copies), "only 252 distinct")
+  once <- suppressWarnings(run(counts[1:10, ], args$Y))
   expect_equal(original_fields(clustered), original_fields(once), tolerance = 1e-6)
 })
 
@@ -120,11 +118,14 @@ test_that("designs that cannot be permuted are refused with the reason", {
   run <- function(...) do.call(locom, modifyList(args, list(...)))
   subject <- rep(1:20, each = 2)
   expect_error(run(Y = subject %% 2, cluster = subject, strata = rep(1:2, 20)), "Clusters at fault")
-  expect_error(run(Y = cbind(subject %% 2, 1:40), cluster = subject), "Part of the trait varies")
+  expect_error(
+    run(Y = cbind(subject %% 2, 1:40 %% 2), cluster = subject),
+    "Part of the trait varies"
+  )
   visit <- ifelse(subject <= 10, "healthy", c("pre", "post"))
   expect_error(run(Y = visit, cluster = subject), "Part of the trait varies")
-  slip <- replace(subject %% 2, 5, 0)
-  expect_warning(run(Y = slip, cluster = subject), "varies in 1 of 20: \"3\"")
+  treated <- as.numeric(subject <= 4 & 1:40 %% 2 == 0)
+  expect_warning(run(Y = treated, cluster = subject), "only 16 distinct.*4\\sof\\s20")
 
   both <- intersect(rownames(example_study$amplicon), rownames(example_study$shotgun))
   sheet <- data.frame(shared = rownames(example_study$samples) %in% both)
@@ -134,15 +135,29 @@ test_that("designs that cannot be permuted are refused with the reason", {
 
 test_that("depth is balanced only where it goes with the trait, and the result says so", {
   deep <- simulate_study(community = 60, depth = c(a = 3000), depth.ratio = 10, seed = 1)
-  run <- function(table, ...) locom(table, deep$samples$trait, seed = 1, n.perm.max = 1000, ...)
-  expect_message(result <- run(deep$tables$a), "thinned")
+  run <- function(table, verbose = FALSE, ...) {
+    locom(table, deep$samples$trait, seed = 1, n.perm.max = 1000, verbose = verbose, ...)
+  }
+  expect_match(said(result <- run(deep$tables$a, verbose = TRUE)), "thinned")
   expect_equal(unname(result$analysis$depth), 10, tolerance = 0.25)
   depths <- tapply(rowSums(result$analysis$study$tables[[1]]), deep$samples$trait, mean)
-  expect_equal(depths[[1]], depths[[2]], tolerance = 0.1)
+  expect_equal(depths[[1]], depths[[2]], tolerance = 0.2)
   expect_length(run(deep$tables$a, balance.depth = FALSE)$analysis$depth, 0)
   expect_length(do.call(locom, locom_args())$analysis$depth, 0)
 
   skip_if_not_installed("Matrix")
   sparse <- run(Matrix::Matrix(deep$tables$a[, 60:1], sparse = TRUE), verbose = FALSE)
   expect_identical(sparse$p.otu[, colnames(result$p.otu)], result$p.otu[1, ])
+})
+
+test_that("a trait that switches within subjects allows for samples that drift in time", {
+  withr::local_seed(1)
+  subject <- rep(1:20, each = 12)
+  exposed <- as.numeric(xor(rep(1:12, 20) > 6, subject %% 2))
+  drift <- replicate(40, unlist(replicate(20, cumsum(rnorm(12, sd = 0.3)), simplify = FALSE)))
+  counts <- matrix(rpois(length(drift), 200 * exp(drift)), 240)
+  counts[, 40] <- rbinom(240, counts[, 40], ifelse(exposed == 1, 1, 0.2))
+  p <- amplicon_result(table = counts, Y = exposed, cluster = subject, data = NULL)$p.otu[1, ]
+  expect_lt(p[[40]], 0.002)
+  expect_lt(sum(p[-40] < 0.05), 6)
 })

@@ -25,21 +25,119 @@ joint <- function(study, ..., verbose = FALSE) {
   )
 }
 
-test_that("a small study's reference is replaced if it goes with the trait", {
-  study <- small_study(20, causal = 1:3, fold.change = 3)
-  messages <- capture_messages(result <- joint(study, verbose = TRUE))
-  expect_match(messages, "may go with", all = FALSE)
+test_that("a reference that goes with the trait is replaced, unless it is asked for", {
+  study <- small_study(60, causal = 1:3, fold.change = 3)
+  expect_match(said(result <- joint(study, verbose = TRUE)), "the usual one, \"taxon01\"")
   expect_false(names(result$ref.taxon) %in% study$truth$taxon[1:3])
+  expect_identical(result$analysis$passed.over, "taxon01")
+  expect_match(printed(result), "the usual reference, taxon01")
   named <- joint(study, ref.taxon = names(result$ref.taxon))
   expect_identical(result$p.taxa.omni, named$p.taxa.omni)
   expect_named(joint(study, ref.taxon = "taxon01")$ref.taxon, "taxon01")
+  expect_named(joint(study, safeguards = FALSE)$ref.taxon, "taxon01")
 })
 
-test_that("the usual reference stays if it is steady, or the study is large, or has one table", {
-  expect_named(joint(small_study(20, causal = 19:20, fold.change = 3))$ref.taxon, "taxon01")
-  expect_named(joint(small_study(60, causal = 1, fold.change = 3))$ref.taxon, "taxon01")
-  alone <- small_study(20, causal = 1, fold.change = 3, depth = 1e4)
-  expect_named(joint(alone)$ref.taxon, "taxon01")
+test_that("a small change in the reference matters only in a small study", {
+  reference <- \(...) names(joint(small_study(...))$ref.taxon)
+  expect_identical(reference(20, causal = 19:20, fold.change = 3), "taxon01")
+  expect_identical(reference(60, causal = 1, fold.change = 1.6), "taxon01")
+  expect_false(reference(40, causal = 1, fold.change = 1.6) == "taxon01")
+})
+
+test_that("the reference is well measured in every table", {
+  # Every common taxon varies by more than its mean, so the published rule takes the rarest.
+  withr::local_seed(1)
+  tables <- lapply(c(a = 0, b = 30, c = 60), \(first) {
+    counts <- cbind(matrix(rpois(600, 100 * rlnorm(600, sdlog = 2)), 30), 0)
+    counts[1:10, 21] <- first == 0
+    structure(counts, dimnames = list(first + 1:30, paste0("t", 1:21)))
+  })
+  reference <- function(...) {
+    result <- example_result(tables = tables, Y = setNames(1:90 %% 2, 1:90), data = NULL, ...)
+    names(result$ref.taxon)
+  }
+  expect_identical(reference(safeguards = FALSE), "t21")
+  expect_false(reference() == "t21")
+})
+
+test_that("a bloom at unchanged depth does not make the other taxa seem to change", {
+  group <- rep(0:1, each = 40)
+  withr::local_seed(1)
+  shares <- c(0.3, 0.7 * proportions(exp(-(1:60) / 7)))
+  sample_of <- \(fold) rmultinom(1, 3000, shares * c(fold, rep(1, 60)) * rgamma(61, 2))
+  counts <- t(sapply(30^group, sample_of))
+  run <- \(...) locom2(counts, group, verbose = FALSE, n.cores = 1, ...)
+  expect_gt(length(run(safeguards = FALSE)$detected.otu.Wald), 8)
+  expect_identical(run()$detected.otu.Wald, "Taxon1")
+  expect_gt(run()$analysis$depth, 4)
+})
+
+test_that("shares are thinned as their counts would be", {
+  group <- rep(0:1, c(45, 15))
+  counts <- at_depths(ifelse(group == 1, 300, 3000), 40)
+  counts[, 40] <- 1
+  tested <- function(table) {
+    analysis <- amplicon_result(table = table, Y = group, data = NULL)$analysis
+    list(analysis$depth, proportions(analysis$study$tables[[1]], 1))
+  }
+  expect_equal(tested(counts)[[1]][[1]], 10, tolerance = 0.2)
+  for (total in c(1, 100, 1e6)) {
+    expect_equal(tested(total * proportions(counts, 1)), tested(counts))
+  }
+})
+
+test_that("taxa that did not change are not detected because many others rose", {
+  study <- simulate_study(
+    200,
+    community = rep(1, 40),
+    causal = 1:17,
+    missing = 0,
+    depth = 1e4,
+    theta = 0.002,
+    tau = 0,
+    seed = 1
+  )
+  run <- \(table = study$tables[[1]], ...) {
+    amplicon_result(table = table, Y = study$samples$trait, data = NULL, ref.taxon = "taxon40", ...)
+  }
+  causal <- study$truth$taxon[study$truth$causal]
+  result <- run()
+  expect_true(all(causal %in% intersect(result$detected.otu, result$analysis$lopsided)))
+  expect_lt(length(setdiff(result$detected.otu, causal)), 5)
+  expect_gt(length(setdiff(run(safeguards = FALSE)$detected.otu, causal)), 8)
+  expect_equal(median(result$effect.size[, causal]), log(2), tolerance = 0.05)
+  expect_match(printed(result), "median is taken without")
+
+  # The others' tests are those of a table without the taxa that were set aside.
+  kept <- union(setdiff(result$analysis$taxa, result$analysis$lopsided), "taxon40")
+  without <- run(result$analysis$study$tables[[1]][, kept], safeguards = FALSE)
+  expect_equal(result$p.otu[, kept], without$p.otu[1, ], tolerance = 0.01)
+})
+
+test_that("changes both ways leave the published test alone", {
+  study <- simulate_study(
+    community = rep(1, 40),
+    causal = 1:16,
+    fold.change = c(2, 1 / 2),
+    depth = 1e4,
+    seed = 1
+  )
+  run <- \(...) {
+    amplicon_result(table = study$tables[[1]], Y = study$samples$trait, data = NULL, ...)
+  }
+  expect_gt(length(run()$detected.otu), 8)
+  expect_identical(run()$p.otu, run(ref.taxon = run()$analysis$reference, safeguards = FALSE)$p.otu)
+  expect_match(printed(run(safeguards = FALSE)), "as published")
+})
+
+test_that("absence from a small group is worth about its chance, whatever the others do", {
+  group <- rep(0:1, c(6, 54))
+  counts <- at_depths(rep(1000, 60), 12)
+  counts[, 1] <- ifelse(group == 0, 100, 900)
+  counts <- cbind(counts, rare = replace(numeric(60), 7:21, 3))
+  p <- \(...) locom2(counts, group, ref.taxon = "t2", verbose = FALSE, ...)$p.otu.perm[[13]]
+  expect_lt(p(safeguards = FALSE), 0.01)
+  expect_gt(p(), choose(45, 6) / choose(60, 6))
 })
 
 test_that("a taxon that many samples lack does not become the reference", {
@@ -69,10 +167,10 @@ test_that("a small difference in depth is balanced only if the shallow group is 
     result <- locom(study$tables[[1]], study$samples$trait, permute = FALSE, verbose = FALSE)
     length(result$analysis$depth) > 0
   }
-  expect_true(thinned(c(50, 150), 1.5))
-  expect_false(thinned(c(150, 50), 1.5))
-  expect_false(thinned(c(100, 100), 1.5))
-  expect_true(thinned(c(150, 50), 2.5))
+  expect_true(thinned(c(40, 160), 1.3))
+  expect_false(thinned(c(150, 50), 1.3))
+  expect_false(thinned(c(100, 100), 1.3))
+  expect_true(thinned(c(150, 50), 1.6))
 })
 
 test_that("depths are balanced in a table that lacks a level, and within pairs", {
@@ -80,17 +178,17 @@ test_that("depths are balanced in a table that lacks a level, and within pairs",
   deep <- at_depths(ifelse(group == 2, 1e5, 1000))[group != 3, ]
   tables <- list(a = at_depths(rep(1000, 60)), b = deep)
   result <- example_result(tables = tables, Y = group, data = NULL)
-  expect_equal(result$analysis$depth, c(b = 100))
+  expect_equal(result$analysis$depth, c(b = 100), tolerance = 0.1)
 
   subject <- rep(1:12, each = 2)
   paired <- at_depths(round(exp(6 + subject / 2)) * c(1, 3))
   result <- amplicon_result(table = paired, Y = rep(0:1, 12), cluster = subject, data = NULL)
-  expect_equal(unname(result$analysis$depth), 3)
+  expect_equal(unname(result$analysis$depth), 3, tolerance = 0.1)
 })
 
 test_that("a shallow level costs the other pairs nothing, and prevalences are as measured", {
-  group <- factor(rep(c("a", "b", "blank"), c(20, 20, 12)))
-  counts <- at_depths(ifelse(group == "blank", 100, 50000))
+  group <- factor(rep(c("a", "b", "shallow"), c(20, 20, 15)))
+  counts <- at_depths(ifelse(group == "shallow", 100, 50000))
   result <- amplicon_result(table = counts, Y = group, data = NULL)
   rows <- tidy(result)
   expect_lt(length(unique(rows$taxon)), 20)

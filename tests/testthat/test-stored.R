@@ -28,8 +28,12 @@ for (file in stored_files) {
 
 test_that("stored results can be followed up", {
   open <- function(name) readRDS(test_path("stored", "format-1", paste0(name, ".rds")))
-  again <- pairwise_contrasts(open("com_seq"), n.cores = 1, verbose = FALSE)
-  expect_equal(tidy(again)$estimate, tidy(open("pairwise"))$estimate, tolerance = 1e-6)
+  stored <- open("com_seq")
+  estimates <- \(x) tidy(pairwise_contrasts(x, n.cores = 1, verbose = FALSE))$estimate
+  expect_gt(cor(estimates(stored), tidy(open("pairwise"))$estimate), 0.99)
+  expect_gt(nrow(effects_by_table(stored)), nrow(tidy(stored)))
+  stored$analysis$settings$safeguards <- FALSE
+  expect_equal(estimates(stored), tidy(open("pairwise"))$estimate, tolerance = 1e-6)
   ordination <- open("ordination")
   expect_gt(min(diag(cor(predict(ordination, ordination$data), ordination$latentVars))), 0.99)
 })
