@@ -13,7 +13,7 @@
 #'
 #' @inheritParams locom
 #' @inheritSection locom Repeated samples and batches
-#' @inheritSection locom When many taxa change
+#' @inheritSection locom Safeguards
 #' @param table1,table2 Tables of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
 #' @param Y1,Y2 The trait, for the samples of each table: numbers, a factor, text or a formula.
@@ -22,10 +22,7 @@
 #' @param filter.thresh A taxon is kept if it is present in this share of some table's samples, or
 #'   of all samples when the tables that list it are added up.
 #' @param ref.taxon The name of a reference taxon. By default it is the one, of those that every
-#'   table lists, whose share has the largest mean less standard deviation. In a small study
-#'   (under about 45 subjects, or with a small group), a reference that goes with the trait gives
-#'   false discoveries. If its p-value is under 0.2, the one of the next five with the largest
-#'   p-value takes its place, with a message. It must be present in 90% of each table's samples.
+#'   table lists, whose share has the largest mean less standard deviation. See Safeguards.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:
 #' \describe{

@@ -8,26 +8,30 @@
 #' are those of the LOCOM package. `vignette("migrating")` lists where the results differ, and why.
 #'
 #' @section Repeated samples and batches:
-#' A trait that is constant within each `cluster` (cases and controls, each sampled several times)
-#' is permuted between whole clusters. A trait that varies within them (before and after) is centred
-#' and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
-#' within `strata`, which also enter the model as confounders.
+#' With `cluster`, a trait is compared between clusters (cases and controls, each sampled several
+#' times) or within them (before and after), whichever holds most of its variance after the
+#' confounders. If it has both parts, a message says which is tested. Between clusters, whole
+#' clusters are permuted. Within them, the trait is centred, and its sign is flipped in whole
+#' clusters, which allows for samples that are correlated in time. Standard errors leave out one
+#' cluster at a time. Permutations stay within `strata`, which also enter the model as confounders.
 #'
-#' @section When many taxa change:
-#' Two things then give false discoveries. In each case a message says so, the taxa at risk are
-#' tested again, and they keep the larger p-value. Effects and global tests stay as they are.
+#' @section Safeguards:
+#' On some ordinary data the published tests make too many false discoveries. Three safeguards are
+#' settled before the test, and `print()` says which acted. On other data they change nothing.
 #'
-#' * Taxa that change the same way move the median, so that others seem to go the opposite way. If
-#'   one of those is detected, they are tested without the many, which `analysis$lopsided` names.
-#' * A trait's outliers, over three interquartile ranges past a quartile, make the other taxa noisy.
-#'   All are tested with those values capped, and `analysis$capped` is `TRUE`.
+#' * **Depth.** If the reads that are left to the typical taxon go with the trait, because one group
+#'   is shallower or a taxon blooms in it, the deeper samples are thinned (with `seed`). A table of
+#'   shares shows its depth by each sample's least positive value. `analysis$depth` has the ratios.
+#' * **Reference.** One that changes with the trait, or that a table often lacks, gives way to a
+#'   steady one. `analysis$passed.over` names it.
+#' * **Centre.** If taxa that change would move the median, it is taken without them.
+#'   `analysis$lopsided` names them. In a small study, after a large shift, and in [locom2()], a rare
+#'   taxon must also change by more than that shift could explain (`analysis$leeway`).
 #'
-#' "Many" counts taxa with p < 0.01. One side must lead by at least three, and by an eighth of all
-#' taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
-#' trait). For outliers, an eighth on both sides together is enough too.
+#' A factor of three or more levels also gets a joint test and effects that do not depend on the
+#' order of its levels. Between two levels that both lack a taxon, its effect is `NA`.
 #'
-#' In a small study of two groups, a taxon that one group lacks is not detected on a p-value below
-#' the chance of that absence. `analysis$absent` names the taxa whose detection this put in doubt.
+#' `safeguards = FALSE` turns all of this off, and gives the published test.
 #'
 #' @param otu.table A table of counts or relative abundances, with samples in rows. See
 #'   [combiseq-inputs] for all the forms that tables, traits and confounders may take.
@@ -49,9 +53,9 @@
 #' @param rank A taxonomic rank to sum to, for a table that comes with a taxonomy.
 #' @param cluster The subject, cage or family of each sample, as a vector or a formula.
 #' @param strata The batch or site of each sample, as a vector or a formula.
-#' @param balance.depth If sequencing depth goes with the trait beyond chance, the deeper samples
-#'   are thinned (with `seed`), because the test is not valid otherwise. That takes a twofold
-#'   difference, or less if the shallow samples are the fewer. `FALSE` tests the counts as they are.
+#' @param balance.depth `FALSE` turns off the safeguard for depth alone, and tests the counts as they
+#'   are.
+#' @param safeguards `FALSE` gives the test as it was published. See Safeguards.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:
 #' \describe{
@@ -64,7 +68,7 @@
 #'   \item{`p.otu.asymptotic`, `q.otu.asymptotic`, `detected.otu.asymptotic`}{The large-sample test,
 #'     from a jackknife.}
 #'   \item{`analysis`, `format.version`}{The data and settings, as the methods need them.
-#'     `analysis$depth` has the depth ratio of each table that was thinned.}
+#'     Safeguards has the parts of `analysis` that say which acted.}
 #' }
 #' @references Hu Y, Satten GA, Hu Y-J (2022). LOCOM: a logistic regression model for testing
 #'   differential abundance in compositional microbiome data with false discovery rate control.
@@ -102,9 +106,14 @@ locom <- function(
 #' taxa, and needs only 1,000 permutations, because its Wald test takes each taxon's variance from
 #' them and not its p-value.
 #'
+#' Two things differ from the published test, unless `safeguards = FALSE`. A rare taxon's penalty is
+#' held to that taxon's own scale, where it could outweigh the data and reverse the sign. And Wald
+#' p-values under 0.1 are counted among the replicates, as far as those reach: the fitted curve only
+#' leads on from the outermost.
+#'
 #' @inheritParams locom
 #' @inheritSection locom Repeated samples and batches
-#' @inheritSection locom When many taxa change
+#' @inheritSection locom Safeguards
 #' @param filter `TRUE` keeps the taxa that are present in 10% of samples, or in 10 samples if that
 #'   is fewer. `FALSE` keeps all that are present at all.
 #' @param seed A seed for the permutations. With `NULL` one is drawn, and returned.
@@ -122,7 +131,7 @@ locom <- function(
 #'   \item{`p.otu.asymptotic`, `q.otu.asymptotic`, `detected.otu.asymptotic`}{The large-sample test,
 #'     from a jackknife.}
 #'   \item{`beta`, `beta.var`}{The Wald test's transformed effect and its variance; with
-#'     `permute = FALSE`, the effect itself and its variance.}
+#'     `permute = FALSE` or a factor of several levels, the effect itself and its variance.}
 #'   \item{`effect.size`}{Natural-log fold changes against the median taxon.}
 #'   \item{`ref.otu`}{The reference taxon's place among the tested taxa.}
 #'   \item{`n.perm.completed`, `seed`, `analysis`, `format.version`}{As in [locom()].}

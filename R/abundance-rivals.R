@@ -39,6 +39,7 @@ rival_test <- function(method) {
 #' they are added.
 #'
 #' @inheritParams Com2seq
+#' @inheritSection locom Safeguards
 #' @inheritParams locom
 #' @param filter.thresh Taxa that are present in less than this share of samples are left out: of
 #'   each table for `com_p()`, and of their sum for `com_count()`.

@@ -137,7 +137,8 @@ trait_terms <- function(analysis) {
   terms <- analysis$design$terms
   terms$label <- variable_label(terms$variable)
   terms$term <- paste0(terms$label, substring(terms$term, nchar(terms$variable) + 1))
-  spans <- apply(analysis$design$trait, 2, \(x) diff(range(x)))
+  span <- \(x) if (is.factor(x)) 1 else diff(range(x))
+  spans <- vapply(analysis$study$trait[terms$variable], span, 0)
   terms$step <- ifelse(is.na(terms$level), 1, spans)
   terms
 }

@@ -32,6 +32,9 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
   }
   sheet <- sheets[[which.max(vapply(sheets, \(s) sum(wanted %in% names(s$columns)), 0))]]
   check_formula_variables(formula, arg, sheet)
+  if (any(vapply(sheet$columns[wanted], inherits, TRUE, "Surv"))) {
+    abort_survival(arg)
+  }
   if (!named && !sheet$own) {
     abort_combiseq(c(
       "{.arg {table}} has no sample names, which are needed to match it to {.arg {sheet$arg}}.",

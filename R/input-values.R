@@ -29,9 +29,6 @@ clean_variables <- function(columns, arg, labels = FALSE) {
 flatten_columns <- function(columns, arg) {
   flat <- Map(
     \(x, name) {
-      if (inherits(x, "Surv")) {
-        abort_survival(arg)
-      }
       if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
         abort_combiseq("In {.arg {arg}}, {.val {name}} must be numbers, text or a factor.")
       }

@@ -21,7 +21,8 @@ com_p(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 )
 
 com_count(
@@ -40,7 +41,8 @@ com_count(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 )
 }
 \arguments{
@@ -75,9 +77,10 @@ each table for \code{com_p()}, and of their sum for \code{com_count()}.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples
-are thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
-difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
+\item{balance.depth}{\code{FALSE} turns off the safeguard for depth alone, and tests the counts as they
+are.}
+
+\item{safeguards}{\code{FALSE} gives the test as it was published. See Safeguards.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}} and plot. Its fields:
@@ -106,6 +109,27 @@ It is not valid unless all tables have the same samples, and refuses others. If 
 relative abundances, it adds up shares and not reads. Depths are balanced in each table before
 they are added.
 }
+\section{Safeguards}{
+
+On some ordinary data the published tests make too many false discoveries. Three safeguards are
+settled before the test, and \code{print()} says which acted. On other data they change nothing.
+\itemize{
+\item \strong{Depth.} If the reads that are left to the typical taxon go with the trait, because one group
+is shallower or a taxon blooms in it, the deeper samples are thinned (with \code{seed}). A table of
+shares shows its depth by each sample's least positive value. \code{analysis$depth} has the ratios.
+\item \strong{Reference.} One that changes with the trait, or that a table often lacks, gives way to a
+steady one. \code{analysis$passed.over} names it.
+\item \strong{Centre.} If taxa that change would move the median, it is taken without them.
+\code{analysis$lopsided} names them. In a small study, after a large shift, and in \code{\link[=locom2]{locom2()}}, a rare
+taxon must also change by more than that shift could explain (\code{analysis$leeway}).
+}
+
+A factor of three or more levels also gets a joint test and effects that do not depend on the
+order of its levels. Between two levels that both lack a taxon, its effect is \code{NA}.
+
+\code{safeguards = FALSE} turns all of this off, and gives the published test.
+}
+
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]
 com_p(tables, ~group, data = example_study$samples, seed = 1)

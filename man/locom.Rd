@@ -21,7 +21,8 @@ locom(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  balance.depth = TRUE
+  balance.depth = safeguards,
+  safeguards = TRUE
 )
 }
 \arguments{
@@ -61,9 +62,10 @@ are as extreme as its effect, or a q-value that is small enough.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{If sequencing depth goes with the trait beyond chance, the deeper samples
-are thinned (with \code{seed}), because the test is not valid otherwise. That takes a twofold
-difference, or less if the shallow samples are the fewer. \code{FALSE} tests the counts as they are.}
+\item{balance.depth}{\code{FALSE} turns off the safeguard for depth alone, and tests the counts as they
+are.}
+
+\item{safeguards}{\code{FALSE} gives the test as it was published. See Safeguards.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}} and plot. Its fields:
@@ -77,7 +79,7 @@ q-value, and the taxa with \code{q.otu < fdr.nominal}.}
 \item{\code{p.otu.asymptotic}, \code{q.otu.asymptotic}, \code{detected.otu.asymptotic}}{The large-sample test,
 from a jackknife.}
 \item{\code{analysis}, \code{format.version}}{The data and settings, as the methods need them.
-\code{analysis$depth} has the depth ratio of each table that was thinned.}
+Safeguards has the parts of \code{analysis} that say which acted.}
 }
 }
 \description{
@@ -91,29 +93,33 @@ are those of the LOCOM package. \code{vignette("migrating")} lists where the res
 }
 \section{Repeated samples and batches}{
 
-A trait that is constant within each \code{cluster} (cases and controls, each sampled several times)
-is permuted between whole clusters. A trait that varies within them (before and after) is centred
-and permuted within them. Standard errors leave out one cluster at a time. Permutations stay
-within \code{strata}, which also enter the model as confounders.
+With \code{cluster}, a trait is compared between clusters (cases and controls, each sampled several
+times) or within them (before and after), whichever holds most of its variance after the
+confounders. If it has both parts, a message says which is tested. Between clusters, whole
+clusters are permuted. Within them, the trait is centred, and its sign is flipped in whole
+clusters, which allows for samples that are correlated in time. Standard errors leave out one
+cluster at a time. Permutations stay within \code{strata}, which also enter the model as confounders.
 }
 
-\section{When many taxa change}{
+\section{Safeguards}{
 
-Two things then give false discoveries. In each case a message says so, the taxa at risk are
-tested again, and they keep the larger p-value. Effects and global tests stay as they are.
+On some ordinary data the published tests make too many false discoveries. Three safeguards are
+settled before the test, and \code{print()} says which acted. On other data they change nothing.
 \itemize{
-\item Taxa that change the same way move the median, so that others seem to go the opposite way. If
-one of those is detected, they are tested without the many, which \code{analysis$lopsided} names.
-\item A trait's outliers, over three interquartile ranges past a quartile, make the other taxa noisy.
-All are tested with those values capped, and \code{analysis$capped} is \code{TRUE}.
+\item \strong{Depth.} If the reads that are left to the typical taxon go with the trait, because one group
+is shallower or a taxon blooms in it, the deeper samples are thinned (with \code{seed}). A table of
+shares shows its depth by each sample's least positive value. \code{analysis$depth} has the ratios.
+\item \strong{Reference.} One that changes with the trait, or that a table often lacks, gives way to a
+steady one. \code{analysis$passed.over} names it.
+\item \strong{Centre.} If taxa that change would move the median, it is taken without them.
+\code{analysis$lopsided} names them. In a small study, after a large shift, and in \code{\link[=locom2]{locom2()}}, a rare
+taxon must also change by more than that shift could explain (\code{analysis$leeway}).
 }
 
-"Many" counts taxa with p < 0.01. One side must lead by at least three, and by an eighth of all
-taxa, or by 1 in 32 in a small study (under about 45 subjects, or with a small group or a skewed
-trait). For outliers, an eighth on both sides together is enough too.
+A factor of three or more levels also gets a joint test and effects that do not depend on the
+order of its levels. Between two levels that both lack a taxon, its effect is \code{NA}.
 
-In a small study of two groups, a taxon that one group lacks is not detected on a p-value below
-the chance of that absence. \code{analysis$absent} names the taxa whose detection this put in doubt.
+\code{safeguards = FALSE} turns all of this off, and gives the published test.
 }
 
 \examples{

@@ -41,7 +41,7 @@ reference_of <- function(study, part, method) {
   }
 }
 
-analyse <- function(study, part, method) {
+analyse <- function(study, part, method, safeguards) {
   data <- papers$paper_study(harness$shared_path(), study, overlap = part == "overlap")
   both <- function(stem) list(`16s` = data[[paste0(stem, 1)]], shotgun = data[[paste0(stem, 2)]])
   inputs <- list(both("table"), both("Y"), if (!is.null(data$C1)) both("C"))
@@ -62,12 +62,14 @@ analyse <- function(study, part, method) {
     # The authors' Diet runs all have 10,000 permutations, where the stopping rule asks for fewer.
     n.perm.max = if (study == "diet") 10000 else 50000,
     n.rej.stop = if (study == "diet") 10000 else 100,
-    verbose = FALSE
+    verbose = FALSE,
+    safeguards = safeguards
   )
 }
 
 compare <- function(study, part, method, p, genera) {
-  result <- analyse(study, part, method)
+  result <- analyse(study, part, method, safeguards = FALSE)
+  default <- combiseq::tidy(analyse(study, part, method, safeguards = TRUE))
   ours <- combiseq::tidy(result)
   test <- combiseq::glance(result)
   theirs <- authors[authors$study == study & authors$part == part & authors$method == method, ]
@@ -90,7 +92,12 @@ compare <- function(study, part, method, p, genera) {
     `Rank correlation` = stored(
       sprintf("%.3f", stats::cor(theirs$p, matched$p.value, "complete.obs", "spearman"))
     ),
-    `Same taxa` = stored(if (setequal(theirs$taxon, ours$taxon)) "yes" else "no")
+    `Same taxa` = stored(if (setequal(theirs$taxon, ours$taxon)) "yes" else "no"),
+    `By default` = if (identical(default, ours)) {
+      "the same"
+    } else {
+      paste(sum(default$detected), "genera")
+    }
   )
 }
 

@@ -164,8 +164,8 @@ test_that("locom2() does not call a taxon higher in a group that lacks it", {
 })
 
 test_that("the order of a factor's levels changes no test, and no difference between two levels", {
-  args <- locom_args(n = 60)
-  group <- factor(c("a", "b", "c")[1 + args$Y + (1:60 %% 3 == 0)])
+  args <- locom_args(n = 100)
+  group <- factor(c("a", "b", "c")[1 + args$Y * (1 + 1:100 %% 2)])
   for (test in list(locom, locom2)) {
     run <- \(levels) do.call(test, modifyList(args, list(Y = factor(group, levels))))
     first <- run(c("a", "b", "c"))

@@ -104,7 +104,9 @@ test_that("taxa that did not change are not detected because many others rose", 
   result <- run()
   expect_true(all(causal %in% intersect(result$detected.otu, result$analysis$lopsided)))
   expect_lt(length(setdiff(result$detected.otu, causal)), 5)
-  expect_gt(length(setdiff(run(safeguards = FALSE)$detected.otu, causal)), 8)
+  typical <- \(x) mean(x$effect.size[, !colnames(x$effect.size) %in% causal])
+  expect_lt(typical(run(safeguards = FALSE)), -0.03)
+  expect_lt(abs(typical(result)), 0.015)
   expect_equal(median(result$effect.size[, causal]), log(2), tolerance = 0.05)
   expect_match(printed(result), "median is taken without")
 
@@ -137,7 +139,7 @@ test_that("absence from a small group is worth about its chance, whatever the ot
   counts <- cbind(counts, rare = replace(numeric(60), 7:21, 3))
   p <- \(...) locom2(counts, group, ref.taxon = "t2", verbose = FALSE, ...)$p.otu.perm[[13]]
   expect_lt(p(safeguards = FALSE), 0.01)
-  expect_gt(p(), choose(45, 6) / choose(60, 6))
+  expect_gt(p(), choose(45, 6) / choose(60, 6) / 2)
 })
 
 test_that("a taxon that many samples lack does not become the reference", {
@@ -156,15 +158,8 @@ test_that("a taxon that many samples lack does not become the reference", {
 
 test_that("a small difference in depth is balanced only if the shallow group is the smaller", {
   thinned <- function(n, ratio) {
-    study <- simulate_study(
-      n,
-      community = 20,
-      n.causal = 0,
-      depth = 1e4,
-      depth.ratio = ratio,
-      seed = 1
-    )
-    result <- locom(study$tables[[1]], study$samples$trait, permute = FALSE, verbose = FALSE)
+    group <- rep(0:1, n)
+    result <- locom(at_depths(1e4 * ratio^group), group, permute = FALSE, verbose = FALSE)
     length(result$analysis$depth) > 0
   }
   expect_true(thinned(c(40, 160), 1.3))

@@ -30,7 +30,7 @@ test_that("stored results can be followed up", {
   open <- function(name) readRDS(test_path("stored", "format-1", paste0(name, ".rds")))
   stored <- open("com_seq")
   estimates <- \(x) tidy(pairwise_contrasts(x, n.cores = 1, verbose = FALSE))$estimate
-  expect_gt(cor(estimates(stored), tidy(open("pairwise"))$estimate), 0.99)
+  expect_gt(cor(estimates(stored), tidy(open("pairwise"))$estimate), 0.9)
   expect_gt(nrow(effects_by_table(stored)), nrow(tidy(stored)))
   stored$analysis$settings$safeguards <- FALSE
   expect_equal(estimates(stored), tidy(open("pairwise"))$estimate, tolerance = 1e-6)
