@@ -83,10 +83,10 @@ warn_of_limits <- function(plan, answer) {
     ))
   }
   if (answer$permutations > 0 && answer$arrangements < 1000) {
-    smallest <- max(answer$least_p, 1 / (answer$permutations + 1))
     warn_combiseq(c(
       "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
-       that a taxon can reach is about {signif(smallest, 2)}.",
+       that a taxon can reach is about
+       {signif(max(answer$least_p, 1 / (answer$permutations + 1)), 2)}.",
       i = if (plan$design$within) {
         "The trait is compared within clusters, and only those in which it varies count:
          {log2(answer$arrangements)} of {nlevels(plan$study$cluster)}."
@@ -95,8 +95,8 @@ warn_of_limits <- function(plan, answer) {
   }
 }
 
-# Trait columns x taxa: whether both levels that a term compares lack the taxon. Only other levels of
-# a factor then show it, and the term has no effect to estimate.
+# Trait columns x taxa: whether both levels that a term compares lack the taxon. Only other levels
+# of a factor then show it, and the term has no effect to estimate.
 in_neither_level <- function(study, design, taxa) {
   seen <- taxon_presence(study, taxa)$seen
   lacking <- \(variable, level, baseline) {

@@ -25,8 +25,8 @@
 #' * **Reference.** One that changes with the trait, or that a table often lacks, gives way to a
 #'   steady one. `analysis$passed.over` names it.
 #' * **Centre.** If taxa that change would move the median, it is taken without them.
-#'   `analysis$lopsided` names them. In a small study, after a large shift, and in [locom2()], a rare
-#'   taxon must also change by more than that shift could explain (`analysis$leeway`).
+#'   `analysis$lopsided` names them. In a small study, after a large shift, and in [locom2()], a
+#'   rare taxon must also change by more than that shift could explain (`analysis$leeway`).
 #'
 #' A factor of three or more levels also gets a joint test and effects that do not depend on the
 #' order of its levels. Between two levels that both lack a taxon, its effect is `NA`.
@@ -53,8 +53,8 @@
 #' @param rank A taxonomic rank to sum to, for a table that comes with a taxonomy.
 #' @param cluster The subject, cage or family of each sample, as a vector or a formula.
 #' @param strata The batch or site of each sample, as a vector or a formula.
-#' @param balance.depth `FALSE` turns off the safeguard for depth alone, and tests the counts as they
-#'   are.
+#' @param balance.depth `FALSE` turns off the safeguard for depth alone, and tests the counts as
+#'   they are.
 #' @param safeguards `FALSE` gives the test as it was published. See Safeguards.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()] and plot. Its fields:

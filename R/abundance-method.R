@@ -32,13 +32,13 @@ method_of <- function(analysis) test_method(analysis[["method"]])
 # fields(analysis)          the fields of a result that come before ours
 # reported(analysis)        the test that is reported: its `name`, `p`, `q` and `global`
 # all_tests(analysis)       those that summary() lists, named by their descriptions
-# estimates(analysis, conf.level)
+# estimates(analysis, conf.level)  gives
 #                           `estimate`, `std.error`, `conf.low` and `conf.high`, as trait columns x
 #                           taxa, for one unit of the trait; each taxon's `source`; `discordant`,
 #                           along both; and any further `columns` for tidy()
-# table_estimates(analysis, conf.level, n.cores)
-#                           the first four of those, for each table that gives any by itself
-# pair_tester(analysis, pairs, n.perm.max, n.cores, verbose)
+# table_estimates(analysis, conf.level, n.cores)  gives
+#                           the first four of those, for each table that has any by itself
+# pair_tester(analysis, pairs, n.perm.max, n.cores, verbose)  gives
 #                           a function that tests the study of one of so many pairs of levels
 # describe(analyses, whole) print()'s lines from the taxa to the test, named by their labels;
 #                           `analyses` are the pairs of the `whole` analysis, or itself

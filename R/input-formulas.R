@@ -4,22 +4,7 @@ is_formula <- function(x) inherits(x, "formula")
 
 # The columns that `formula` needs, from the first of `sheets` that has most of them.
 formula_columns <- function(formula, arg, sheets, samples, table, named) {
-  if ("Surv" %in% called_in(formula)) {
-    abort_survival(arg)
-  }
-  if ("offset" %in% called_in(formula)) {
-    abort_combiseq(c(
-      "{.arg {arg}} cannot have an {.fn offset}.",
-      i = "Depth needs none, since taxa are compared with each other. Adjust for anything else as a
-           confounder."
-    ))
-  }
-  if (length(formula) != 2) {
-    abort_combiseq("{.arg {arg}} must be a one-sided formula, such as {.code ~ sex + age}.")
-  }
-  if ("|" %in% all.names(formula) && grepl("(^~|[~+] ?[(])[^()]*[|]", deparse1(formula))) {
-    abort_combiseq(c("{.arg {arg}} cannot have a random effect.", i = cluster_advice))
-  }
+  check_formula_terms(formula, arg)
   wanted <- all.vars(formula)
   if (length(wanted) == 0) {
     return(list(columns = list(), found = rep(TRUE, length(samples))))
@@ -50,6 +35,25 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
   }
   aligned$columns <- aligned$columns[used]
   aligned
+}
+
+check_formula_terms <- function(formula, arg) {
+  if ("Surv" %in% called_in(formula)) {
+    abort_survival(arg)
+  }
+  if ("offset" %in% called_in(formula)) {
+    abort_combiseq(c(
+      "{.arg {arg}} cannot have an {.fn offset}.",
+      i = "Depth needs none, since taxa are compared with each other. Adjust for anything else as a
+           confounder."
+    ))
+  }
+  if (length(formula) != 2) {
+    abort_combiseq("{.arg {arg}} must be a one-sided formula, such as {.code ~ sex + age}.")
+  }
+  if ("|" %in% all.names(formula) && grepl("(^~|[~+] ?[(])[^()]*[|]", deparse1(formula))) {
+    abort_combiseq(c("{.arg {arg}} cannot have a random effect.", i = cluster_advice))
+  }
 }
 
 # The names of the functions that a formula calls.

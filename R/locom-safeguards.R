@@ -51,11 +51,7 @@ safeguard_taxa <- function(plan, settings, may_replace) {
     plan$reference <- plan$taxa[steady_reference(screen, candidates, if (fragile) 1.35 else 2)]
   }
   plan$passed.over <- if (plan$reference != usual) usual
-  if (screen$misled >= 0.3 || fragile && screen$shift_p < 0.1) {
-    # At least half of the taxa stay.
-    aside <- !screen$steady & rank(screen$p, ties.method = "max") <= length(taxa) / 2
-    plan$lopsided <- if (any(aside)) plan$taxa[aside]
-  }
+  plan$lopsided <- set_aside(screen, plan$taxa, fragile)
   plan$leeway <- if (fragile && screen$shift_p < 0.5) 0.7 * screen$shift
   if (settings$verbose) {
     tell_of_safeguards(plan)
@@ -63,8 +59,8 @@ safeguard_taxa <- function(plan, settings, may_replace) {
   plan
 }
 
-# Whether the shift of the typical taxon can lift rare taxa clear of their replicates. It can if it is
-# large, or if a few samples decide those: in a small study, or for LOCOM2's rarer taxa in any.
+# Whether the shift of the typical taxon can lift rare taxa clear of their replicates. It can if it
+# is large, or if a few samples decide those: in a small study, or for LOCOM2's rarer taxa in any.
 is_fragile <- function(plan, settings, screen) {
   plan$design$units < 45 ||
     settings$model == "locom2" ||
@@ -78,6 +74,13 @@ steady_reference <- function(screen, candidates, fold) {
   best <- utils::head(candidates[presence >= 0.8 * max(presence)], 6)
   change <- screen$change[best]
   if (best[1] == candidates[1] && change[1] < log(fold)) best[1] else best[which.min(change)]
+}
+
+# The taxa that seem to change, if they may move the median. At least half of all stay.
+set_aside <- function(screen, taxa, fragile) {
+  aside <- !screen$steady & rank(screen$p, ties.method = "max") <= length(taxa) / 2
+  may_move <- screen$misled >= 0.3 || fragile && screen$shift_p < 0.1
+  if (may_move && any(aside)) taxa[aside]
 }
 
 tell_of_safeguards <- function(plan) {

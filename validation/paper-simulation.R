@@ -29,7 +29,11 @@ cell <- function(
       "16s" = com_p$parts$amplicon,
       "shotgun" = com_p$parts$shotgun
     )
-    t(sapply(analyses[lengths(analyses) > 0], harness$outcome, with(drawn$truth, taxon[causal])))
+    t(sapply(
+      analyses[lengths(analyses) > 0],
+      harness$outcome,
+      drawn$truth$taxon[drawn$truth$causal]
+    ))
   }
   list(runs = runs, run = run)
 }

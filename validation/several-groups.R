@@ -21,7 +21,7 @@ three_tables <- function(seed) {
   )
   study <- harness$package$prepare_simulated(drawn)
   analysis <- harness$analyse(study, harness$settings("com2seq", seed, 1000))
-  rbind(com_seq = harness$outcome(analysis, with(drawn$truth, taxon[causal])))
+  rbind(com_seq = harness$outcome(analysis, drawn$truth$taxon[drawn$truth$causal]))
 }
 
 # Groups `a` and `b` are alike, so every detection between them is false.
