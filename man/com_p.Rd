@@ -77,8 +77,8 @@ each table for \code{com_p()}, and of their sum for \code{com_count()}.}
 
 \item{strata}{The batch or site of each sample, as a vector or a formula.}
 
-\item{balance.depth}{\code{FALSE} turns off the safeguard for depth alone, and tests the counts as they
-are.}
+\item{balance.depth}{\code{FALSE} turns off the safeguard for depth alone, and tests the counts as
+they are.}
 
 \item{safeguards}{\code{FALSE} gives the test as it was published. See Safeguards.}
 }
@@ -120,8 +120,8 @@ shares shows its depth by each sample's least positive value. \code{analysis$dep
 \item \strong{Reference.} One that changes with the trait, or that a table often lacks, gives way to a
 steady one. \code{analysis$passed.over} names it.
 \item \strong{Centre.} If taxa that change would move the median, it is taken without them.
-\code{analysis$lopsided} names them. In a small study, after a large shift, and in \code{\link[=locom2]{locom2()}}, a rare
-taxon must also change by more than that shift could explain (\code{analysis$leeway}).
+\code{analysis$lopsided} names them. In a small study, after a large shift, and in \code{\link[=locom2]{locom2()}}, a
+rare taxon must also change by more than that shift could explain (\code{analysis$leeway}).
 }
 
 A factor of three or more levels also gets a joint test and effects that do not depend on the
