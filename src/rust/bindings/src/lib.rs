@@ -2,6 +2,7 @@
 
 mod convert;
 mod job;
+mod links;
 mod locom;
 mod ordination;
 mod score;
@@ -12,6 +13,7 @@ mod text;
 
 extendr_api::extendr_module! {
     mod combiseq;
+    use links;
     use locom;
     use ordination;
     use score;

@@ -202,7 +202,7 @@ fn least_p(design: &Design, tables: &[Scores], taxon: usize) -> [f64; 2] {
 }
 
 /// A taxon's [`reliability`], in the table that has it most often.
-fn carried(tables: &[Scores], taxon: usize) -> f64 {
+pub fn carried(tables: &[Scores], taxon: usize) -> f64 {
     let each = tables.iter().filter_map(|table| {
         let carriers = table.reads.taxa[table.reads.column_of[taxon]?].carriers;
         Some(reliability(carriers, table.frame.projection.rows()))

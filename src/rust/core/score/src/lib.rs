@@ -13,6 +13,7 @@ mod discoveries;
 mod effects;
 mod frame;
 mod join;
+pub mod links;
 mod reads;
 mod scores;
 mod shift;

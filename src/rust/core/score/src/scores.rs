@@ -70,8 +70,8 @@ pub fn reliability(carriers: f64, units: usize) -> f64 {
 }
 
 impl<'a> Scores<'a> {
-    /// Scores the table, and again with the shift as part of the sizes, until that settles.
-    pub fn new(
+    /// Scores the table once, and leaves the shift in.
+    pub fn unshifted(
         frame: &'a Frame,
         reads: Reads,
         vectors: Vectors,
@@ -87,8 +87,19 @@ impl<'a> Scores<'a> {
             frame,
             reads,
         };
+        scores.score_taxa(vectors, monitor)?;
+        Ok(scores)
+    }
+
+    /// Scores the table, and again with the shift as part of the sizes, until that settles.
+    pub fn new(
+        frame: &'a Frame,
+        reads: Reads,
+        vectors: Vectors,
+        monitor: &Monitor,
+    ) -> Result<Self, Interrupted> {
+        let mut scores = Self::unshifted(frame, reads, vectors, monitor)?;
         for round in 1.. {
-            scores.score_taxa(vectors, monitor)?;
             let (crowding, variance) = scores.crowding(vectors);
             let fit = |score: usize| {
                 let votes = scores.mixtures.iter().skip(score).step_by(SCORES);
@@ -114,6 +125,7 @@ impl<'a> Scores<'a> {
                 scores.reads.resize(log_size, vectors);
                 scores.applied -= trend;
             }
+            scores.score_taxa(vectors, monitor)?;
         }
         Ok(scores)
     }

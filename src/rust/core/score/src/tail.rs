@@ -38,11 +38,11 @@ pub fn checked(count: Count, approximation: Option<f64>) -> f64 {
 
 /// A few values, with how often each occurs, that stand for many.
 #[derive(Debug, Clone)]
-struct Atoms(Vec<(f64, f64)>);
+pub struct Atoms(Vec<(f64, f64)>);
 
 impl Atoms {
     /// The means of `bins` equal ranges, stretched to keep the sum of squares.
-    fn new(values: impl Iterator<Item = f32> + Clone, bins: usize) -> Self {
+    pub fn new(values: impl Iterator<Item = f32> + Clone, bins: usize) -> Self {
         let range = |(low, high): (f32, f32), x: f32| (low.min(x), high.max(x));
         let (low, high) = values.clone().fold((0.0, 0.0), range);
         let per_bin = (bins as f32 - 0.01) / (high - low).max(1e-30);
@@ -167,7 +167,7 @@ impl<'a> Saddlepoint<'a> {
 
 /// The normal value with the same upper tail as `size` has in a sum of `terms` times `draws`
 /// (Barndorff-Nielsen's `r*`).
-fn saddlepoint(terms: &Atoms, draws: &Atoms, size: f64) -> f64 {
+pub fn saddlepoint(terms: &Atoms, draws: &Atoms, size: f64) -> f64 {
     let at = |t: f64| {
         let mut sums = [0.0; 3];
         for &(x, count) in &terms.0 {

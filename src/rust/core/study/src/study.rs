@@ -129,6 +129,42 @@ pub struct Study<'a> {
 }
 
 impl Study<'_> {
+    /// The same tables with other variables, and with no clusters or strata.
+    pub fn with_variables<'b>(
+        &'b self,
+        traits: ArrayView2<'b, f64>,
+        confounders: ArrayView2<'b, f64>,
+    ) -> Study<'b> {
+        let borrow = |table: &'b Table| {
+            let counts = match table.counts {
+                Counts::Dense(cells) => Counts::Dense(cells.reborrow()),
+                Counts::Sparse {
+                    starts,
+                    rows,
+                    values,
+                } => Counts::Sparse {
+                    starts,
+                    rows,
+                    values,
+                },
+            };
+            Table::new(
+                counts,
+                table.samples.clone(),
+                table.taxa.clone(),
+                table.relative,
+            )
+        };
+        Study {
+            tables: self.tables.iter().map(borrow).collect(),
+            clusters: None,
+            within: false,
+            strata: None,
+            traits,
+            confounders,
+        }
+    }
+
     /// The independent units: the clusters, or else the samples.
     pub fn units(&self) -> Groups {
         let label = |sample: usize| self.clusters.as_ref().map_or(sample, |of| of[sample]);
