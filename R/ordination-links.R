@@ -9,7 +9,7 @@
 #'   `x1, y1, x2, y2` of two features that are shown.
 #' @param Views The view of each link, by name or number.
 #' @param samples The sample to project each link on: names, or rough coordinates (a pair, or a
-#'   matrix of two columns).
+#'   matrix of two columns). In a constrained fit, that is the sample's fitted point.
 #' @param variable The name of a covariate's label, to project on in place of a sample.
 #' @param Dims The dimensions of `DIplot`. They may be left out.
 #' @param addLabel Whether to label each projection with its ratio.

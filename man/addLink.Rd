@@ -26,7 +26,7 @@ addLink(
 \item{Views}{The view of each link, by name or number.}
 
 \item{samples}{The sample to project each link on: names, or rough coordinates (a pair, or a
-matrix of two columns).}
+matrix of two columns). In a constrained fit, that is the sample's fitted point.}
 
 \item{variable}{The name of a covariate's label, to project on in place of a sample.}
 

@@ -98,3 +98,12 @@ test_that("the statistic of anova() is the evidence in the standard values", {
   })
   expect_equal(anova(own, permutations = 1)$Statistic, sum(evidence), tolerance = 1e-4)
 })
+
+test_that("a covariate is compared within clusters if the confounders leave it nothing else", {
+  study <- repeated()
+  weight <- data.frame(weight = study$sheet$subject + study$sheet$visit / 4)
+  subject <- data.frame(subject = factor(study$sheet$subject))
+  test <- \(...) anova(scaled(study$views, 1, weight, ...), cluster = subject, permutations = 19)
+  expect_output(print(test()), "between the 15 clusters")
+  expect_output(print(test(confounders = subject)), "within the 15 clusters")
+})

@@ -195,7 +195,7 @@ fn centre_within(values: &mut Cells, groups: &Groups) {
 ///
 /// The others are taken out of the views' standard values. The statistic is the views' evidence for
 /// what the others leave of the covariate, and that remainder is what is resampled. With clusters,
-/// it is the part within them or the part between them, whichever holds more of the variance.
+/// it is the part within them or the part between them, whichever holds more of its variance.
 pub fn test_covariates(
     tables: &[Table],
     covariates: &Covariates,
@@ -234,10 +234,13 @@ pub fn test_covariates(
         };
         let mut basis = given(tables);
         let mut own = added(term.view(), &basis);
-        let (mut within, clusters) = (None, shuffles.clusters.as_ref());
-        let scheme = match clusters {
+        let share_within = |values: &Array2<f64>, clusters| {
+            deviations(values.view(), clusters).pow2().sum() / values.pow2().sum()
+        };
+        let mut within = None;
+        let scheme = match &shuffles.clusters {
             Some(clusters)
-                if deviations(term.view(), clusters).pow2().sum() > term.pow2().sum() / 2.0 =>
+                if share_within(&term, clusters) > 0.0 && share_within(&own, clusters) > 0.5 =>
             {
                 let groups = within.insert(Groups::new(clusters.of.iter().zip(&shuffles.strata)));
                 basis = span(deviations(basis.view(), groups).view());
