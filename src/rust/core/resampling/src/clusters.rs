@@ -54,12 +54,6 @@ pub fn is_most(share: f64) -> bool {
     share >= 0.5 - NOTHING
 }
 
-/// Whether most of a trait's variance lies within clusters.
-pub fn varies_within(traits: ArrayView2<f64>, clusters: &Groups) -> Result<bool, Error> {
-    let none = ArrayView2::from_shape((traits.nrows(), 0), &[]).expect("no columns have no cells");
-    share_within(traits, none, clusters).map(is_most)
-}
-
 /// A standardised column's deviations from its clusters' means, and those means.
 fn parts(column: ArrayView1<f64>, clusters: &Groups) -> [Vec<f64>; 2] {
     let column = standardise(column);

@@ -22,7 +22,7 @@ mod tally;
 mod tests;
 
 pub use basis::Basis;
-pub use clusters::{is_most, share_within, varies_within};
+pub use clusters::{is_most, share_within};
 pub use groups::Groups;
 pub use permutation::permute;
 pub use pvalues::{Stopping, Test, p_values, q_values};

@@ -1,8 +1,9 @@
 use combiseq_compute::{Interrupted, Monitor};
+use ndarray::Array2;
 
 use crate::{
-    Block, Family, Groups, Hypothesis, Replicate, Scheme, Shuffler, Sides, Statistic, Stopping,
-    permute,
+    Block, Error, Family, Groups, Hypothesis, Replicate, Scheme, Shuffler, Sides, Statistic,
+    Stopping, permute, share_within,
 };
 
 #[test]
@@ -98,4 +99,26 @@ fn flipping_signs_gives_the_exact_signed_rank_test_on_one_side_or_two() {
         assert!((tests[0].p[0] - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
         assert!((tests[0].global - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
     }
+}
+
+#[test]
+fn a_trait_is_split_into_its_parts_within_clusters_and_between_them() {
+    let pairs = Groups::new((0..8).map(|i| i / 2));
+    // Each column has so much of a contrast within the pairs, and so much of one between them.
+    let columns = |mixes: &[[f64; 2]]| {
+        Array2::from_shape_fn((8, mixes.len()), |(i, k)| {
+            mixes[k][0] * (i % 2) as f64 + mixes[k][1] * (i / 4) as f64
+        })
+    };
+    let share = |traits: &[[f64; 2]], confounders: &[[f64; 2]]| {
+        let share = share_within(columns(traits).view(), columns(confounders).view(), &pairs);
+        share.map(|share| (share * 1e9).round() / 1e9)
+    };
+    assert_eq!(share(&[[1.0, 3.0]], &[]), Ok(0.1));
+    assert_eq!(share(&[[1.0, 3.0]], &[[0.0, 1.0]]), Ok(1.0));
+    assert_eq!(share(&[[0.0, 1.0]], &[]), Ok(0.0));
+    assert_eq!(
+        share(&[[1.0, 0.0], [0.0, 1.0]], &[]),
+        Err(Error::TraitPartlyWithinClusters)
+    );
 }

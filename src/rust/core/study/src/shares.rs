@@ -36,7 +36,7 @@ impl Table<'_> {
         }
         let mut totals = self.totals(&self.taxa);
         totals.sort_unstable_by(f64::total_cmp);
-        let (middle, most) = (totals[totals.len() / 2], totals[totals.len() - 1]);
+        let (middle, most) = (totals[(totals.len() - 1) / 2], totals[totals.len() - 1]);
         let has_fraction = |&taxon: &usize| {
             let mut found = false;
             self.for_each(taxon, |_, value| found |= value.fract() != 0.0);

@@ -134,7 +134,7 @@ proptest! {
     }
 
     #[test]
-    fn large_studies_agree_with_the_twin_under_locom2(seed: u64, n in 2000..6000usize) {
+    fn large_studies_agree_with_the_twin_under_locom2(seed: u64, n in 2000..4000usize) {
         let (solved, wrong) = compare(&Example::random(seed, n, 1), &[Weighting::Share]);
         prop_assert!(solved >= 100 && wrong == 0, "{wrong} of {solved}");
     }

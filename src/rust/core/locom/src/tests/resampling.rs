@@ -1,6 +1,6 @@
 use combiseq_compute::Monitor;
-use combiseq_resampling::Error::{ClustersSpanStrata, TraitPartlyWithinClusters};
-use combiseq_resampling::{Replicate, Shuffler, varies_within};
+use combiseq_resampling::Error::ClustersSpanStrata;
+use combiseq_resampling::{Replicate, Shuffler};
 use combiseq_study::Error;
 use ndarray::Array2;
 
@@ -103,19 +103,11 @@ fn a_trait_that_varies_within_clusters_is_centred_and_flips_in_whole_clusters() 
 }
 
 #[test]
-fn designs_with_no_valid_scheme_are_refused() {
+fn clusters_that_span_strata_are_refused() {
     let mut crossed = clustered(|_, cluster| (cluster % 2) as f64);
     crossed.strata = Some((0..24).map(|i| usize::from(i == 2)).collect());
     assert_eq!(
         dealt(&crossed),
         Err(ClustersSpanStrata { samples: vec![2] }.into())
-    );
-
-    let mut mixed = clustered(|_, _| 0.0);
-    mixed.traits = Array2::from_shape_fn((24, 2), |(i, k)| [i % 2, i / 12][k] as f64);
-    let clusters = mixed.study().units();
-    assert_eq!(
-        varies_within(mixed.traits.view(), &clusters),
-        Err(TraitPartlyWithinClusters)
     );
 }
