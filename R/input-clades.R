@@ -16,18 +16,24 @@ lineage_parents <- function(names) {
   parent
 }
 
-# Whether every parent's total covers its children's, but for rounding. It needs `totals` only if
-# there are enough parents to tell.
+# Whether every parent's total covers its children's, but for rounding. With few parents, only equal
+# totals tell. It needs `totals` only if there are parents.
 is_nested <- function(parent, totals) {
   child <- which(!is.na(parent))
   parents <- sort(unique(parent[child]))
-  length(parents) >= 3 && all(totals[parents] >= 0.99 * rowsum(totals[child], parent[child]))
+  if (length(parents) == 0) {
+    return(FALSE)
+  }
+  ratio <- totals[parents] / c(rowsum(totals[child], parent[child]))
+  if (length(parents) >= 3) !any(ratio < 0.99, na.rm = TRUE) else isTRUE(all(abs(ratio - 1) < 1e-4))
 }
 
 # The rows of the rank itself. A file cut down to lower ranks has none, and its highest rows serve.
 clades_at_rank <- function(lineages, parent, rank) {
-  at <- lineages$rank %in% rank
-  own <- lineages$of %in% lineages$lineage[at & !duplicated(lineages$lineage, fromLast = TRUE)]
-  rows <- if (any(own)) own else lineages$of %in% lineages$lineage[at]
-  rows & !rows[parent] %in% TRUE
+  at <- which(lineages$rank == rank)
+  last <- at[lineages$lineage[at] != c(lineages$lineage, 0)[at + 1]]
+
+  own <- has_entry(lineages, last)
+  rows <- if (any(own)) own else has_entry(lineages, at)
+  replace(rows, which(rows[parent]), FALSE)
 }

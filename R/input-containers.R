@@ -3,11 +3,13 @@
 #   oriented  whether its rows are known to be the samples
 #   sheets    the sample data that came with it
 #   taxonomy  a table with a row for each taxon and a column for each rank, or NULL
+#   kept      the taxonomy that read_taxa() left on its result, or NULL
 
 new_source <- function(values, arg, oriented = FALSE, sheet = NULL, taxonomy = NULL) {
+  kept <- attr(values, "taxonomy", exact = TRUE)
   values <- as_numeric_table(values, arg)
   sheets <- if (length(sheet) > 0) list(as_sheet(sheet, arg, own = TRUE))
-  list(values = values, oriented = oriented, sheets = sheets, taxonomy = taxonomy)
+  list(values = values, oriented = oriented, sheets = sheets, taxonomy = taxonomy, kept = kept)
 }
 
 as_sources <- function(tables, stem = "table") {

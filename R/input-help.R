@@ -14,7 +14,8 @@
 #'
 #' Where a function takes a list of tables, a `MultiAssayExperiment` serves too.
 #'
-#' `rank` sums each table that has a taxonomy, or lineages for names, to that rank. A table with
+#' `rank` sums each table that has a taxonomy, or lineages for names, to that rank; the result of
+#' [read_taxa()] has one. Its help says how ranks are known, and what to do if not. A table with
 #' taxa in rows is turned round if the sample names or the length of the trait show it. A repeated
 #' taxon name is summed, and a sample with no reads is dropped. A repeated sample name is an error,
 #' as is a missing, negative or infinite count.

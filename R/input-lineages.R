@@ -20,30 +20,15 @@ rank_of_letter <- c(
   stats::setNames(main_ranks, paste0("d_", 0:6))
 )
 
-# `g__` (Greengenes, GTDB, MetaPhlAn), `D_5__` (SILVA 132) or `g:` (SINTAX).
-rank_prefix <- "^(?:([A-Za-z]|sk|[Dd]_[0-9]+)__|([dkpcofgs]):)"
-
-filler_names <- c(
-  "",
-  "_",
-  "__",
-  "na",
-  "nan",
-  "none",
-  "null",
-  "other",
-  "root",
-  "bacterium",
-  "sp",
-  "sp.",
-  "ambiguous_taxa",
-  "no blast hit",
-  "not_assigned"
-)
-
-filler_words <- paste0(
-  "(?i)(?<![a-z])(un(cultured|classified|identified|assigned|known)|noname|incertae[ _]sedis|",
-  "metagenome)(?![a-z])"
+all_ranks <- c(
+  "domain",
+  "kingdom",
+  "supergroup",
+  "division",
+  "subdivision",
+  main_ranks[-1],
+  "subspecies",
+  "strain"
 )
 
 standard_rank <- function(x) {
@@ -64,90 +49,118 @@ parse_taxon <- function(x) {
   distinct <- unique(written)
   ranks <- unname(rank_of_letter[tolower(sub("[_:]+$", "", distinct, perl = TRUE))])
   name <- substring(name, prefix + 1)
-  name[in_names(name, filler_names) | grepl(filler_words, name, perl = TRUE)] <- NA
-  list(rank = ranks[match(written, distinct)], name = name, prefixed = !is.na(x) & prefix > 0)
+  list(
+    rank = ranks[match(written, distinct)],
+    name = replace(name, is_filler(name), NA),
+    prefixed = !is.na(x) & prefix > 0,
+    written = name
+  )
 }
 
-# `rank` is what the layout says of each entry; a prefix in the entry itself counts for more.
-new_lineages <- function(of, lineage, entries, rank) {
+# `stated` is the rank of each entry, if headers give it, and `ranks` that of each level, if the
+# user does.
+new_lineages <- function(of, lineage, entries, ranks = NULL, stated = NULL) {
   distinct <- unique(entries)
   parsed <- lapply(parse_taxon(distinct), `[`, match(entries, distinct))
-  rank[parsed$prefixed] <- parsed$rank[parsed$prefixed]
-  list(of = of, lineage = lineage, rank = rank, name = parsed$name, prefixed = parsed$prefixed)
+  lineages <- c(list(of = of, lineage = lineage), parsed[c("rank", "name", "prefixed")])
+  if (is.null(stated)) {
+    # SILVA's D_5__ numbers a level, which among eukaryotes is no genus.
+    eukaryote <- lineage %in% lineage[entries %in% "D_0__Eukaryota"]
+    open <- eukaryote | !lineage %in% lineage[!is.na(parsed$rank)]
+    if (any(open)) {
+      lineages$rank[open] <- place_levels(
+        lineage[open],
+        parsed$name[open],
+        parsed$written[open],
+        ranks
+      )
+    }
+  } else {
+    # f__Lachnospiraceae in the column of genera fills a gap.
+    higher <- match(parsed$rank, all_ranks) < match(stated, all_ranks) & stated != "kingdom"
+    lineages$name[which(higher)] <- NA
+    lineages$rank <- stated
+  }
+  lineages$name[repeats_higher_rank(lineages)] <- NA
+  lineages
 }
 
-# Lineages written as text. Without prefixes, the levels are the seven main ranks in order.
-lineages_from_text <- function(text) {
+lineages_from_text <- function(text, ranks = NULL) {
   distinct <- unique(text)
-  written <- sub(
-    "(?i)^\\s*(r__)?(root|cellular organisms)(\\([0-9.]+\\))?\\s*;",
-    "",
-    valid_text(distinct),
-    perl = TRUE
-  )
   # read.csv() turns the separators of a header into dots.
-  written <- gsub("\\||,(?=[pcofgs]:)|\\.+(?=([kpcofgst]|D_[0-9])?__)", ";", written, perl = TRUE)
-  entries <- strsplit(written, ";", fixed = TRUE)
-  depth <- lengths(entries)
-  lineage <- rep(seq_along(depth), depth)
-  lineages <- new_lineages(
-    match(text, distinct),
-    lineage,
-    as.character(unlist(entries)),
-    main_ranks[sequence(depth)]
-  )
-  # Position tells nothing beside prefixed levels, nor in lineages with more levels than ranks, nor
-  # if the sixth level is often a family or an order.
-  deep <- depth > length(main_ranks) + 1
-  sixth <- lineages$name[!lineages$prefixed & lineages$rank %in% "genus" & !deep[lineage]]
-  shifted <- isTRUE(mean(deep) > 0.5) || isTRUE(mean(grepl("(aceae|ales)$", sixth)) > 0.25)
-  unplaced <- lineage %in% lineage[lineages$prefixed] | deep[lineage] | shifted
-  lineages$rank[unplaced & !lineages$prefixed] <- NA
-  lineages
+  separators <- "\\||,(?=[pcofgs]:)|\\.+(?=([kpcofgst]|D_[0-9])?__)"
+  written <- gsub(separators, ";", valid_text(distinct), perl = TRUE)
+  entries <- strsplit(sub(";[; ]+$", "", written, perl = TRUE), ";", fixed = TRUE)
+  lineage <- rep(seq_along(entries), lengths(entries))
+  new_lineages(match(text, distinct), lineage, as.character(unlist(entries)), ranks)
 }
 
 # The lineages in a table's own taxon names, or NULL if these are bare names or identifiers.
-lineages_from_names <- function(names) {
-  pattern <- paste0(";.*;|^[\"']?(Bacteria|Archaea|Eukaryota)[^;|]*[;|]|", rank_prefix)
+lineages_from_names <- function(names, ranks = NULL) {
+  pattern <- paste0(";.*;|aceae;|^[\"']?(Bacteria|Archaea|Eukaryota)[^;|]*[;|]|", rank_prefix)
+  pattern <- if (is.null(ranks)) pattern else paste0("[;|]|", rank_prefix)
   some <- names[seq(1, length(names), length.out = min(length(names), 1000))]
   if (length(names) > 0 && mean(grepl(pattern, valid_text(some), perl = TRUE)) >= 0.5) {
-    lineages_from_text(names)
+    lineages_from_text(names, ranks)
   }
 }
 
+is_numbered_rank <- function(header) {
+  grepl("(?i)^(rank|ta|tax|taxonomy|level|v|x|l)[ ._]?[0-9]+$", header, perl = TRUE)
+}
+
 # Lineages from a table with a column for each rank, or one column of text; NULL if it has neither.
-lineages_from_table <- function(taxonomy, rank = NULL) {
+lineages_from_table <- function(taxonomy, rank = NULL, ranks = NULL, verbose = FALSE) {
   columns <- if (is.matrix(taxonomy)) asplit(taxonomy, 2) else as.list(taxonomy)
-  headers <- standard_rank(names(columns) %||% character())
-  ranked <- headers %in% c(rank_of_letter, rank)
-  numbered <- grepl("^(rank|ta|taxonomy|level|v|l)[ ._]?[0-9]+$", headers)
-  if (any(ranked)) {
-    ranks <- headers[ranked]
-    columns <- columns[ranked]
-  } else if (any(numbered)) {
-    ranks <- main_ranks[seq_len(sum(numbered))]
-    columns <- columns[numbered]
-  } else {
-    text <- which(is_lineage_header(headers))
-    return(if (length(text) > 0) lineages_from_text(as.character(columns[[text[1]]])))
+  headers <- standard_rank(names(columns) %||% character(length(columns)))
+  text <- which(is_lineage_header(headers))
+  ranked <- which(headers %in% c(all_ranks, rank) & !duplicated(headers))
+  numbered <- is_numbered_rank(headers) & !vapply(columns, is.numeric, TRUE)
+  levels <- which(headers %in% c(all_ranks, ranks, "", "na", NA) | numbered)
+  if (all(length(text) > 0, length(ranked) < 2, !headers %in% rank)) {
+    return(lineages_from_text(as.character(columns[[text[1]]]), ranks))
   }
+  if (length(ranked) > 0 && is.null(ranks)) {
+    report_species_columns(names(columns), headers, verbose & identical(rank, "species"))
+    ranked <- ranked[order(match(headers[ranked], all_ranks))]
+    lineages <- lineages_from_columns(columns[ranked], stated = headers[ranked])
+    if (length(ranked) < 6 || !has_families_for_genera(lineages)) {
+      return(lineages)
+    }
+  }
+  if (length(levels) > 0) lineages_from_columns(columns[levels], ranks)
+}
+
+lineages_from_columns <- function(columns, ranks = NULL, stated = NULL) {
   n <- length(columns[[1]])
   entries <- as.vector(do.call(rbind, lapply(unname(columns), as.character)))
-  lineages <- new_lineages(
-    seq_len(n),
-    rep(seq_len(n), each = length(ranks)),
-    entries,
-    rep(ranks, n)
-  )
-  if (any(ranked)) {
-    lineages$rank <- rep(ranks, n)
+  new_lineages(seq_len(n), rep(seq_len(n), each = length(columns)), entries, ranks, rep(stated, n))
+}
+
+# DADA2 heads the levels of any database Kingdom to Species, which puts PR2's families under Genus.
+has_families_for_genera <- function(lineages) {
+  at <- function(rank) unique(stats::na.omit(lineage_names(lineages, rank)))
+  families <- function(rank) sum(grepl(family_ending, at(rank), perl = TRUE))
+  families("genus") > max(families("family"), length(at("genus")) / 4)
+}
+
+# DADA2's addSpecies() puts its exact matches beside the species of assignTaxonomy().
+report_species_columns <- function(names, headers, verbose) {
+  species <- which(grepl("^species(\\.+[0-9]+|[ ._]exact)?$", headers))
+  species <- species[order(headers[species] != "species")]
+  if (verbose && length(species) > 1) {
+    inform_combiseq(c(
+      "The taxonomy has {length(species)} columns of species. Used the first,
+       {.val {names[species[1]]}}, and not {.val {names[species[-1]]}}, where DADA2 puts its exact
+       matches.",
+      i = "To use those, remove the first and call the other {.val Species}."
+    ))
   }
-  lineages
 }
 
 is_lineage_header <- function(header) {
   grepl(
-    "^#?(taxonomy|taxon|(consensus[ ._]?)?lineage)$",
+    "^#?(taxon|(consensus[ ._]?)?(taxonomy|lineage))$",
     valid_text(header),
     ignore.case = TRUE,
     perl = TRUE
@@ -172,7 +185,16 @@ lineage_names <- function(lineages, rank) {
   names
 }
 
+# The ranks that have names, and then NA if there are levels of unknown rank.
 ranks_held <- function(lineages) {
-  held <- unique(lineages$rank[!is.na(lineages$name) & !is.na(lineages$rank)])
-  held[order(match(held, rank_of_letter))]
+  level <- !is.na(lineages$rank) | c(FALSE, diff(lineages$lineage) == 0)
+  held <- unique(lineages$rank[!is.na(lineages$name) & level])
+  held[order(match(held, all_ranks), is.na(held))]
+}
+
+# For each feature, whether its lineage has one of the `entries`.
+has_entry <- function(lineages, entries) {
+  found <- logical(max(lineages$lineage, 0))
+  found[lineages$lineage[entries]] <- TRUE
+  fill_with(found[lineages$of], FALSE)
 }

@@ -6,7 +6,7 @@
 #'
 #' Spelling is a rank prefix (`g__`, `D_5__`), the lineage in front, letter case, quotes, and an
 #' underscore for a space. Near misses are such as `[Prevotella]`, `Prevotella_7`, `Clostridium_A`
-#' and `Escherichia-Shigella`.
+#' and `Escherichia-Shigella`, and Greengenes2's `Blautia_A_141781` beside GTDB's `Blautia_A`.
 #'
 #' @param tables A list of two or more tables, in any form that [combiseq-inputs] lists.
 #' @param synonyms A data frame or matrix of two columns: a name, and the name to give it instead.
@@ -36,7 +36,7 @@ match_taxa <- function(tables, synonyms = NULL, verbose = TRUE) {
     report_overlap(tables, samples = FALSE)
     report_near_misses(near)
   }
-  structure(tables, near.misses = near)
+  structure(restore_taxonomy(tables, lapply(sources, `[[`, "kept")), near.misses = near)
 }
 
 apply_synonyms <- function(tables, synonyms) {
@@ -88,6 +88,9 @@ near_misses <- function(tables) {
       taxon <- rep_len(open, length(forms))
       near <- match(forms, chartr("/", "-", keys[[j]]$key), incomparables = NA)
       keep <- !is.na(near) & !(keys[[k]]$rank[taxon] != keys[[j]]$rank[near]) %in% TRUE
+      # A numbered name is a part of its nearest form, and of no other.
+      numbered <- grepl(" [0-9]{4,}( |$)", keys[[k]]$key[taxon])
+      keep[keep] <- !(numbered[keep] & duplicated(taxon[keep]))
       totals <- unname(column_totals(tables[[k]]))
       data.frame(
         taxon = taxa[taxon[keep]],
@@ -111,7 +114,9 @@ simpler_names <- function(key) {
   parts <- sub(" .*", "", plain)
   c(
     plain,
-    gsub(" ([a-z]{1,2}|[0-9]+)( |$)", "\\2", plain),
+    # Greengenes2 numbers the parts of GTDB's groups, as in Blautia_A_141781.
+    gsub(" [0-9]+(?= |$)", "", plain, perl = TRUE),
+    gsub(" ([a-z]{1,2}|[0-9]+)(?= |$)", "", plain, perl = TRUE),
     parts,
     sub("-.*", "", parts),
     sub("^[^-]*-([^-]*).*", "\\1", parts),

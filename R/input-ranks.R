@@ -8,12 +8,15 @@ sum_sources_to_rank <- function(sources, rank, verbose) {
     return(sources)
   }
   lineages <- lapply(sources, \(source) {
-    lineages_from_table(source$taxonomy, rank) %||% lineages_from_names(colnames(source$values))
+    kept_lineages(source$kept, colnames(source$values)) %||%
+      lineages_from_table(source$taxonomy, rank, verbose = verbose) %||%
+      lineages_from_names(colnames(source$values))
   })
   if (all(lengths(lineages) == 0)) {
     abort_combiseq(c(
       "{.arg rank} needs a taxonomy, and {.arg {names(sources)}} {?has/have} none.",
-      i = "Leave out {.arg rank} to use the taxa as they are."
+      i = "Leave out {.arg rank} to use the taxa as they are.",
+      i = "A table from {.fn read_taxa} loses its taxonomy when it is subset: read it at this rank."
     ))
   }
   for (arg in names(sources)[lengths(lineages) > 0]) {
@@ -55,20 +58,22 @@ check_rank <- function(rank) {
 abort_missing_rank <- function(what, rank, held) {
   abort_combiseq(c(
     "{.code {what}} has no names at the rank {.val {rank}}.",
-    i = if (length(held) > 0) {
-      "It holds {.val {held}}: choose with {.arg rank}."
-    } else {
-      "Nothing in it is classified, or its lineages do not show their ranks.
-       {.code rank = \"feature\"} takes it as it is."
+    i = if (!all(is.na(held))) "It holds {.val {held[!is.na(held)]}}: choose with {.arg rank}.",
+    i = if (anyNA(held)) {
+      "Its lineages have levels that do not show their ranks. Name each level with {.arg ranks} of
+       {.fn read_taxa}, which also takes a table in memory."
+    } else if (length(held) == 0) {
+      "Nothing in it has a name and a rank. {.code rank = \"feature\"} takes it as it is."
     }
   ))
 }
 
-report_unnamed <- function(share, rank, what) {
+report_unnamed <- function(share, rank, what, rows = NULL) {
   if (isTRUE(share > 1e-6)) {
-    inform_combiseq(
-      "Left out {percent(share)} of the reads of {.code {what}}, which have no {rank} name."
-    )
+    inform_combiseq(paste(
+      "Left out {percent(share)} of the reads of {.code {what}}, which",
+      if (length(rows) > 0) "are under {first_few(rows)}." else "have no {rank} name."
+    ))
   }
 }
 
@@ -90,7 +95,7 @@ find_homonyms <- function(lineages, taxa, rank) {
 report_homonyms <- function(homonyms, what) {
   if (length(homonyms) > 0) {
     inform_combiseq(
-      "Summed {length(homonyms)} name{?s} found under more than one lineage in {.code {what}}:
+      "Summed {length(homonyms)} name{?s} found more than once in {.code {what}}:
        {first_few(homonyms)}."
     )
   }

@@ -26,14 +26,6 @@ as_names <- function(x) {
   replace(sprintf("%.15g", x), is.na(x), NA)
 }
 
-trim <- function(x) {
-  padded <- which(startsWith(x, " ") | endsWith(x, " ") | endsWith(x, "\r"))
-  if (length(padded) > 0) {
-    x[padded] <- trimws(x[padded], whitespace = "[ \r]")
-  }
-  x
-}
-
 is_blank <- function(x) if (is.character(x)) is.na(x) | !nzchar(x) else is.na(x)
 
 is_number <- function(x) !is.na(suppressWarnings(as.double(chartr(",", ".", x))))
@@ -49,4 +41,22 @@ in_names <- function(names, wanted) {
   found <- starts %in% distinct[fold(distinct) %in% substr(fold(wanted), 1, 3)]
   found[found] <- fold(names[found]) %in% fold(wanted)
   found
+}
+
+# grepl() for text that repeats itself much.
+matches <- function(x, pattern) {
+  distinct <- unique(x)
+  grepl(pattern, distinct, perl = TRUE)[match(x, distinct)]
+}
+
+# The value that at least `share` of `x` have, or NULL.
+prevailing <- function(x, share) {
+  counts <- tabulate(match(x, x, incomparables = NA), length(x))
+  if (any(counts > 0 & counts >= share * length(x))) x[which.max(counts)]
+}
+
+# `x`, with `y` where it is NA.
+fill_with <- function(x, y) {
+  open <- which(is.na(x))
+  replace(x, open, if (length(y) == 1) y else y[open])
 }

@@ -23,17 +23,38 @@ read_biom <- function(file, request) {
     feature = as.integer(biom$feature),
     value = as.double(biom$value)
   )
-  lineages <- annotation_lineages(lapply(biom$annotation, clean_text), features, request$rank)
-  nest_lineages(new_profile(samples, features, counts, lineages), file)
+  profile <- list(samples = samples, features = features, counts = counts)
+  # Only Woltka spells it so.
+  file$is_woltka <- "Lineage" %in% names(biom$annotation)
+  profile$lineages <- annotation_lineages(
+    file,
+    request,
+    lapply(biom$annotation, clean_text),
+    features
+  )
+  # taxpasta's features are taxids, each with a lineage of its own, and may include each other.
+  paths <- sub(";+$", "", gsub(";;+", ";", valid_text(as.character(biom$annotation[["taxonomy"]]))))
+  are_nodes <- length(paths) > 0 && all(is_digits(features)) && !anyDuplicated(paths, "")
+  nest_lineages(profile, file, request, paths = if (are_nodes) paths else features)
 }
 
 read_biom_json <- function(file) {
   check_suggested("jsonlite", "to read a BIOM 1 file")
-  biom <- jsonlite::read_json(file$path)
+  biom <- tryCatch(jsonlite::read_json(file$path), error = \(error) {
+    abort_file(file, "is damaged JSON", conditionMessage(error))
+  })
   if (!all(c("rows", "columns", "data", "matrix_type") %in% names(biom))) {
     abort_file(file, "is JSON, but not a BIOM table")
   }
-  ids <- function(side) vapply(side, \(x) as_names(x[["id"]]), "")
+  id <- function(x) {
+    id <- if (is.list(x)) unlist(x[["id"]])
+    if (length(id) == 1) {
+      as_names(id)
+    } else {
+      abort_file(file, "is a damaged BIOM file: an id is missing")
+    }
+  }
+  ids <- function(side) vapply(side, id, "")
   samples <- ids(biom$columns)
   sparse <- identical(unlist(biom$matrix_type), "sparse")
   width <- if (sparse) 3 else length(samples)
@@ -68,16 +89,12 @@ json_annotation <- function(rows) {
   joined <- function(x) {
     paste(vapply(x, \(level) as.character(level %||% "")[1], ""), collapse = ";")
   }
-  sapply(keys, \(key) vapply(metadata, \(x) joined(x[[key]]), ""), simplify = FALSE)
+  sapply(keys, \(key) vapply(metadata, \(x) joined(as.list(x)[[key]]), ""), simplify = FALSE)
 }
 
 read_biom_hdf5 <- function(file) {
   lapply(c("rhdf5", "callr"), check_suggested, "to read a BIOM 2 file or a QIIME 2 table")
-  parts <- call_apart(
-    read_hdf5_parts,
-    list(file$path, max_file_bytes),
-    30 + file.size(file$path) / 1e6
-  )
+  parts <- call_apart(read_hdf5_parts, list(file$path, max_file_bytes))
   if (is.character(parts)) {
     abort_file(file, "could not be read as a BIOM 2 table", parts)
   }
@@ -104,14 +121,14 @@ read_biom_hdf5 <- function(file) {
 }
 
 # Calls `f` in a new R process, and returns its value or the text of its error. A damaged file can
-# crash or hang the HDF5 library, or leave it unable to open the next file.
-call_apart <- function(f, arguments, seconds) {
+# crash or hang the libraries for HDF5 and old Excel, or leave them unable to open the next.
+call_apart <- function(f, arguments, seconds = 30 + file.size(arguments[[1]]) / 1e6) {
   # Attaching the default packages would take longer than most files do.
   variables <- c(callr::rcmd_safe_env(), R_DEFAULT_PACKAGES = "NULL")
   tryCatch(
     callr::r(f, arguments, timeout = seconds, env = variables, user_profile = FALSE),
     error = \(error) {
-      error$parent$message %||% "The HDF5 library gave up on it, so it is probably damaged."
+      error$parent$message %||% "The library gave up on it, so it is probably damaged."
     }
   )
 }

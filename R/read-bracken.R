@@ -1,13 +1,16 @@
 # Bracken's tables, at one rank and without lineages: one sample's re-estimated reads, or a
 # `<sample>_num` and a `<sample>_frac` column for each of several.
 
-is_bracken <- function(file) all(c("name", "taxonomy_lvl") %in% file$keys)
+is_bracken <- function(file) any(c("taxonomy_lvl", "new_est_reads") %in% file$keys)
 
 read_bracken <- function(file, request) {
-  if (!is_bracken(file)) {
-    abort_file(file, "is not a Bracken table: it has no column {.val taxonomy_lvl}")
-  }
-  columns <- read_named_columns(file, match("name", file$keys))
+  columns <- read_tool_columns(
+    file,
+    "a Bracken table",
+    "name",
+    "taxonomy_lvl",
+    text = "taxonomy_lvl"
+  )
   keys <- header_keys(names(columns))
   reads <- if ("new_est_reads" %in% keys) {
     stats::setNames(columns[match("new_est_reads", keys)], file$name)
@@ -20,9 +23,8 @@ read_bracken <- function(file, request) {
       ifelse(grepl(".", samples, fixed = TRUE), sample_from_file(samples), samples)
     )
   }
-  codes <- toupper(columns[[match("taxonomy_lvl", keys)]])
+  codes <- toupper(column_of(columns, "taxonomy_lvl"))
   ranks <- unname(c(rank_of_code, S1 = "strain")[codes])
   lineages <- single_level_lineages(parse_taxon(columns[[1]])$name, ranks)
-  reads <- as_whole_numbers(reads, columns[[1]], file)
-  sample_columns_profile(file, reads, columns[[1]], lineages = lineages)
+  c(wide_profile(file, reads, columns[[1]], whole = TRUE), list(lineages = lineages))
 }

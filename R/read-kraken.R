@@ -19,11 +19,11 @@ kraken_start <- function(file) {
 }
 
 is_kraken <- function(file) {
-  if (file$header[1] %in% c("C", "U") && length(file$header) == 5 && grepl(":", file$header[5])) {
+  if (length(file$header) > 2 && all(vapply(file$rows, `[`, "", 1) %in% c("C", "U"))) {
     abort_file(
       file,
-      "is Kraken's list of reads, not its report",
-      advice = "Read the file that {.code --report} wrote."
+      "is a classifier's list of reads, not its report",
+      advice = "Read the file that Kraken's {.code --report} or {.code kaiju2table} wrote."
     )
   }
   !is.na(kraken_start(file))
@@ -43,44 +43,36 @@ read_kraken <- function(file, request) {
   }
   spelled_out <- !is_number(file$rows[[start]][n - 1])
   code <- if (spelled_out) n - 1 else n - 2
-  columns <- read_columns(file, c(code, n), start - 1, strip = FALSE)
-  filled <- !is_blank(columns[[2]]) | nzchar(columns[[n]])
-  columns <- if (all(filled)) columns else lapply(columns, `[`, filled)
-  indent <- attr(regexpr("^ *", columns[[n]], perl = TRUE), "match.length")
-  names <- substring(columns[[n]], indent + 1)
+  columns <- read_columns(file, c(code, n), start - 1, n, indent = TRUE)
+  indent <- attr(columns[[n]], "indent")
+  names <- as.vector(columns[[n]])
   if (!all(nzchar(names))) {
     abort_file(file, "has no name in row {which(!nzchar(names))[1]}, and may have been cut short")
   }
-  ranks <- kraken_ranks(trim(columns[[code]]), names, spelled_out)
+  ranks <- kraken_ranks(columns[[code]], names, spelled_out)
   wanted <- which(ranks == request$rank)
   clean <- replace(names, wanted, parse_taxon(names[wanted])$name)
   reads <- kraken_samples(columns, if (start > 1) file$rows[[start - 1]], file, start)
-  reads <- as_whole_numbers(reads, names, file)
   if (all(indent == indent[1])) {
     indent <- depth_from_ranks(ranks)
   }
-  sample_columns_profile(
-    file,
-    reads,
-    names,
-    lineages = single_level_lineages(clean, ranks),
-    parent = parents_by_depth(indent)
+  c(
+    wide_profile(file, reads, names, whole = TRUE),
+    list(lineages = single_level_lineages(clean, ranks), parent = parents_by_depth(indent))
   )
 }
 
 kraken_ranks <- function(codes, names, spelled_out) {
-  ranks <- if (spelled_out) standard_rank(codes) else unname(rank_of_code[codes])
-  ranks[!ranks %in% rank_of_code] <- NA
+  distinct <- unique(codes)
+  ranks <- if (spelled_out) standard_rank(distinct) else unname(rank_of_code[toupper(distinct)])
+  ranks <- replace(ranks, !ranks %in% rank_of_code, NA)[match(codes, distinct)]
   # Since NCBI renamed the rank in 2025, domains have the codes R1 and R2.
-  replace(
-    ranks,
-    is.na(ranks) & names %in% c("Bacteria", "Archaea", "Eukaryota", "Viruses"),
-    "domain"
-  )
+  open <- which(is.na(ranks))
+  replace(ranks, open[names[open] %in% c("Bacteria", "Archaea", "Eukaryota", "Viruses")], "domain")
 }
 
 # The columns of clade reads. A combined report has `<sample>_all` for each sample after `tot_all`,
-# and comments that say which file a sample such as S1 was.
+# and a comment with the name and the file of each. By default the names are S1, S2 and so on.
 kraken_samples <- function(columns, header, file, start) {
   at <- setdiff(grep("_all$", header), 2)
   if (length(at) == 0) {
@@ -91,8 +83,12 @@ kraken_samples <- function(columns, header, file, start) {
   }
   samples <- sub("_all$", "", header[at])
   notes <- Filter(\(fields) last_filled(fields) == 2, file$rows[seq_len(start - 1)])
-  if (length(notes) == length(at) && all(grepl("^S?[0-9]+$", samples))) {
-    samples <- sample_from_file(vapply(notes, `[`, "", 2))
+  notes <- Filter(\(fields) startsWith(fields[1], "#"), notes)
+  if (length(notes) == length(at)) {
+    samples <- sub("^#", "", vapply(notes, `[`, "", 1))
+    if (identical(samples, paste0("S", seq_along(at)))) {
+      samples <- samples_from_files(vapply(notes, `[`, "", 2))
+    }
   }
   stats::setNames(columns[at], samples)
 }
@@ -100,8 +96,9 @@ kraken_samples <- function(columns, header, file, start) {
 # The nearest row above that is less deep.
 parents_by_depth <- function(depth) {
   parent <- rep(NA_integer_, length(depth))
-  for (rows in split(seq_along(depth), depth)) {
-    shallower <- which(depth < depth[rows[1]])
+  for (level in unique(depth)) {
+    rows <- which(depth == level)
+    shallower <- which(depth < level)
     parent[rows] <- c(NA, shallower)[findInterval(rows, shallower) + 1]
   }
   parent

@@ -1,5 +1,5 @@
-# MetaPhlAn 2, 3 and 4 profiles, single or merged, and Kraken's reports in the same style. Each row
-# is a clade, whose value includes those of the clades below it.
+# MetaPhlAn 2, 3 and 4 profiles, single or merged, and those of Kraken, sylph-tax and mOTUs in the
+# same style. Each row is a clade, whose value includes those of the clades below it.
 
 is_metaphlan <- function(file) {
   first <- vapply(file$rows, `[`, "", 1)
@@ -11,7 +11,11 @@ is_metaphlan <- function(file) {
 
 read_metaphlan <- function(file, request) {
   first <- vapply(file$rows, `[`, "", 1)
-  is_clade <- grepl("^([a-z]__|(unclassified|unknown)$)", first, ignore.case = TRUE)
+  is_clade <- grepl(
+    "^([a-z]__|(unclassified|unknown|unassigned)$|no_taxonomy)",
+    first,
+    ignore.case = TRUE
+  )
   start <- match(TRUE, is_clade)
   if (is.na(start)) {
     return(read_table(file, request, samples_in_columns = TRUE))
@@ -29,13 +33,14 @@ read_metaphlan <- function(file, request) {
       metaphlan_sample(file, start)
     )
   } else {
-    columns <- drop_text_columns(columns[!is_annotation_header(keys)], file)
+    columns <- sample_columns(drop_text_columns(columns[!is_annotation_header(keys)], file), file)
   }
-  nest_lineages(
-    sample_columns_profile(file, columns, clades, lineages = lineages_from_text(clades)),
-    file,
-    TRUE
-  )
+  # sylph-tax names a sample by the path of its reads.
+  reads <- grepl("\\.(fastq|fq)(\\.gz)?$", names(columns))
+  names(columns)[reads] <- samples_from_files(names(columns)[reads])
+  names(columns)[names(columns) == "unnamed sample"] <- file$name
+  profile <- c(wide_profile(file, columns, clades), list(lineages = lineages_from_text(clades)))
+  nest_lineages(profile, file, request, certain = TRUE)
 }
 
 # Merged version 2 tables have a second header, which repeats the default sample name.
@@ -50,7 +55,7 @@ metaphlan_header <- function(above, width, file) {
     if (width > 2) above else rev(above),
     list(c("", "relative_abundance"))
   )[[1]]
-  if (length(header) == 2 && is_value_header(header[2])) c("", "relative_abundance") else header
+  if (length(header) == 2 && is_measure(header[2])) c("", "relative_abundance") else header
 }
 
 is_default_sample <- function(x) grepl("^metaphlan[0-9]?_analysis$", x, ignore.case = TRUE)
@@ -58,12 +63,15 @@ is_default_sample <- function(x) grepl("^metaphlan[0-9]?_analysis$", x, ignore.c
 # A comment of two fields holds --sample_id_key and --sample_id, and either may name the sample.
 metaphlan_sample <- function(file, start) {
   pairs <- Filter(
-    \(fields) last_filled(fields) == 2 && startsWith(fields[1], "#"),
+    \(fields) {
+      last_filled(fields) == 2 + any(startsWith(fields, "Taxonomies_used")) &&
+        startsWith(fields[1], "#")
+    },
     file$rows[seq_len(start - 1)]
   )
   for (pair in pairs) {
     key <- sub("^#", "", pair[1])
-    if (!is_default_sample(pair[2]) && !is_value_header(pair[2])) {
+    if (!is_default_sample(pair[2]) && !is_measure(pair[2])) {
       return(pair[2])
     }
     if (!is_sample_header(key) && !is_feature_header(key)) {

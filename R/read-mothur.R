@@ -5,16 +5,8 @@ is_mothur <- function(file) {
 }
 
 read_mothur <- function(file, request) {
-  if (!is_mothur(file)) {
-    abort_file(
-      file,
-      "is not a mothur shared file: it lacks {.val label}, {.val Group} or {.val numOtus}"
-    )
-  }
-  id <- match("group", file$keys)
-  columns <- read_named_columns(file, id, text = c(id, match("label", file$keys)))
-  keys <- header_keys(names(columns))
-  labels <- unique(columns[[match("label", keys)]])
+  columns <- read_tool_columns(file, "a mothur shared file", "group", "label", text = "label")
+  labels <- unique(column_of(columns, "label"))
   if (length(labels) > 1) {
     abort_file(
       file,
@@ -22,6 +14,9 @@ read_mothur <- function(file, request) {
       advice = "Keep one, with {.code label} in mothur's {.code make.shared}."
     )
   }
-  otus <- columns[-c(1, match("label", keys), grep("^num_?[a-z]+s$", keys)[1])]
-  feature_columns_profile(file, drop_text_columns(otus, file), columns[[1]])
+  otus <- other_columns(
+    columns,
+    c("group", "label", grep("^num_?[a-z]+s$", file$keys, value = TRUE))
+  )
+  wide_profile(file, drop_text_columns(otus, file), columns[[1]], samples_in_columns = FALSE)
 }

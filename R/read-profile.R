@@ -2,45 +2,45 @@
 #   samples, features  their names
 #   counts             `columns` and whether these are samples (`samples_in_columns`), or the
 #                      `sample`, `feature` (both from 0) and `value` of each entry
-#   lineages           those of the features, or NULL
-#   parent             where a row's reads include those of others, the row above each; else NULL
+# and, as far as the file shows them:
+#   lineages           those of the features
+#   parent             where a row's reads include those of others, the row above each
+#   level              the rank of features that have no lineages
+#   taxa               for features that are no taxa, their names in the result; NA for none
+#   unused             which rows only repeat the reads of others
 
-new_profile <- function(
-  samples,
-  features,
-  counts,
-  lineages = lineages_from_names(features),
-  parent = NULL
-) {
-  list(
-    samples = samples,
-    features = features,
-    counts = counts,
-    lineages = lineages,
-    parent = parent
+# A profile from a file's columns, which are samples or else features. `ids` name the rows.
+wide_profile <- function(file, columns, ids, samples_in_columns = TRUE, whole = FALSE) {
+  if (length(columns) == 0) {
+    abort_file(file, "has no column of counts")
+  }
+  counts <- list(
+    columns = as_numbers(columns, ids, file, whole),
+    samples_in_columns = samples_in_columns
   )
+  sides <- if (samples_in_columns) list(names(columns), ids) else list(ids, names(columns))
+  list(samples = sides[[1]], features = sides[[2]], counts = counts)
 }
 
-# A profile from text columns, one for each of `samples`.
-sample_columns_profile <- function(file, columns, features, samples = names(columns), ...) {
-  if (length(columns) == 0) {
-    abort_file(file, "has no column of counts")
+# A profile from rows that each hold a sample, a feature and, in a list of one column, its `value`.
+long_profile <- function(file, samples, features, value, whole = FALSE) {
+  if (!all(nzchar(samples))) {
+    abort_file(file, "has no sample for row {match('', samples)} below its header")
   }
-  counts <- list(columns = as_numbers(columns, features, file), samples_in_columns = TRUE)
-  new_profile(samples, features, counts, ...)
+  profile <- list(samples = unique(samples), features = unique(features))
+  profile$counts <- list(
+    sample = match(samples, profile$samples) - 1L,
+    feature = match(features, profile$features) - 1L,
+    value = as_numbers(value, features, file, whole)[[1]]
+  )
+  profile
 }
 
-# A profile from text columns, one for each feature.
-feature_columns_profile <- function(file, columns, samples, ...) {
-  if (length(columns) == 0) {
-    abort_file(file, "has no column of counts")
-  }
-  counts <- list(columns = as_numbers(columns, samples, file), samples_in_columns = FALSE)
-  new_profile(samples, names(columns), counts, ...)
-}
-
-nest_lineages <- function(profile, file, certain = FALSE) {
-  parent <- lineage_parents(profile$features)
+# Gives a profile the lineages in its features' names, unless it has others, and sees whether its
+# rows include each other.
+nest_lineages <- function(profile, file, request, certain = FALSE, paths = profile$features) {
+  profile$lineages <- profile$lineages %||% lineages_from_names(paths, request$ranks)
+  parent <- lineage_parents(paths)
   if (certain || is_nested(parent, sum_features(profile, rep(NA, length(parent)), file)$totals)) {
     profile$parent <- parent
   }
@@ -53,40 +53,69 @@ single_level_lineages <- function(names, ranks) {
   list(of = seq_len(n), lineage = seq_len(n), rank = rep_len(ranks, n), name = names)
 }
 
-# The samples x taxa `values` of a profile, and the reads that are `excluded` or `unnamed`.
-profile_at_rank <- function(profile, rank, exclude, file) {
-  lineages <- profile$lineages
-  as_is <- is.null(lineages) || rank == "feature"
-  taxa <- if (as_is) profile$features else lineage_names(lineages, rank)[lineages$of]
-  named <- !is.na(taxa)
-  barred <- is_excluded(lineages %||% single_level_lineages(profile$features, NA), exclude)
-  top <- TRUE
-  if (!is.null(profile$parent)) {
-    top <- is.na(profile$parent)
-    barred <- inherit(barred, profile$parent)
-    named <- named & (as_is | clades_at_rank(lineages, profile$parent, rank))
+# Each feature's name in the result, or NA. Only those among `words` can be fillers.
+feature_taxa <- function(profile, rank, words) {
+  features <- profile$features
+  if (!is.null(profile$taxa)) {
+    profile$taxa
+  } else if (rank == "feature") {
+    replace(features, words[in_names(features[words], no_feature_names)], NA)
+  } else if (is.null(profile$lineages)) {
+    # An OTU or a peak with a number of its own is one thing, even if an unknown one.
+    numbered <- grepl(
+      "(?i)(otu|asv|sgb)\\w*[0-9]|^un[a-z]+[ _.-]?[0-9]",
+      features[words],
+      perl = TRUE
+    )
+    replace(features, words[is_filler(features[words]) & !numbered], NA)
+  } else {
+    taxa <- lineage_names(profile$lineages, rank)[profile$lineages$of]
+    nested <- !is.null(profile$parent)
+    replace(taxa, if (nested) !clades_at_rank(profile$lineages, profile$parent, rank), NA)
   }
-  first_barred <- barred & !barred[profile$parent %||% NA_integer_] %in% TRUE
-  taxa[!named | barred] <- NA
+}
+
+# The samples x taxa `values` of a profile, and the reads that are `excluded` or `unnamed`. `total`
+# is a feature that has turned out to be the sum of the others.
+profile_at_rank <- function(profile, rank, exclude, file, total = NULL) {
+  lineages <- profile$lineages
+  features <- profile$features
+  as_is <- is.null(lineages) || rank == "feature"
+  top <- rep_len(is.na(profile$parent %||% NA) & !(profile$unused %||% FALSE), length(features))
+  words <- which(top)[!grepl(plain_identifier, features[top], perl = TRUE)]
+  passed <- c(total, words[is_total(features[words]) | is_sample_variable(features[words])])
+  taxa <- replace(feature_taxa(profile, rank, words), passed, NA)
+  named <- !is.na(taxa)
+  barred <- is_excluded(lineages %||% single_level_lineages(features, NA), exclude)
+  barred <- inherit(barred, profile$parent)
+  first_barred <- replace(barred, which(barred[profile$parent]), FALSE)
+  taxa[barred] <- NA
   summed <- sum_features(profile, taxa, file)
-  summed <- subtract_excluded_clades(summed, profile, taxa, first_barred & !as_is, file)
   totals <- summed$totals
-  total <- sum(totals[top])
+  if (is.null(total) && !is.null(total <- total_feature(profile, totals, passed, file))) {
+    return(profile_at_rank(profile, rank, exclude, file, total))
+  }
+  report_passed_over(file, "what is no taxon", features[passed])
+  summed <- subtract_excluded_clades(summed, profile, taxa, first_barred & !as_is, file)
+  top[passed] <- FALSE
   excluded <- sum(totals[first_barred])
   list(
-    values = summed$values,
-    total = total,
+    values = drop_total_samples(summed$values, file),
+    total = sum(totals[top]),
     excluded = excluded,
     any_named = any(named),
-    unnamed = if (as_is) 0 else total - excluded - summed$kept,
+    unnamed = if (as_is) sum(totals[top & !named]) else sum(totals[top]) - excluded - summed$kept,
+    nameless = if (as_is) features[top & !named],
     held = if (!any(named)) ranks_held(lineages),
-    homonyms = if (!as_is) find_homonyms(lineages, taxa, rank),
-    hosts = excluded_names(lineages, profile$features, first_barred & totals > 0, exclude)
+    homonyms = if (as_is) taxa[duplicated(taxa, NA)] else find_homonyms(lineages, taxa, rank),
+    hosts = excluded_names(lineages, features, first_barred & totals > 0, exclude),
+    # Rows that include each other cannot be summed later.
+    above = if (!as_is || is.null(profile$parent)) ranks_above(lineages, profile$parent, taxa, rank)
   )
 }
 
 is_excluded <- function(lineages, exclude) {
-  lineages$of %in% lineages$lineage[in_names(lineages$name, exclude)]
+  has_entry(lineages, in_names(lineages$name, exclude))
 }
 
 excluded_names <- function(lineages, features, excluded, exclude) {

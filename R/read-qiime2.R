@@ -2,13 +2,13 @@
 
 # An archive keeps its payload in <uuid>/data/. A bar plot has a CSV for each level.
 qiime2_table <- function(members) {
-  table <- grep("^[^/]+/data/feature-table\\.biom$", members, value = TRUE, useBytes = TRUE)
-  levels <- grep("^[^/]+/data/level-[0-9]+\\.csv$", members, value = TRUE, useBytes = TRUE)
-  c(table, levels[which.max(as.integer(gsub(".*level-|\\.csv", "", levels, useBytes = TRUE)))])
+  table <- grep("^[^/]+/data/feature-table\\.biom$", members, value = TRUE)
+  levels <- grep("^[^/]+/data/level-[0-9]+\\.csv$", members, value = TRUE)
+  c(table, levels[which.max(as.integer(gsub(".*level-|\\.csv", "", levels)))])
 }
 
 qiime2_taxonomy <- function(members) {
-  grep("^[^/]+/data/taxonomy\\.tsv$", members, value = TRUE, useBytes = TRUE)
+  grep("^[^/]+/data/taxonomy\\.tsv$", members, value = TRUE)
 }
 
 is_lineage <- function(x) grepl(paste0(rank_prefix, "|;|^Unassigned$"), x, perl = TRUE)
@@ -19,5 +19,6 @@ is_bar_plot <- function(file) "index" %in% file$keys && any(is_lineage(file$head
 read_bar_plot <- function(file, request) {
   columns <- read_named_columns(file, match("index", file$keys, nomatch = 1))
   taxa <- columns[is_lineage(names(columns))]
-  feature_columns_profile(file, taxa, columns[[1]], lineages = lineages_from_text(names(taxa)))
+  profile <- wide_profile(file, taxa, columns[[1]], samples_in_columns = FALSE)
+  c(profile, list(lineages = lineages_from_text(names(taxa), request$ranks)))
 }

@@ -1,60 +1,90 @@
 # Any CSV or TSV table of counts, either way round. This covers QIIME's text tables, DADA2's
 # sequence tables and Woltka's profiles.
 
-# `request` holds the `rank`, the `taxonomy` (or NULL) and `verbose`.
 read_table <- function(file, request, samples_in_columns = NA) {
+  if (is.na(samples_in_columns) && is_long_table(file)) {
+    return(read_long_table(file, request))
+  }
   id <- find_name_column(file)
   if (lacks_header(file, id)) {
-    columns <- read_named_columns(
-      replace(file, "header", list(c("", file$name))),
-      after = file$start - 1
-    )
+    file$header <- replace(rep(file$name, 2), id, "")
+    file$start <- file$start - 1
     samples_in_columns <- TRUE
-  } else {
-    columns <- read_named_columns(file, id)
   }
+  columns <- read_named_columns(file, id)
   ids <- columns[[1]]
   corner <- names(columns)[1]
   columns <- columns[-1]
   if (is.na(samples_in_columns)) {
     samples_in_columns <- has_taxa_in_rows(file, corner, ids, names(columns), request$taxonomy$ids)
   }
-  describes <- samples_in_columns & is_annotation_header(names(columns))
-  annotation <- columns[describes]
-  columns <- drop_text_columns(columns[!describes], file)
-
-  totals <- is_total(names(columns))
-  if (request$verbose && any(totals)) {
-    inform_combiseq("Passed over the column of totals in {.file {file$label}}.")
-  }
-  columns <- columns[!totals]
+  text <- holds_text(columns)
   if (!samples_in_columns) {
-    return(nest_lineages(feature_columns_profile(file, columns, ids), file))
+    sheet <- sheet_columns(columns, text) & !names(columns) %in% request$taxonomy$ids
+    report_passed_over(file, "the sample data", names(columns)[sheet])
+    return(nest_lineages(wide_profile(file, columns[!sheet], ids, FALSE), file, request))
   }
-  if (length(columns) == 1 && is_value_header(names(columns))) {
-    names(columns) <- file$name
-  }
+  describes <- is_annotation_header(names(columns)) | text & is_numbered_rank(names(columns))
+  annotation <- columns[describes]
   if (
-    standard_rank(corner) %in% main_ranks && any(standard_rank(names(annotation)) %in% main_ranks)
+    standard_rank(corner) %in% all_ranks && any(standard_rank(names(annotation)) %in% all_ranks)
   ) {
     annotation <- c(stats::setNames(list(ids), corner), annotation)
   }
-  lineages <- annotation_lineages(annotation, ids, request$rank)
-  nest_lineages(sample_columns_profile(file, columns, ids, lineages = lineages), file)
+  profile <- wide_profile(
+    file,
+    sample_columns(drop_text_columns(columns[!describes], file), file),
+    ids
+  )
+  profile$level <- intersect(standard_rank(corner), all_ranks)
+  profile$lineages <- annotation_lineages(file, request, annotation, ids)
+  nest_lineages(profile, file, request)
+}
+
+# A row for each taxon in each sample.
+is_long_table <- function(file) {
+  sample <- is_sample_header(file$header) & !file$keys %in% c("id", "index") | file$keys == "file"
+  if (!any(sample) || !any(is_feature_header(file$header)) || !any(is_measure(file$header))) {
+    return(FALSE)
+  }
+  # A wide table may have columns for the host's species and for all reads.
+  taxa <- which(grepl(paste0(latin_name, "|", coded_feature), file$header, perl = TRUE))
+  sum(vapply(utils::head(taxa, 20), \(j) all(is_number(top_cells(file, j))), TRUE)) < 2
+}
+
+read_long_table <- function(file, request) {
+  features <- which(is_feature_header(file$header))
+  id <- features[order(is_annotation_header(file$header[features]))[1]]
+  sample <- which(is_sample_header(file$header) | file$keys == "file")
+  sample <- sample[order(!grepl("sample", file$keys[sample], fixed = TRUE))[1]]
+  columns <- read_named_columns(file, id, c(id, sample), nameless = length(features) > 1)
+  values <- sample_columns(columns[is_measure(names(columns))], file)
+  samples <- column_of(columns, file$keys[sample])
+  annotation <- columns[is_annotation_header(names(columns))]
+  ranked <- standard_rank(names(columns)[1]) %in% all_ranks && length(annotation) > 1
+  ids <- if (ranked) do.call(paste, c(unname(annotation), sep = ";")) else columns[[1]]
+  profile <- long_profile(file, samples, ids, values)
+  check_level_spelling(profile$features, names(columns)[1], file$label, warn_combiseq)
+  if (!ranked) {
+    annotation <- columns[-1][is_annotation_header(names(columns)[-1])]
+    profile$level <- intersect(standard_rank(names(columns)[1]), all_ranks)
+  }
+  annotation <- lapply(annotation, `[`, !duplicated(ids))
+  profile$lineages <- annotation_lineages(file, request, annotation, profile$features)
+  nest_lineages(profile, file, request)
 }
 
 # The column whose header says that it holds names, or else the first of text.
 find_name_column <- function(file) {
   header <- file$header
-  body <- file$rows[-seq_len(file$start)]
-  fields <- function(j) vapply(body, `[`, "", j)
-  is_text <- function(j) !all(is_number(fields(j)) | is_blank(fields(j)))
+  first <- top_cells(file, 1)
+  is_text <- function(j) !all(is_number(top_cells(file, j)) | is_blank(top_cells(file, j)))
   if (!nzchar(header[1])) {
     # write.csv() puts row numbers before a data frame's own column of names.
-    numbered <- identical(fields(1), as.character(seq_along(body)))
+    numbered <- identical(first, as.character(seq_along(first)))
     return(1 + all(numbered, is_text(2), !is_annotation_header(header[2])))
   }
-  if (length(body) == 0 || startsWith(header[1], "#")) {
+  if (length(first) == 0 || startsWith(header[1], "#")) {
     return(1)
   }
   ends <- intersect(c(1:20, length(header) - 20:0), seq_along(header))
@@ -93,37 +123,28 @@ lacks_header <- function(file, id) {
 }
 
 is_annotation_header <- function(header) {
-  pattern <- "^(name|rank|confidence|sequence|((ncbi|clade)[ _]?)?tax(onomy|on)?[ ._]?id)$"
+  pattern <- "^(name|(tax)?rank|confidence|sequence|((ncbi|clade)[ _]?)?tax(onomy|on)?[ ._]?id)$"
   is_lineage_header(header) |
-    standard_rank(header) %in% rank_of_letter |
+    standard_rank(header) %in% all_ranks |
     grepl(pattern, header, ignore.case = TRUE)
 }
 
-is_value_header <- function(header) {
-  grepl("^(x|n|counts?|reads|(relative[ ._])?abundance)$", header, ignore.case = TRUE)
+# Columns with no number in them. One with some is a column of counts with a slip in it, and so are
+# those of a table that is all text.
+holds_text <- function(columns) {
+  text <- vapply(columns, is.character, TRUE)
+  text[text] <- vapply(
+    columns[text],
+    \(x) !any(matches(x, "^(?![0-9]{4}-)[-+]?[.,]?[0-9][0-9.,' ]*([eE][-+]?[0-9]+| ?%)?$")),
+    TRUE
+  )
+  unname(text & !all(text))
 }
 
 drop_text_columns <- function(columns, file) {
-  other <- which(!vapply(columns, is.numeric, TRUE))
-  is_text <- vapply(
-    columns[other],
-    \(x) {
-      x <- unique(as.character(x))
-      !all(is_blank(x)) &&
-        !any(grepl("^[0-9.,eE+ -]+$", x) & !is.object(x) & !grepl("^[0-9]{4}-", x))
-    },
-    TRUE
-  )
-  if (!any(is_text) || all(is_text) && length(other) == length(columns)) {
-    return(columns)
-  }
-  if (file$verbose) {
-    inform_combiseq(
-      "Passed over the text in {.file {file$label}}, under
-       {first_few(names(columns)[other[is_text]])}."
-    )
-  }
-  columns[-other[is_text]]
+  text <- holds_text(columns)
+  report_passed_over(file, "columns of text", names(columns)[text])
+  columns[!text]
 }
 
 # Goes by the strongest sign that there is, and does not guess.
@@ -136,21 +157,19 @@ has_taxa_in_rows <- function(file, corner, rows, columns, known) {
     share <- vapply(some, \(x) mean(grepl(pattern, x, perl = TRUE)), 0)
     if (isTRUE((share[1] >= 0.5) != (share[2] >= 0.5))) share[1] >= 0.5
   }
-  features <- paste0(
-    rank_prefix,
-    "|;.*;|^[ACGTN]{30,}$|^[0-9a-f]{32}$|^(?i)(z?otu|asv|sv|taxon|denovo)"
-  )
   samples <- "^(?i)(s|sam|samp|sample|subject|patient|[sed]rr)[ ._-]?[0-9]"
   ends <- c(some[[2]], utils::tail(columns, 12))
-  turned <- side(features) %||%
+  turned <- side(coded_feature) %||%
     (if (is_feature_header(corner)) {
       TRUE
     } else if (is_sample_header(corner) && header_keys(corner) != "id") {
       FALSE
     }) %||%
-    (if (any(is_lineage_header(ends) | standard_rank(ends) == "genus")) TRUE) %||%
+    (if (any(is_lineage_header(ends) | standard_rank(ends) == "genus") || all(is_measure(ends))) {
+      TRUE
+    }) %||%
     (if (!is.null(side(samples))) !side(samples)) %||%
-    side("^\\[?[A-Z][a-z]+(us|um|a|ae|as|es|is|er|o|on|x|ys)\\]?([ _][a-z]+)?$")
+    side(paste0(latin_name, "([ _][a-z]+)?$"))
   turned %||%
     abort_file(
       file,

@@ -1,29 +1,46 @@
 #' Read a table of taxa from a pipeline's output
 #'
-#' Reads the files that QIIME 2, DADA2, mothur, MetaPhlAn, Kraken, Bracken and Woltka write, and any
-#' CSV, TSV or BIOM table, and sums them to one rank. The format is known from the content. Files
-#' may be compressed with gzip, xz or zip.
+#' Reads the files that the usual amplicon pipelines and shotgun profilers write, and any CSV, TSV,
+#' Excel or BIOM table, and sums them to one rank. The format is known from the content. Files may
+#' be compressed with gzip, bzip2, xz or zip.
 #'
 #' Reads with no name at the rank are left out, and a message gives their share. Fillers such as
-#' `uncultured`, `unclassified`, `*_noname` and `Incertae_Sedis` are no names. One name under two
-#' lineages is summed. A file with no taxonomy gives its features as they are.
+#' `Unassigned`, `uncultured`, `Incertae_Sedis` and `Fungi_sp` are no names. One name under two
+#' lineages is summed. A file with no taxonomy gives its features. Totals, and the columns of a
+#' sample sheet beside the counts, are passed over with a message.
 #'
 #' @section Formats:
-#' * `"table"`: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
-#'   not show which way round it is, give `"samples-in-rows"` or `"taxa-in-rows"`.
+#' * `"table"`: CSV, TSV or Excel, either way round or long, as from QIIME, DADA2, Woltka and
+#'   mOTUs 4. Where its names do not show which way round it is, give `"samples-in-rows"` or
+#'   `"taxa-in-rows"`. Excel needs readxl.
 #' * `"biom"`: BIOM 1, which needs jsonlite; BIOM 2 and `.qza` tables, which need rhdf5 and
 #'   callr.
 #' * `"barplot"`: a QIIME 2 bar plot, as `.qzv` or CSV.
-#' * `"metaphlan"`: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
-#'   reports in that style, which give reads.
+#' * `"metaphlan"`: MetaPhlAn 2 to 4 and sylph-tax, single or merged, which give percentages; and
+#'   Kraken's reports in that style, which give reads.
 #' * `"kraken"`: Kraken 1, Kraken 2 and KrakenUniq reports, single or combined. It gives the reads
 #'   of each clade.
 #' * `"bracken"`: Bracken, single or combined. It gives the re-estimated reads.
+#' * `"taxpasta"`: taxpasta and nf-core/taxprofiler, written with names, ranks and lineages.
+#' * `"kaiju"`: the table of `kaiju2table`. It gives the reads.
+#' * `"motus"`: mOTUs 2 and 3, single or merged.
+#' * `"emu"`: Emu, single or combined. It gives the estimated counts, if the file has them.
+#' * `"sylph"`: `sylph profile`. It gives the taxonomic abundance of genomes, which `taxonomy`
+#'   names.
+#' * `"cami"`: the CAMI profile format, with one sample or many. It gives percentages.
+#' * `"humann"`: HUMAnN's pathways and gene families, whatever `rank` is.
 #' * `"mothur"`: a `.shared` file.
+#'
+#' @section Ranks:
+#' A level's rank comes from its prefix (`g__`) or its header (`Genus`). Without either, it comes
+#' from the names in the lineages: orders end in `-ales`, families in `-aceae` or `-idae`, and a
+#' species repeats its genus. That serves for SILVA, RDP, UNITE, PR2 and NCBI. Where the names do
+#' not show the ranks, reading stops, and `ranks` must give them.
 #'
 #' @param path One file, or several with different samples. A sample that its file does not name is
 #'   named after the file, without endings such as `.kraken2.report.txt`. Names on `path` name the
-#'   samples of one-sample files. A numeric matrix, such as DADA2's sequence table, is accepted too.
+#'   samples of one-sample files. A table in memory, such as DADA2's sequence table or a `phyloseq`
+#'   object, is accepted too.
 #' @param taxonomy The lineages of the features, if the table does not hold them: a `.qza`, a text
 #'   file, or a matrix or data frame with a row for each feature.
 #' @param rank The rank to sum to, in any letter case, or `"feature"` for the file's own rows.
@@ -35,8 +52,23 @@
 #' @param sample.names A function that takes the sample names and returns new ones, or a vector of
 #'   new names that is named by the old.
 #' @param verbose Whether to say what was left out, and to show progress.
+#' @param ranks The rank of each level of lineages that have no prefixes, or of each column of the
+#'   taxonomy, from the highest down. `NA` passes over a level.
+#' @param stratified For HUMAnN: whether to give each function within each species, and not its
+#'   total.
+#' @param sep The character between the cells of `path`, or `NULL` to find it.
+#' @param dec The decimal mark, `"."` or `","`. The other may then separate thousands. `NULL` takes
+#'   the mark that the numbers show, and does not guess at `2.850`.
+#' @param encoding The encoding of text files, such as `"latin1"` or `"windows-1252"`. UTF-16 is
+#'   known by its byte order mark.
+#' @param sheet The name or number of a workbook's sheet, or `NULL` for the first that holds a
+#'   table.
 #' @return A numeric matrix with a row for each sample and a column for each taxon, under its bare
-#'   name, such as `Bacteroides`. `host_lineages()` returns the names that are excluded by default.
+#'   name, such as `Bacteroides`. Its attribute `taxonomy` holds the higher ranks of each taxon, so
+#'   that an analysis can sum it further with `rank = "family"`. Such sums lack the reads that were
+#'   left out here, and subsetting the matrix drops the attribute.
+#'
+#'   `host_lineages()` returns the names that are excluded by default.
 #' @seealso [read_samples()], [match_taxa()], and [combiseq-inputs] for how tables are joined.
 #' @examples
 #' folder <- system.file("extdata", package = "combiseq")
@@ -60,19 +92,32 @@ read_taxa <- function(
   exclude = host_lineages(),
   min.depth = 0,
   sample.names = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  ranks = NULL,
+  stratified = FALSE,
+  sep = NULL,
+  dec = NULL,
+  encoding = "UTF-8",
+  sheet = NULL
 ) {
   check_read_arguments(path, format, exclude)
   check_number(min.depth, "min.depth", min = 0)
-  rank <- check_rank(rank) %||% "feature"
+  options <- file_options(sep, dec, encoding, sheet, verbose)
   request <- list(
-    rank = rank,
-    taxonomy = read_taxonomy(taxonomy, rank),
+    rank_given = !missing(rank),
+    rank = check_rank(rank) %||% "feature",
+    ranks = check_ranks(ranks),
     format = format,
     exclude = as.character(exclude),
-    verbose = check_flag(verbose, "verbose")
+    stratified = check_flag(stratified, "stratified")
   )
-  parts <- if (is.matrix(path)) list(matrix_at_rank(path, request)) else read_files(path, request)
+  rank <- request$rank
+  request["taxonomy"] <- list(read_taxonomy(taxonomy, request, options))
+  parts <- if (is.character(path)) {
+    read_files(path, request, options)
+  } else {
+    list(object_at_rank(path, request, c(options, label = "path")))
+  }
   what <- if (length(parts) == 1) parts[[1]]$label else paste(length(parts), "files")
   field <- function(name) unlist(lapply(parts, `[[`, name))
   if (!any(field("any_named"))) {
@@ -86,13 +131,11 @@ read_taxa <- function(
     rownames(table) <- rename_samples(rownames(table), sample.names)
   }
   check_table_names(table, what, joined = TRUE)
-  if (request$verbose) {
-    share <- function(name) sum(field(name)) / sum(field("total"))
-    report_excluded(share("excluded"), unique(field("hosts")), what)
-    report_unnamed(share("unnamed"), rank, what)
-    report_homonyms(unique(field("homonyms")), what)
+  if (options$verbose) {
+    report_parts(field, rank, what)
   }
-  drop_shallow_samples(table, min.depth, request$verbose)
+  table <- drop_shallow_samples(table, min.depth, options$verbose)
+  keep_taxonomy(table, lapply(parts, `[[`, "above"), rank)
 }
 
 #' @rdname read_taxa
@@ -117,25 +160,9 @@ host_lineages <- function() {
   )
 }
 
-# A format is a function that recognises a file, and one that reads it into a profile. They are
-# tried in this order.
-file_formats <- function() {
-  never <- function(file) FALSE
-  list(
-    biom = list(is = \(file) file$kind != "text", read = read_biom),
-    bracken = list(is = is_bracken, read = read_bracken),
-    mothur = list(is = is_mothur, read = read_mothur),
-    barplot = list(is = is_bar_plot, read = read_bar_plot),
-    kraken = list(is = is_kraken, read = read_kraken),
-    metaphlan = list(is = is_metaphlan, read = read_metaphlan),
-    table = list(is = \(file) TRUE, read = read_table),
-    `samples-in-rows` = list(is = never, read = \(...) read_table(..., samples_in_columns = FALSE)),
-    `taxa-in-rows` = list(is = never, read = \(...) read_table(..., samples_in_columns = TRUE))
-  )
-}
-
 check_read_arguments <- function(path, format, exclude) {
-  if (!is.matrix(path) && !all(is.character(path), length(path) > 0, !is.na(path))) {
+  are_paths <- is.character(path) && all(length(path) > 0, !is.na(path))
+  if (!any(are_paths, isS4(path), length(dim(path)) == 2)) {
     abort_combiseq(c(
       "{.arg path} must be the paths of one or more files.",
       i = if (length(path) == 0) "It is empty, as when {.fn Sys.glob} finds no file."
@@ -147,82 +174,6 @@ check_read_arguments <- function(path, format, exclude) {
   if (!is.null(exclude) && !all(is.character(exclude), !is.na(exclude))) {
     abort_combiseq("{.arg exclude} must be names of lineages, or NULL.")
   }
-}
-
-read_files <- function(paths, request) {
-  bar <- if (request$verbose && length(paths) > 1) {
-    cli::cli_progress_bar("Reading files", total = length(paths))
-  }
-  parts <- vector("list", length(paths))
-  for (k in seq_along(paths)) {
-    parts[[k]] <- with_file(paths[[k]], \(file) file_at_rank(file, request), qiime2_table)
-    if (parts[[k]]$format != parts[[1]]$format) {
-      abort_combiseq(c(
-        "The files must be of one format.",
-        x = "{.file {paths[[1]]}} is {.val {parts[[1]]$format}}, and {.file {paths[[k]]}} is
-             {.val {parts[[k]]$format}}."
-      ))
-    }
-    if (!is.null(bar)) {
-      cli::cli_progress_update(id = bar)
-    }
-  }
-  name_single_samples(parts, paths)
-}
-
-file_at_rank <- function(file, request) {
-  formats <- file_formats()
-  if (file$kind == "text") {
-    file <- c(scan_text(file), verbose = request$verbose)
-  } else if (!identical(request$format %||% "biom", "biom")) {
-    abort_file(file, "is not text, so it cannot be read as {.val {request$format}}")
-  }
-  format <- request$format %||% names(formats)[Position(\(format) format$is(file), formats)]
-  c(finish_profile(formats[[format]]$read(file, request), request, file), format = format)
-}
-
-matrix_at_rank <- function(x, request) {
-  x <- as_numeric_table(x, "path")
-  file <- list(label = "path")
-  if (is.null(rownames(x)) || is.null(colnames(x))) {
-    abort_combiseq("A matrix given as {.arg path} needs row and column names.")
-  }
-  counts <- list(
-    columns = lapply(seq_len(ncol(x)), \(j) unname(x[, j])),
-    samples_in_columns = has_taxa_in_rows(file, "", rownames(x), colnames(x), request$taxonomy$ids)
-  )
-  sides <- if (counts$samples_in_columns) rev(dimnames(x)) else dimnames(x)
-  finish_profile(nest_lineages(new_profile(sides[[1]], sides[[2]], counts), file), request, file)
-}
-
-finish_profile <- function(profile, request, file) {
-  if (!is.null(request$taxonomy)) {
-    profile <- apply_taxonomy(profile, request$taxonomy, file)
-  }
-  part <- profile_at_rank(profile, request$rank, request$exclude, file)
-  # Among many reports, that of a blank may well stop short of the rank.
-  if (!part$any_named && is.null(profile$parent)) {
-    abort_missing_rank(file$label, request$rank, part$held)
-  }
-  c(part, label = file$label)
-}
-
-# Names on the paths count most. Files that are all called the same go by their folders.
-name_single_samples <- function(parts, paths) {
-  names <- lapply(parts, \(part) rownames(part$values))
-  if (any(lengths(names) != 1)) {
-    return(parts)
-  }
-  # Sys.glob() gives no names, but sapply() names paths by themselves.
-  given <- if (rlang::is_named(paths) && !identical(names(paths), unname(paths))) names(paths)
-  if (is.null(given) && length(paths) > 1 && length(unique(names)) == 1) {
-    choices <- list(sample_from_file(paths), clean_text(basename(dirname(normalizePath(paths)))))
-    given <- Find(\(x) !anyDuplicated(x), choices)
-  }
-  for (k in seq_along(given)) {
-    rownames(parts[[k]]$values) <- given[k]
-  }
-  parts
 }
 
 rename_samples <- function(names, how) {
@@ -242,11 +193,21 @@ rename_samples <- function(names, how) {
   unname(renamed)
 }
 
-report_excluded <- function(share, hosts, what) {
-  if (isTRUE(share > 0)) {
+# `field(name)` joins that element of what each file gave.
+report_parts <- function(field, rank, what) {
+  share <- function(name) sum(field(name)) / sum(field("total"))
+  if (isTRUE(share("excluded") > 0)) {
     inform_combiseq(
-      "Left out {percent(share)} of the reads of {.code {what}}, which are of {first_few(hosts)}.
-       {.code exclude = NULL} keeps them."
+      "Left out {percent(share('excluded'))} of the reads of {.code {what}}, which are of
+       {first_few(unique(field('hosts')))}. {.code exclude = NULL} keeps them."
+    )
+  }
+  report_unnamed(share("unnamed"), rank, what, unique(field("nameless")))
+  report_homonyms(unique(field("homonyms")), what)
+  if (length(field("kept_as")) > 0) {
+    inform_combiseq(
+      "{.code {what}} has no taxonomy to sum by, so its {field('kept_as')[1]} names are kept as they
+       are."
     )
   }
 }

@@ -2,21 +2,20 @@
 
 # Adds to `file`:
 #   sep       the separator
-#   rows      the fields of its first lines, without empty ones
-#   lines     the number of each of those lines in the file
+#   rows      the cells of its first rows, without blank ones
+#   lines     the line on which each of those starts
 #   header    the column names; `keys` are these in lower case, without a leading #
 #   start     the element of `rows` that is the header
 scan_text <- function(file) {
-  lines <- clean_text(first_lines(file$path))
-  lines[1] <- sub("^\ufeff", "", lines[1])
-  filled <- grepl("[^\\s,;\"]", lines, perl = TRUE)
-  if (!any(filled)) {
+  file <- utils::modifyList(file, if (is.null(file$sep)) find_separator(file) else top_rows(file))
+  if (file$broken) {
+    # Splitting the whole file says where.
+    read_columns(file, TRUE, 0, max(1, lengths(file$rows)))
+  }
+  if (length(file$rows) == 0) {
     abort_file(file, "is empty")
   }
-  file$lines <- which(filled)
-  lines <- lines[filled]
-  file$sep <- find_separator(lines)
-  file$rows <- split_fields(lines, file$sep)
+  file$rows <- lapply(file$rows, clean_text)
   file$start <- find_header(file$rows, file$lines)
   header <- file$rows[[file$start]]
   body <- file$rows[-seq_len(file$start)]
@@ -24,70 +23,36 @@ scan_text <- function(file) {
   if (length(body) > 0 && all(vapply(body, last_filled, 0L) == length(header) + 1)) {
     header <- c("", header)
   }
-  file$header <- header
-  file$keys <- header_keys(header)
-  check_dense_size(
-    file.size(file$path) %/% (max(nchar(lines, "bytes")) + 2),
-    length(header),
-    file$label
-  )
-  file
+  c(file, list(header = header, keys = header_keys(header)))
 }
+
+top_rows <- function(file, sep = file$sep) c(call_on_file(file, wrap__first_rows, sep), sep = sep)
+
+# The cells of column `j` in the first rows below the header.
+top_cells <- function(file, j) vapply(file$rows[-seq_len(file$start)], `[`, "", j)
 
 header_keys <- function(header) {
   gsub(" ", "_", tolower(sub("^#\\s*", "", header, perl = TRUE)), fixed = TRUE)
 }
 
-# Enough lines to get past a preamble, but few of a very wide table.
-first_lines <- function(path) {
-  connection <- file(path, "r", raw = TRUE)
-  on.exit(close(connection))
-  lines <- character()
-  repeat {
-    more <- readLines(connection, 6, warn = FALSE, skipNul = TRUE)
-    lines <- c(lines, more)
-    n <- sum(!grepl("^(#|[\\s,;]*$)", lines, perl = TRUE, useBytes = TRUE))
-    enough <- n >= 18 || n >= 3 && sum(nchar(lines, "bytes")) > 1e5
-    if (length(more) < 6 || enough || length(lines) > 5000) {
-      return(lines)
-    }
-  }
-}
-
 # Lineages hold semicolons and numbers may hold commas, but only the separator is in every line
 # equally often.
-find_separator <- function(lines) {
-  content <- !startsWith(lines, "#")
-  lines <- lines[content | c(content[-1], TRUE)]
-  lines <- gsub("\"[^\"\t]*\"", "", lines, perl = TRUE)
-  count <- function(sep) nchar(lines, "bytes") - nchar(gsub(sep, "", lines, fixed = TRUE), "bytes")
-  if (mean(grepl("\t", lines, fixed = TRUE)) >= 0.5) {
-    return("\t")
+find_separator <- function(file) {
+  try_one <- function(sep) {
+    top <- top_rows(file, sep)
+    content <- !grepl("^[#@]", vapply(top$rows, `[`, "", 1))
+    gaps <- lengths(top$rows)[content | c(content[-1], TRUE)[seq_along(content)]] - 1
+    list(top = top, agreeing = max(tabulate(gaps)), rows = length(gaps), split = sum(gaps > 0))
   }
-  agreement <- vapply(c(",", ";"), \(sep) max(tabulate(count(sep))), 0L)
-  if (max(agreement) >= length(lines) / 2 || max(agreement) > 0 && !all(count(" ") > 0)) {
-    names(which.max(agreement))
-  } else if (all(count(" ") > 0)) {
-    " "
-  } else {
-    "\t"
+  tab <- try_one("\t")
+  if (tab$split >= max(1, tab$rows / 2)) {
+    return(tab$top)
   }
-}
-
-split_fields <- function(lines, sep) {
-  rows <- strsplit(paste0(lines, sep), sep, fixed = TRUE)
-  for (i in which(grepl(sprintf("(^|%s) *\"", sep), lines, perl = TRUE) | sep == " ")) {
-    rows[[i]] <- suppressWarnings(scan(
-      text = lines[i],
-      what = "",
-      sep = trimws(sep, whitespace = " "),
-      quote = "\"",
-      na.strings = character(),
-      quiet = TRUE,
-      encoding = "UTF-8"
-    ))
-  }
-  lapply(rows, trim)
+  others <- list(tab, try_one(","), try_one(";"))
+  # An open quote can leave no row to count.
+  best <- others[[which.max(vapply(others, \(x) x$agreeing + x$top$broken / 2, 0))]]
+  space <- try_one(" ")
+  if (best$agreeing < best$rows / 2 && space$split == space$rows) space$top else best$top
 }
 
 last_filled <- function(fields) max(0L, which(nzchar(fields)))
@@ -97,7 +62,8 @@ find_header <- function(rows, lines) {
   rows <- lapply(rows, \(fields) fields[seq_len(min(length(fields), 200))])
   first <- vapply(rows, `[`, "", 1)
   width <- vapply(rows, \(fields) sum(nzchar(fields[-1])) + 1, 0)
-  numbers <- vapply(rows, \(fields) any(is_number(fields[-1])), TRUE)
+  counted <- is_number(unlist(rows)) & sequence(lengths(rows)) > 1
+  numbers <- seq_along(rows) %in% rep(seq_along(rows), lengths(rows))[counted]
   comment <- startsWith(first, "#")
   usual <- stats::median(utils::tail(if (all(comment)) width else width[!comment], 5))
   after <- c(seq_along(rows)[-1], length(rows))
@@ -130,7 +96,7 @@ is_sample_header <- function(header) {
 
 is_feature_header <- function(header) {
   units <- paste0(
-    "z?otu|asv|feature|clade|tax|taxa|taxon|taxonomy|lineage|classification|sequence|",
+    "[zm]?otu|asv|feature|clade|tax|taxa|taxon|taxonomy|lineage|classification|sequence|",
     "representative_sequence|",
     paste(main_ranks, collapse = "|")
   )

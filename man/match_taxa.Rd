@@ -27,7 +27,7 @@ databases and the same in others, so they are joined only if you give them as \c
 \details{
 Spelling is a rank prefix (\code{g__}, \code{D_5__}), the lineage in front, letter case, quotes, and an
 underscore for a space. Near misses are such as \verb{[Prevotella]}, \code{Prevotella_7}, \code{Clostridium_A}
-and \code{Escherichia-Shigella}.
+and \code{Escherichia-Shigella}, and Greengenes2's \code{Blautia_A_141781} beside GTDB's \code{Blautia_A}.
 }
 \examples{
 amplicon <- rbind(S1 = c(g__Blautia = 50, `g__Escherichia-Shigella` = 30), S2 = c(10, 5))

@@ -4,30 +4,53 @@
 \alias{read_samples}
 \title{Read a sample sheet}
 \usage{
-read_samples(path, verbose = TRUE)
+read_samples(
+  path,
+  verbose = TRUE,
+  sep = NULL,
+  dec = NULL,
+  encoding = "UTF-8",
+  sheet = NULL
+)
 }
 \arguments{
-\item{path}{The file, which may be compressed.}
+\item{path}{The file, which may be compressed. An Excel workbook needs readxl.}
 
 \item{verbose}{Whether to say which words were read as missing, and which rows were passed over.}
+
+\item{sep}{The character between the cells of \code{path}, or \code{NULL} to find it.}
+
+\item{dec}{The decimal mark, \code{"."} or \code{","}. The other may then separate thousands. \code{NULL} takes
+the mark that the numbers show, and does not guess at \code{2.850}.}
+
+\item{encoding}{The encoding of text files, such as \code{"latin1"} or \code{"windows-1252"}. UTF-16 is
+known by its byte order mark.}
+
+\item{sheet}{The name or number of a workbook's sheet, or \code{NULL} for the first that holds a
+table.}
 }
 \value{
 A data frame whose row names are the samples. Its first column holds them too. Column
 names stay as written, so a formula needs backticks around a name such as \code{body-site}.
 }
 \description{
-Reads a CSV or TSV sheet with a row for each sample, such as QIIME 2 metadata, a QIIME 1 mapping
-file or Qiita's sample information, for use as \code{data} in an analysis.
+Reads a CSV, TSV or Excel sheet with a row for each sample, such as QIIME 2 metadata, a QIIME 1
+mapping file or Qiita's sample information, for use as \code{data} in an analysis.
 }
 \details{
 The samples are named by the column with a header such as \code{sample-id}, \verb{#SampleID} or
 \code{sample_name}, or else by the first. These names stay text, so \code{001} is not \code{1}. Other columns
-become numbers or logicals where all their values are. QIIME 2's \verb{#q2:types} row is not a sample,
-and numbers that it declares categorical become a factor.
+become numbers, logicals or dates where all their values are. Dates are Excel's, or written as
+\code{2024-03-01}, perhaps with a time. Codes that would merge as numbers, such as \code{1.1} and \code{1.10},
+stay text.
+
+QIIME 2's rules hold: a row that starts with \verb{#} is a comment, a short row ends in missing
+values, and \verb{#q2:types} declares a column numeric or categorical.
 
 Empty cells and \code{NA} are missing. So are these words, in any letter case: \code{n/a}, \verb{#N/A}, \code{NaN},
 \code{null}, \verb{not applicable}, \verb{not collected}, \verb{not provided}, \verb{restricted access}, \code{missing},
-\code{missing: ...}, \code{unknown}, \code{unspecified} and \code{no_data}.
+\code{missing: ...}, \code{unknown}, \code{unspecified} and \code{no_data}. A column that \verb{#q2:missing} declares
+\code{blank} or \code{no-missing} keeps them all as values.
 }
 \examples{
 samples <- read_samples(system.file("extdata", "metadata.tsv", package = "combiseq"))

@@ -13,7 +13,13 @@ read_taxa(
   exclude = host_lineages(),
   min.depth = 0,
   sample.names = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  ranks = NULL,
+  stratified = FALSE,
+  sep = NULL,
+  dec = NULL,
+  encoding = "UTF-8",
+  sheet = NULL
 )
 
 host_lineages()
@@ -21,7 +27,8 @@ host_lineages()
 \arguments{
 \item{path}{One file, or several with different samples. A sample that its file does not name is
 named after the file, without endings such as \code{.kraken2.report.txt}. Names on \code{path} name the
-samples of one-sample files. A numeric matrix, such as DADA2's sequence table, is accepted too.}
+samples of one-sample files. A table in memory, such as DADA2's sequence table or a \code{phyloseq}
+object, is accepted too.}
 
 \item{taxonomy}{The lineages of the features, if the table does not hold them: a \code{.qza}, a text
 file, or a matrix or data frame with a row for each feature.}
@@ -40,36 +47,75 @@ could become the reference taxon. \code{NULL} keeps all.}
 new names that is named by the old.}
 
 \item{verbose}{Whether to say what was left out, and to show progress.}
+
+\item{ranks}{The rank of each level of lineages that have no prefixes, or of each column of the
+taxonomy, from the highest down. \code{NA} passes over a level.}
+
+\item{stratified}{For HUMAnN: whether to give each function within each species, and not its
+total.}
+
+\item{sep}{The character between the cells of \code{path}, or \code{NULL} to find it.}
+
+\item{dec}{The decimal mark, \code{"."} or \code{","}. The other may then separate thousands. \code{NULL} takes
+the mark that the numbers show, and does not guess at \code{2.850}.}
+
+\item{encoding}{The encoding of text files, such as \code{"latin1"} or \code{"windows-1252"}. UTF-16 is
+known by its byte order mark.}
+
+\item{sheet}{The name or number of a workbook's sheet, or \code{NULL} for the first that holds a
+table.}
 }
 \value{
 A numeric matrix with a row for each sample and a column for each taxon, under its bare
-name, such as \code{Bacteroides}. \code{host_lineages()} returns the names that are excluded by default.
+name, such as \code{Bacteroides}. Its attribute \code{taxonomy} holds the higher ranks of each taxon, so
+that an analysis can sum it further with \code{rank = "family"}. Such sums lack the reads that were
+left out here, and subsetting the matrix drops the attribute.
+
+\code{host_lineages()} returns the names that are excluded by default.
 }
 \description{
-Reads the files that QIIME 2, DADA2, mothur, MetaPhlAn, Kraken, Bracken and Woltka write, and any
-CSV, TSV or BIOM table, and sums them to one rank. The format is known from the content. Files
-may be compressed with gzip, xz or zip.
+Reads the files that the usual amplicon pipelines and shotgun profilers write, and any CSV, TSV,
+Excel or BIOM table, and sums them to one rank. The format is known from the content. Files may
+be compressed with gzip, bzip2, xz or zip.
 }
 \details{
 Reads with no name at the rank are left out, and a message gives their share. Fillers such as
-\code{uncultured}, \code{unclassified}, \verb{*_noname} and \code{Incertae_Sedis} are no names. One name under two
-lineages is summed. A file with no taxonomy gives its features as they are.
+\code{Unassigned}, \code{uncultured}, \code{Incertae_Sedis} and \code{Fungi_sp} are no names. One name under two
+lineages is summed. A file with no taxonomy gives its features. Totals, and the columns of a
+sample sheet beside the counts, are passed over with a message.
 }
 \section{Formats}{
 
 \itemize{
-\item \code{"table"}: CSV or TSV, either way round, as from QIIME, DADA2 and Woltka. Where its names do
-not show which way round it is, give \code{"samples-in-rows"} or \code{"taxa-in-rows"}.
+\item \code{"table"}: CSV, TSV or Excel, either way round or long, as from QIIME, DADA2, Woltka and
+mOTUs 4. Where its names do not show which way round it is, give \code{"samples-in-rows"} or
+\code{"taxa-in-rows"}. Excel needs readxl.
 \item \code{"biom"}: BIOM 1, which needs jsonlite; BIOM 2 and \code{.qza} tables, which need rhdf5 and
 callr.
 \item \code{"barplot"}: a QIIME 2 bar plot, as \code{.qzv} or CSV.
-\item \code{"metaphlan"}: MetaPhlAn 2 to 4, single or merged, which gives percentages; and Kraken's
-reports in that style, which give reads.
+\item \code{"metaphlan"}: MetaPhlAn 2 to 4 and sylph-tax, single or merged, which give percentages; and
+Kraken's reports in that style, which give reads.
 \item \code{"kraken"}: Kraken 1, Kraken 2 and KrakenUniq reports, single or combined. It gives the reads
 of each clade.
 \item \code{"bracken"}: Bracken, single or combined. It gives the re-estimated reads.
+\item \code{"taxpasta"}: taxpasta and nf-core/taxprofiler, written with names, ranks and lineages.
+\item \code{"kaiju"}: the table of \code{kaiju2table}. It gives the reads.
+\item \code{"motus"}: mOTUs 2 and 3, single or merged.
+\item \code{"emu"}: Emu, single or combined. It gives the estimated counts, if the file has them.
+\item \code{"sylph"}: \verb{sylph profile}. It gives the taxonomic abundance of genomes, which \code{taxonomy}
+names.
+\item \code{"cami"}: the CAMI profile format, with one sample or many. It gives percentages.
+\item \code{"humann"}: HUMAnN's pathways and gene families, whatever \code{rank} is.
 \item \code{"mothur"}: a \code{.shared} file.
 }
+}
+
+\section{Ranks}{
+
+A level's rank comes from its prefix (\code{g__}) or its header (\code{Genus}). Without either, it comes
+from the names in the lineages: orders end in \code{-ales}, families in \code{-aceae} or \code{-idae}, and a
+species repeats its genus. That serves for SILVA, RDP, UNITE, PR2 and NCBI. Where the names do
+not show the ranks, reading stops, and \code{ranks} must give them.
 }
 
 \examples{

@@ -44,6 +44,15 @@ feature_table <- function(features, samples, lineages = FALSE, turned = FALSE) {
   }
 }
 
+gzipped <- function(input) {
+  function(papers) {
+    packed <- gzfile(path <- scratch("table.tsv.gz"), "wb")
+    writeLines(readLines(input(papers)), packed)
+    close(packed)
+    path
+  }
+}
+
 # Reports of 5,000 rows: 200 families, each with 4 genera of 5 species.
 kraken_reports <- function(n) {
   function(papers) {
@@ -89,7 +98,7 @@ beside_fread <- function(input) {
   reading(input, rival = rival, goal = list(speedup = 1 / 2))
 }
 
-# fread() is timed with data.table already loaded, and so are we.
+# fread() is timed on one thread, with data.table already loaded.
 one_thread <- function(case) {
   packages <- "utils,stats,methods,data.table"
   c(case, list(env = c(R_DATATABLE_NUM_THREADS = "1", R_DEFAULT_PACKAGES = packages)))
@@ -100,6 +109,7 @@ lapply(
     "read-100MB-to-genus" = beside_fread(feature_table(80000, 500, lineages = TRUE)),
     "read-100MB-features" = beside_fread(feature_table(80000, 500)),
     "read-100MB-samples-in-rows" = beside_fread(feature_table(20000, 2000, turned = TRUE)),
+    "read-10MB-gzip" = reading(gzipped(feature_table(8000, 500, lineages = TRUE))),
     "fn-read_taxa-small" = reading(feature_table(8000, 500, lineages = TRUE)),
     "fn-read_taxa-large" = reading(
       feature_table(80000, 500, lineages = TRUE),

@@ -39,15 +39,14 @@ test_that("an epithet gets its genus", {
   expect_identical(name_at("k__Bacteria;p__P", "domain"), "Bacteria")
 })
 
-test_that("positions are not trusted where lineages have other levels", {
-  expect_identical(name_at("Bacteria;Terrabacteria group;P;C;Oales;Faceae;Dorea"), NA_character_)
-  expect_identical(name_at(paste(LETTERS[1:12], collapse = ";")), NA_character_)
-})
-
 test_that("a table of ranks goes by its headers, or else by prefix or position", {
   genus <- function(x) lineage_names(lineages_from_table(x), "genus")
   expect_identical(genus(data.frame(GENUS = "g__Dorea", Phylum = "P", confidence = 1)), "Dorea")
   expect_identical(genus(cbind(Rank1 = "k__Bacteria", Rank2 = "g__Dorea")), "Dorea")
-  expect_identical(genus(matrix(LETTERS[1:6], 1, dimnames = list(NULL, paste0("ta", 1:6)))), "F")
+  numbered <- function(top) {
+    matrix(c(top, LETTERS[2:6]), 1, dimnames = list(NULL, paste0("ta", 1:6)))
+  }
+  expect_identical(genus(numbered("Bacteria")), "F")
+  expect_identical(genus(numbered("A")), NA_character_)
   expect_null(lineages_from_table(data.frame(symbol = "TP53")))
 })

@@ -61,3 +61,13 @@ test_that("synonyms that cannot be applied are reported", {
   )
   expect_refused(match_taxa(tables[1]), "at least two tables")
 })
+
+test_that("Greengenes2's numbered names are near misses of GTDB's", {
+  tables <- list(
+    a = tiny_counts(taxa = c("Blautia_A_141781", "Dorea_710834", "Rothia_B_12345 aeria")),
+    b = tiny_counts(taxa = c("Blautia", "Blautia_A", "Dorea", "Rothia_B aeria"))
+  )
+  near <- attr(match_taxa(tables, verbose = FALSE), "near.misses")
+  near <- near[near$table == "a", ]
+  expect_identical(near$near[order(near$taxon)], c("Blautia_A", "Dorea", "Rothia_B aeria"))
+})

@@ -1,6 +1,6 @@
 test_that("text comes out in one form", {
   expect_identical(clean_text(c("Rene\u0301", "a\u00a0b", "c")), c("Ren\u00e9", "a b", "c"))
-  expect_identical(trim(c(" a b \r", "c")), c("a b", "c"))
+
   expect_identical(as_names(c(100000, 1.5, NA)), c("100000", "1.5", NA))
 })
 

@@ -10,7 +10,7 @@ compressed <- function(lines, open, envir = parent.frame()) {
 
 test_that("compressed files are known by their content, and leave nothing behind", {
   expected <- read_lines(plain)
-  paths <- lapply(list(gzfile, xzfile), compressed, lines = plain, envir = environment())
+  paths <- lapply(list(gzfile, bzfile, xzfile), compressed, lines = plain, envir = environment())
   paths <- c(paths, zip_file(list(`../table.csv` = text_file(plain)), "table.zip"))
   before <- list.files(tempdir(), recursive = TRUE)
   for (path in paths) {
@@ -21,7 +21,7 @@ test_that("compressed files are known by their content, and leave nothing behind
 
 test_that("a compressed file that was cut short is refused", {
   lines <- c(plain[1], sprintf("S%d,%d,%d", 1:3000, 3000:1, 1:3000 * 7))
-  for (open in list(gzfile, xzfile)) {
+  for (open in list(gzfile, bzfile, xzfile)) {
     path <- compressed(lines, open)
     bytes <- readBin(path, "raw", file.size(path))
     for (size in length(bytes) %/% 2 + 1:15) {
@@ -34,10 +34,27 @@ test_that("a compressed file that was cut short is refused", {
 test_that("files that are no tables are refused, with the cause", {
   expect_refused(read_taxa("kraken/*.report"), "There is no file.*Sys.glob")
   expect_refused(read_lines(character()), "is empty")
-  expect_refused(read_quietly(zip_file(list(`xl/workbook.xml` = text_file("a")))), "Excel workbook")
+
   path <- withr::local_tempfile()
   writeBin(iconv(plain[1], "UTF-8", "UTF-16LE", toRaw = TRUE)[[1]], path)
   expect_refused(read_quietly(path), "not UTF-8")
+})
+
+test_that("text in another encoding is refused, until `encoding` names it", {
+  path <- withr::local_tempfile()
+  text <- "sample,Dorea\nS1,1\nRen\u00e9,2\n"
+  writeBin(iconv(text, "UTF-8", "latin1", toRaw = TRUE)[[1]], path)
+  expect_refused(read_samples(path), "not UTF-8 text, as line 3 shows.*`encoding`")
+  expect_identical(read_quietly(path, encoding = "latin1"), read_lines(text))
+  expect_refused(read_samples(path, encoding = "runes"), "no known encoding")
+  writeBin(iconv(paste0("\ufeff", text), "UTF-8", "UTF-16LE", toRaw = TRUE)[[1]], path)
+  expect_identical(read_quietly(path), read_lines(text))
+})
+
+test_that("a bug in a reader is not blamed on the file", {
+  options <- file_options(NULL, NULL, "UTF-8", NULL, FALSE)
+  error <- expect_error(with_file(text_file(plain), options, \(file) stop("a bug")), "a bug")
+  expect_false(inherits(error, "combiseq_error"))
 })
 
 test_that("a file over the limit is refused unread", {
@@ -48,7 +65,7 @@ test_that("a file over the limit is refused unread", {
   seek(connection, 8e9, rw = "write")
   writeBin(raw(1), connection)
   close(connection)
-  expect_refused(read_quietly(path), "8,000,000,001 bytes.*limit of 8 GB")
+  expect_refused(read_quietly(path), "limit of 8 GB")
 })
 
 test_that("a sample's name loses the endings of tools, and no more", {
@@ -96,6 +113,28 @@ test_that("a damaged file gives a result or a combiseq_error", {
     list(text_file(c("name | taxonomy_lvl | new_est_reads", "Dorea | G | 7")), read_taxa),
     list(text_file(c("index,k__A;g__B,k__A;__,age", "S1,1.0,2.0,30")), read_taxa)
   )
+  lineages <- c("Bacteria;P;C;Oales;Faceae;Dorea;Dorea alba", "Eukaryota;S;D;C;O;Fidae;Euplotes")
+  others <- list(
+    c("#OTU ID | a | b | Total | taxonomy", paste(1:2, "| 1 | 2.5 | 3.5 |", lineages)),
+    c("sample,taxon,count", "a,Dorea,1", "b,Dorea,2"),
+    c("sample,Dorea,Rothia,age,note", "a,1,2,30,x", "b,3,4,40,y", "Total,4,6,70,")
+  )
+  for (lines in c(tool_lines, others)) {
+    cases <- c(cases, list(list(text_file(lines), read_taxa)))
+  }
+  sheet <- c("id,day,x", "#q2:types,,numeric", "a,2024-03-01,1.10", "b,2024-03-02,2", "Total,,3.1")
+  cases <- c(
+    cases,
+    list(list(text_file(sheet), read_samples)),
+    lapply(
+      list(bzfile, xzfile),
+      \(open, envir) list(compressed(long, open, envir), read_taxa),
+      environment()
+    )
+  )
+  if (rlang::is_installed(c("readxl", "openxlsx"))) {
+    cases <- c(cases, list(list(workbook_file(tiny_sheet(), rowNames = TRUE), read_samples)))
+  }
   if (rlang::is_installed("jsonlite")) {
     json <- paste(
       '{"rows": [{"id": "a"}], "columns": [{"id": "S"}],',

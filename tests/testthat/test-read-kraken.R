@@ -59,6 +59,8 @@ test_that("a combined report gives a row for each sample", {
     read_lines(c(notes, header, body)),
     rbind(a = expected[1, ], b = 2 * expected[1, ])
   )
+  named <- c("#S12 | a.kreport", "#S7 | b.kreport", header, body)
+  expect_identical(rownames(read_lines(named)), c("S12", "S7"))
   expect_refused(read_lines(body), "no header that names them")
 })
 

@@ -64,6 +64,7 @@ test_that("a sheet that is ambiguous is refused", {
   expect_refused(sheet_from(c("id,age,age", "a,1,2")), "more than one column called \"age\"")
   expect_refused(sheet_from(c("id | age", "#q2:types | numeric")), "no rows")
   expect_refused(sheet_from('{"a": 1}'), "not a CSV or TSV")
+  expect_refused(sheet_from(c("id,\"age", "a,1")), "not closed, on line 1")
   expect_refused(read_samples(c("a", "b")), "one file")
 })
 
@@ -72,4 +73,20 @@ test_that("values that differ only in spelling are pointed out", {
     said(sheet_from(c("id,group", "a,case", "b,Case."))),
     "spelling: \"case\", \"Case.\""
   )
+})
+
+test_that("short rows are filled, comments passed over, and long rows refused", {
+  lines <- c("sample-id | group | note", paste0("s", 1:150, c("", " | a")), "late | b | a note")
+  sheet <- sheet_from(c(lines, "#12 | b", "# a | b | c | d | e"), verbose = FALSE)
+  expect_identical(dim(sheet), c(151L, 3L))
+  expect_identical(sheet$note, c(rep(NA, 150), "a note"))
+  expect_refused(sheet_from(c(lines, "x | b | c | d")), "no header for column 4.*line 153")
+})
+
+test_that("a row is a total only if it holds the sums", {
+  lines <- c("id,group,age", "a,x,30", "b,y,40")
+  expect_identical(nrow(sheet_from(c(lines, "Total,,70"), verbose = FALSE)), 2L)
+  for (row in c("Total,x,70", "SUM,,35", "Total")) {
+    expect_identical(nrow(sheet_from(c(lines, row))), 3L)
+  }
 })

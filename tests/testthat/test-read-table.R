@@ -41,7 +41,7 @@ test_that("totals and columns of text are passed over, with a message", {
   ))
   expect_match(
     said(table <- read_taxa(path)),
-    "row of totals.*the text in .*\"note\".*column of totals"
+    "sample data .*\"note\".*no taxon .*\"Total\".*totals over samples .*\"TOTAL\""
   )
   expect_identical(table, rbind(S1 = c(Blautia = 1, Dorea = 2), S2 = 3:4))
 })
@@ -62,4 +62,29 @@ test_that("a list of names and counts is one sample, named after its file", {
   expect_identical(read_lines(c("Blautia | 10", "Dorea | 4"), name = "M7.tsv"), expected)
   expect_identical(read_lines(c("taxon,count", "Blautia,10", "Dorea,4"), name = "M7.csv"), expected)
   expect_refused(read_lines(c("Blautia,10,3", "Dorea,4,5")), "seems to have no header")
+})
+
+test_that("a long table has a row for each taxon in each sample", {
+  expected <- cbind(Dorea = c(a = 1, b = 3), Rothia = c(2, 0))
+  expect_identical(
+    read_lines(c("taxon,sample,count", "Dorea,a,1", "Rothia,a,2", "Dorea,b,3")),
+    expected
+  )
+  melted <- c(
+    "OTU,Sample,Abundance,age,Genus",
+    "x,a,1,30,Dorea",
+    "y,a,2,30,Rothia",
+    "z,b,3,40,Dorea"
+  )
+  expect_identical(read_lines(melted), expected)
+  wide <- c("sample,species,reads,Dorea,Rothia", "a,mouse,9,1,2", "b,rat,9,3,0")
+  expect_identical(read_lines(wide), expected)
+})
+
+test_that("names of another rank are not passed off as the one asked for", {
+  path <- text_file(c("taxon,S1", "Lachnospiraceae,1000", "Micrococcaceae,2000"))
+  expect_refused(read_taxa(path, rank = "genus"), "holds \"family\"")
+  expect_match(said(read_taxa(path)), "its family names are kept")
+  expect_silent(read_taxa(path, rank = "family"))
+  expect_refused(read_lines(c("Genus,S1", "Dorea,1"), rank = "family"), "holds \"genus\"")
 })

@@ -69,7 +69,7 @@ test_that("many files show a progress bar", {
 
 test_that("bad arguments are refused", {
   expect_refused(read_taxa(character()), "Sys.glob")
-  expect_refused(read_taxa(reports, format = "kaiju"), "`format` must be one of")
+  expect_refused(read_taxa(reports, format = "fasta"), "`format` must be one of")
   expect_refused(read_taxa(reports, exclude = TRUE), "`exclude` must be")
   expect_refused(read_taxa(c(reports[1], example_file("feature-table.tsv"))), "of one format")
 })

@@ -44,3 +44,11 @@ test_that("a taxonomy that does not fit the table is reported", {
   expect_refused(read_quietly(seqtab, twice), "more than one lineage")
   expect_refused(read_quietly(seqtab, 1), "`taxonomy` must be")
 })
+
+test_that("of two columns of species, it says which was used", {
+  for (second in c("Species", "Species.1", "Species_exact")) {
+    both <- cbind(taxa, `colnames<-`(cbind(c("nigra", NA, NA)), second))
+    expect_match(said(table <- read_taxa(seqtab, both, rank = "species")), "Used the first")
+    expect_identical(colnames(table), "Dorea alba")
+  }
+})

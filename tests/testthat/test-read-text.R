@@ -28,3 +28,8 @@ test_that("a table as people save it gives the clean table", {
     expect_identical(read_quietly(text_file(c("# comment", clean_lines), eol = eol)), expected)
   }
 })
+
+test_that("`sep` gives a separator that would not be found", {
+  expect_identical(read_lines(chartr(",", "|", clean_lines), sep = "|"), read_lines(clean_lines))
+  expect_refused(read_lines(clean_lines, sep = "||"), "`sep` must be one character")
+})

@@ -1,75 +1,135 @@
-//! Looks through a delimited file for the two things that `fread()` does not survive: a quoted
-//! field that is not closed, on which it can crash or take the rest of the file for one cell, and
-//! a carriage return of its own, at which it counts lines otherwise than R does.
+//! The readers' entry points: unpack a file, split it, and parse text as numbers.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-
+use combiseq_read::column::{Cells, Column};
+use combiseq_read::text::{self, Layout};
+use combiseq_read::{Error, file};
 use extendr_api::prelude::*;
 
-use crate::convert::{Failure, reply};
+use crate::convert::{Failure, field, positions, reply};
+use crate::job;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Field {
-    Starting,
-    Plain,
-    Quoted,
-    /// Just after a quote in a quoted field, which either ends it or is doubled.
-    Closing,
-    Broken,
-}
-
-impl Field {
-    fn next(self, byte: u8, separator: u8) -> Self {
-        let ends = byte == separator || byte == b'\n' || byte == b'\r';
-        match (self, byte) {
-            (Self::Broken, _) => Self::Broken,
-            (Self::Quoted, b'"') => Self::Closing,
-            (Self::Quoted, _) | (Self::Starting | Self::Closing, b'"') => Self::Quoted,
-            _ if ends => Self::Starting,
-            (Self::Starting | Self::Closing, b' ') => self,
-            (Self::Closing, _) => Self::Broken,
-            _ => Self::Plain,
-        }
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Interrupted(interrupted) => return interrupted.into(),
+            Error::Encoding(..) | Error::UnknownEncoding(_) => "encoding",
+            Error::Quote(_) => "quote",
+            Error::Limit(_) => "limit",
+            _ => "file",
+        };
+        Self::new(kind, error)
     }
 }
 
-/// Whether the file has a lone carriage return, and the line on which a bad quoted field opens.
-fn inspect(path: &str, separator: u8) -> std::io::Result<(bool, Option<usize>)> {
-    let mut reader = BufReader::with_capacity(1 << 18, File::open(path)?);
-    let (mut line, mut field) = (Vec::new(), Field::Starting);
-    let (mut number, mut opened, mut lone_return) = (0, 0, false);
-    while field != Field::Broken && reader.read_until(b'\n', &mut line)? > 0 {
-        number += 1;
-        lone_return |= line.strip_suffix(b"\r\n").unwrap_or(&line).contains(&b'\r');
-        if field != Field::Quoted {
-            opened = number;
+/// Doubles get the attribute `marks`: for the point and the comma, a doubtful cell, "" if the
+/// mark is decimal, or NA if it is not there.
+fn column_to_r(Column { cells, marks }: Column, indent: bool) -> Robj {
+    match cells {
+        Cells::Integer(values) => values.into(),
+        Cells::Text(texts) => {
+            let mut values = texts.iter().map(|text| text.trim()).collect_robj();
+            if indent {
+                let widths = texts
+                    .iter()
+                    .map(|text| (text.len() - text.trim_start().len()) as i32);
+                let _ = values.set_attrib("indent", widths.collect_robj());
+            }
+            values
         }
-        if line.contains(&b'"') {
-            field = line
-                .iter()
-                .fold(field, |field, &byte| field.next(byte, separator));
+        Cells::Double(values) => {
+            let shown = marks.map(|mark| match mark.doubtful {
+                Some(_) if mark.decimal => "".into(),
+                cell => cell.map_or(Rstr::na(), Rstr::from),
+            });
+            let mut values = Robj::from(values);
+            let _ = values.set_attrib("marks", Strings::from_values(shown));
+            values
         }
-        line.clear();
     }
-    let bad = matches!(field, Field::Quoted | Field::Broken);
-    Ok((lone_return, bad.then_some(opened)))
 }
 
 #[extendr]
-fn inspect_text(path: &str, separator: &str) -> List {
+fn unwrap_file(path: &str, encoding: &str, to: &str, control: List) -> List {
     reply(|| {
-        let separator = separator.bytes().next().unwrap_or(b'\t');
-        let (lone_return, bad_quote) =
-            inspect(path, separator).map_err(|error| Failure::new("file", error))?;
+        job::run(&control, |monitor| {
+            file::unwrap(path, encoding, to, monitor)
+        })
+    })
+}
+
+#[extendr]
+fn list_members(path: &str) -> List {
+    reply(|| Ok(file::members(path)?))
+}
+
+#[extendr]
+fn extract_members(path: &str, members: Robj, to: &str, control: List) -> List {
+    reply(|| {
+        let members = positions(&members)?;
+        job::run(&control, |monitor| {
+            file::extract(path, &members, to, monitor)
+        })
+    })
+}
+
+#[extendr]
+fn first_rows(path: &str, separator: &str) -> List {
+    reply(|| {
+        let (rows, error) = file::with_text(path, |text| {
+            Ok(text::first_rows(text, separator.as_bytes()[0]))
+        })?;
+        let (lines, rows): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+        let lines = lines.into_iter().map(|line| line as f64).collect_robj();
         Ok(list!(
-            lone_return = lone_return,
-            bad_quote = bad_quote.unwrap_or(0) as f64
+            rows = List::from_values(rows),
+            lines = lines,
+            broken = error.is_some()
         ))
     })
 }
 
+#[extendr]
+fn split_columns(path: &str, request: List, control: List) -> List {
+    reply(|| {
+        let layout = Layout {
+            separator: field::<String>(&request, "sep")?.as_bytes()[0],
+            decimal: field::<String>(&request, "dec")?.chars().next(),
+            skip: field(&request, "skip")?,
+            text: field::<Logicals>(&request, "text")?
+                .iter()
+                .map(|x| x.is_true())
+                .collect(),
+        };
+        let columns = job::run(&control, |monitor| {
+            file::with_text(path, |text| text::columns(text, layout, monitor))
+        })?;
+        let indent = field(&request, "indent")?;
+        Ok(List::from_values(
+            columns
+                .into_iter()
+                .map(|column| column_to_r(column, indent)),
+        ))
+    })
+}
+
+/// Text as numbers, with a missing value for each cell that is none.
+#[extendr]
+fn parse_numbers(cells: Strings, decimal: &str) -> Robj {
+    let mut column = Column::new(Cells::Double(Vec::new()));
+    for cell in cells.iter() {
+        if !column.push(cell, decimal.chars().next()) {
+            column.push("", None);
+        }
+    }
+    column_to_r(column, false)
+}
+
 extendr_module! {
     mod text;
-    fn inspect_text;
+    fn unwrap_file;
+    fn list_members;
+    fn extract_members;
+    fn first_rows;
+    fn split_columns;
+    fn parse_numbers;
 }
