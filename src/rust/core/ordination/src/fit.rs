@@ -56,9 +56,10 @@ pub(crate) fn ordinate_cells(
         let cells = cells(index, table);
         let baseline = Baseline::fit(&cells, table, settings, monitor)?;
         if settings.scale_views {
-            standardised.push(Scaling::fit(&cells, &baseline, table.design(), monitor)?);
+            standardised.push(Scaling::fit(cells, &baseline, table.design(), monitor)?);
+        } else {
+            data.push(cells);
         }
-        data.push(cells);
         baselines.push(baseline);
     }
     monitor.advance(progress::BASELINE);
@@ -76,6 +77,13 @@ pub(crate) fn ordinate_cells(
     }
     let (scalings, standards) = standardised.into_iter().unzip();
     let (deviances, axes) = find_axes(standards, covariates, settings, monitor)?;
+    // Reading the tables again costs less than holding them beside their standard values.
+    data.extend(
+        tables
+            .iter()
+            .enumerate()
+            .map(|(index, table)| cells(index, table)),
+    );
     let mut model = Model::new(tables, data, baselines, settings);
     (model.fit.scalings, model.fit.deviances) = (Some(scalings), deviances);
     for axis in axes {

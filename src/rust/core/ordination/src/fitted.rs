@@ -66,7 +66,7 @@ impl<'a> FittedView<'a> {
             let equal = Array1::ones(cells.rows);
             return (View::new(cells, &self.baseline, self.confounders), equal);
         };
-        let standard = scaling.apply(&cells, &self.baseline, self.confounders);
+        let standard = scaling.apply(cells, &self.baseline, self.confounders);
         (
             View::standard(standard.values, standard.spent),
             standard.weights,
@@ -88,9 +88,9 @@ pub fn correlations(
 ) -> Result<Array2<f64>, Interrupted> {
     let (cells, baseline) = (Cells::copy(view.values, |_, _| true), &view.baseline);
     let values = match &view.scaling {
-        Some(scaling) => scaling.apply(&cells, baseline, view.confounders).values,
+        Some(scaling) => scaling.apply(cells, baseline, view.confounders).values,
         None => {
-            Scaling::fit(&cells, baseline, view.confounders, monitor)?
+            Scaling::fit(cells, baseline, view.confounders, monitor)?
                 .1
                 .values
         }

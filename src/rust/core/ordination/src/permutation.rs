@@ -209,17 +209,14 @@ pub fn test_covariates(
         scale_views: true,
         ..settings.clone()
     };
-    let mut views = Vec::new();
-    for table in tables {
-        let (cells, plain) = (
-            table.cells(),
-            Table {
-                confounders: None,
-                ..table.clone()
-            },
-        );
-        views.push((Baseline::fit(&cells, &plain, settings, monitor)?, cells));
-    }
+    let baseline = |table: &Table| {
+        let plain = Table {
+            confounders: None,
+            ..table.clone()
+        };
+        Baseline::fit(&table.cells(), &plain, settings, monitor)
+    };
+    let baselines = tables.iter().map(baseline).collect::<Result<Vec<_>, _>>()?;
     let design = covariates.design.view();
     let mut tests = Vec::new();
     for term in covariates.terms() {
@@ -260,10 +257,10 @@ pub fn test_covariates(
             continue;
         }
         let mut witnesses = Vec::new();
-        for (table, (baseline, cells)) in tables.iter().zip(&views) {
+        for (table, baseline) in tables.iter().zip(&baselines) {
             let design = given(std::slice::from_ref(table));
             let design = (design.ncols() > 1).then_some(design.view());
-            let (_, standard) = Scaling::fit(cells, baseline, design, monitor)?;
+            let (_, standard) = Scaling::fit(table.cells(), baseline, design, monitor)?;
             witnesses.push(Witness::new(standard, within.as_ref()));
         }
         let statistic = |values: Array2<f64>| match added(values.view(), &basis) {

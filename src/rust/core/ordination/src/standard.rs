@@ -46,24 +46,20 @@ pub(crate) struct Standard {
 
 impl Scaling {
     pub(crate) fn fit(
-        cells: &Cells,
+        mut values: Cells,
         baseline: &Baseline,
         design: Option<ArrayView2<f64>>,
         monitor: &Monitor,
     ) -> Result<(Self, Standard), Interrupted> {
         let is_counts = matches!(baseline.noise, Noise::Trend(_));
-        let levels = is_counts.then(|| levels(cells, &baseline.samples));
-        let scores = levels
-            .as_ref()
-            .map(|levels| bounded(cells, baseline, levels));
+        let levels = is_counts.then(|| levels(&values, &baseline.samples));
+        if let Some(levels) = &levels {
+            bound(&mut values, baseline, levels);
+        }
         let [totals, sizes, observed] =
-            column_sums!(*scores.as_ref().unwrap_or(cells), [], [], |x, [], []| [
-                x,
-                x * x,
-                one(x)
-            ]);
+            column_sums!(values, [], [], |x, [], []| [x, x * x, one(x)]);
         let centres = totals / observed.mapv(|count| count.max(1.0));
-        let mut values = centred(cells, scores, &centres);
+        values.update((&baseline.samples, &centres), |x, _, centre| x - centre);
         let mut coefficients = None;
         if let Some(design) = design {
             let effects = coefficients.insert(least_squares(&values, design, monitor)?);
@@ -93,15 +89,16 @@ impl Scaling {
     /// The `baseline` has the depths of these samples.
     pub(crate) fn apply(
         &self,
-        cells: &Cells,
+        mut values: Cells,
         baseline: &Baseline,
         design: Option<ArrayView2<f64>>,
     ) -> Standard {
-        let scores = self
-            .levels
-            .as_ref()
-            .map(|levels| bounded(cells, baseline, levels));
-        let mut values = centred(cells, scores, &self.centres);
+        if let Some(levels) = &self.levels {
+            bound(&mut values, baseline, levels);
+        }
+        values.update((&baseline.samples, &self.centres), |x, _, centre| {
+            x - centre
+        });
         if let (Some(design), Some(effects)) = (design, &self.coefficients) {
             subtract_confounders(&mut values, design, effects);
         }
@@ -145,22 +142,12 @@ fn levels(counts: &Cells, depths: &Array1<f64>) -> Array1<f64> {
     (logs / carriers).mapv_into(|log| log.exp().max(least))
 }
 
-/// Scores from 0 to 1 that stand for `share / (share + level)`. With one read taken from the level,
-/// their mean under Poisson sampling is close to that at any depth.
-fn bounded(counts: &Cells, baseline: &Baseline, levels: &Array1<f64>) -> Cells {
-    counts.map((&baseline.samples, levels), |x, depth, level| {
+/// Turns counts into scores from 0 to 1 that stand for `share / (share + level)`. With one read
+/// taken from the level, their mean under Poisson sampling is close to that at any depth.
+fn bound(counts: &mut Cells, baseline: &Baseline, levels: &Array1<f64>) {
+    counts.update((&baseline.samples, levels), |x, depth, level| {
         x / (x + (depth * level - 1.0).max(LEAST_RIVAL))
-    })
-}
-
-/// The `scores` if there are any, or else the `cells`, less each feature's centre.
-fn centred(cells: &Cells, scores: Option<Cells>, centres: &Array1<f64>) -> Cells {
-    let by = (&Array1::zeros(cells.rows), centres);
-    let Some(mut scores) = scores else {
-        return cells.map(by, |x, _, centre| x - centre);
-    };
-    scores.update(by, |x, _, centre| x - centre);
-    scores
+    });
 }
 
 /// Multiplies the features by their `factors`, and centres each sample over those that vary.

@@ -12,7 +12,7 @@ use super::member::Member;
 use super::problem::{Point, Problem};
 use super::scores::ScoreSpace;
 use crate::cells::Cells;
-use crate::linear::{positive_eigen, span};
+use crate::linear::{correlation, positive_eigen, span};
 use crate::sums::{column_sums, one, row_sums};
 use crate::view::View;
 
@@ -23,6 +23,8 @@ const LEADING: usize = 3;
 /// The least eigenvalue of a start, as a share of the first. Beside so clear a leader, a weaker
 /// start takes many steps only to arrive at the leader's root.
 const WEAKEST: f64 = 0.4;
+/// Scaled views often suggest the same start. One that correlates with another by more is not tried.
+const ALIKE: f64 = 0.95;
 const LARGE_SHARE: f64 = 0.18;
 const CUT: f64 = 0.2;
 
@@ -57,7 +59,12 @@ pub fn guesses(problem: &Problem, monitor: &Monitor) -> Result<Vec<Array1<f64>>,
             .columns()
             .into_iter()
             .take(strong.count().min(*wanted));
-        guesses.extend(leading.map(|vector| vector.to_owned()));
+        for vector in leading {
+            let repeats = |guess: &Array1<f64>| correlation(guess.view(), vector).abs() > ALIKE;
+            if !(problem.scale_views && guesses.iter().any(repeats)) {
+                guesses.push(vector.to_owned());
+            }
+        }
     }
     Ok(if guesses.is_empty() { any() } else { guesses })
 }
