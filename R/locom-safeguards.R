@@ -76,9 +76,14 @@ steady_reference <- function(screen, candidates, fold) {
   if (best[1] == candidates[1] && change[1] < log(fold)) best[1] else best[which.min(change)]
 }
 
-# The taxa that seem to change, if they may move the median. At least half of all stay.
+# The taxa that seem to change, half of all at most, if they may move the median.
 set_aside <- function(screen, taxa, fragile) {
   aside <- !screen$steady & rank(screen$p, ties.method = "max") <= length(taxa) / 2
+  if (fragile && mean(aside) >= 1 / 4) {
+    # So many may be most of the best-measured taxa, and those then pass for the steady ones.
+    wider <- aside | rank(-screen$presence) <= length(taxa) / 3
+    return(taxa[if (sum(!wider) >= 10) wider else aside])
+  }
   may_move <- screen$misled >= 0.3 || fragile && screen$shift_p < 0.1
   if (may_move && any(aside)) taxa[aside]
 }
@@ -93,8 +98,8 @@ tell_of_safeguards <- function(plan) {
   }
   if (!is.null(plan$lopsided)) {
     inform_combiseq(
-      "Taxa that change may move the median, so it is taken without the {length(plan$lopsided)} of
-       {length(plan$taxa)} that seem to."
+      "Taxa that change may move the median, so it is taken without {length(plan$lopsided)} of the
+       {length(plan$taxa)}."
     )
   }
 }

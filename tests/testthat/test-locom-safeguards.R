@@ -208,3 +208,10 @@ test_that("the choice of reference does not depend on the seed", {
   effects <- lapply(1:6, \(seed) effects(seed)$effect.size.we)
   expect_length(unique(effects), 1)
 })
+
+test_that("when a quarter of the taxa change, the best measured have no say in a fragile median", {
+  p <- replace(rep(0.5, 24), 2 * 1:6, 0.001)
+  screen <- list(p = p, steady = p > 0.05, presence = 24:1 / 24, misled = 0, shift_p = 1)
+  expect_identical(set_aside(screen, 1:24, fragile = TRUE), c(1:8, 10L, 12L))
+  expect_null(set_aside(screen, 1:24, fragile = FALSE))
+})
