@@ -27,27 +27,36 @@
 #' @export
 effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {
   check_result(x)
-  if (length(measured_study(x$analysis)$tables) < 2) {
+  if (is.null(tables_apart(x$analysis))) {
     abort_combiseq("{.arg x} is a test of one table, so {.fn tidy} has all of its effects.")
   }
   stack_frames(lapply(analyses_of(x), table_effects, conf.level, n.cores))
 }
 
+# The study whose tables are estimated by themselves, or NULL. The score test takes strata as such.
+tables_apart <- function(analysis) {
+  study <- measured_study(analysis)
+  if (length(study$tables) > 1 || analysis$method == "score") cohort_study(study)
+}
+
 table_effects <- function(analysis, conf.level, n.cores) {
   joint <- tidy_analysis(analysis, conf.level)
-  study <- measured_study(analysis)
+  study <- tables_apart(analysis)
   by_table <- method_of(analysis)$table_estimates(analysis, conf.level, n.cores)
   alone <- Map(
     \(estimates, table) {
       prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
       prevalence <- rep(prevalence, each = nrow(estimates$estimate))
-      c(estimate_columns(estimates, analysis), list(prevalence = prevalence))
+      p <- rep_len(as.double(estimates[["p"]] %||% NA), length(prevalence))
+      c(estimate_columns(estimates, analysis), list(prevalence = prevalence, p.value = p))
     },
     by_table,
     names(by_table)
   )
   columns <- c("taxon", "term", "estimate", "std.error", "conf.low", "conf.high", "prevalence")
-  rows <- stack_frames(c(list(joint[columns]), alone))
+  p <- list(p.value = joint$p.term %||% joint$p.value)
+  rows <- stack_frames(c(list(c(joint[columns], p)), alone))
+  rows$rank <- analysis[["rank"]]
   of_joint <- rep_len(seq_len(nrow(joint)), nrow(rows))
   rows$table <- rep(make.unique(c("joint", names(alone))), each = nrow(joint))
   rows$detected <- joint$detected[of_joint]

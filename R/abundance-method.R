@@ -43,6 +43,7 @@ method_of <- function(analysis) test_method(analysis[["method"]])
 # describe(analyses, whole) print()'s lines from the taxa to the test, named by their labels;
 #                           `analyses` are the pairs of the `whole` analysis, or itself
 # notes(rows, analysis)     what the effects in these rows of tidy() mean
+# afterword(analysis, n)    any lines to print after the first `n` detections
 # pool_q(analyses)          the q-values of all pairs' taxa together, one pair after another
 new_test_method <- function(
   title,
@@ -57,6 +58,7 @@ new_test_method <- function(
   pair_tester,
   describe,
   notes,
+  afterword = \(analysis, n) NULL,
   pool_q = \(analyses) stats::p.adjust(unlist(lapply(analyses, \(x) headline(x)$p)), "BH")
 ) {
   mget(names(formals()))
@@ -66,17 +68,43 @@ run_method <- function(name, study, settings) {
   replace(test_method(name)$run(study, settings), "method", name)
 }
 
-# The one constructor of results. With `contrasts`, it is the pairwise contrasts of `analysis`.
+# The one constructor of results. With `contrasts`, it is the pairwise contrasts of `analysis`. With
+# `by.term`, it has an analysis for each term and rank, of which `analysis` is the first.
 #
 # All that is ours stands in `analysis` and `format.version`. No field of the original packages
 # starts with their letters, so no abbreviation after `$` changes its meaning.
-new_abundance_result <- function(analysis, contrasts = NULL) {
-  fields <- if (is.null(contrasts)) {
-    method_of(analysis)$fields(analysis)
-  } else {
+new_abundance_result <- function(analysis, contrasts = NULL, by.term = NULL) {
+  fields <- if (!is.null(contrasts)) {
     list(contrasts = contrasts)
+  } else if (!is.null(by.term)) {
+    list(by.term = Map(without_same_tables, by.term, c(list(analysis), by.term[-length(by.term)])))
+  } else {
+    method_of(analysis)$fields(analysis)
   }
   structure(c(fields, list(analysis = analysis, format.version = 1L)), class = "combiseq_abundance")
+}
+
+# Terms share their tables, which saveRDS() would write again for each.
+without_same_tables <- function(analysis, before) {
+  if (identical(analysis$study$tables, before$study$tables)) {
+    analysis$study["tables"] <- list(NULL)
+  }
+  analysis
+}
+
+# The analyses that a result reports: its own, or one for each pairwise contrast, or term and rank.
+analyses_of <- function(x) {
+  if (is.null(x[["by.term"]])) {
+    return(x$contrasts %||% list(x$analysis))
+  }
+  with_tables <- function(before, analysis) {
+    analysis$study$tables <- analysis$study$tables %||% before$study$tables
+    analysis
+  }
+  stats::setNames(
+    Reduce(with_tables, x$by.term, x$analysis, accumulate = TRUE)[-1],
+    names(x$by.term)
+  )
 }
 
 # The reported test, with the taxa that are `detected`. One of several contrasts has the q-values of

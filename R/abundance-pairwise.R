@@ -13,6 +13,7 @@
 #' @param n.perm.max The most permutations for each pair. By default there are enough for a single
 #'   taxon in a single pair to be detected, whatever limit `x` had. [locom2()] keeps its own number,
 #'   since its Wald test does not need more.
+#' @param term The factor whose levels to compare, if `x` tests several.
 #' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. It holds
 #'   the `analysis` of `x`, and one for each pair in `contrasts`.
 #' @family follow-ups to a test
@@ -22,7 +23,11 @@
 #' print(contrasts, n = 6)
 #' glance(contrasts)[c("term", "n.samples", "n.detected")]
 #' @export
-pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = TRUE) {
+pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = TRUE, term = NULL) {
+  check_result(x)
+  if (!is.null(x[["by.term"]])) {
+    x <- new_abundance_result(factor_analysis(analyses_of(x), term))
+  }
   check_result(x, pairwise = FALSE)
   analysis <- x$analysis
   trait <- analysis$study$trait
@@ -49,6 +54,16 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
   }
   names(contrasts) <- vapply(contrasts, \(contrast) trait_terms(contrast)$term, "")
   new_abundance_result(analysis, pool_q_values(contrasts, analysis$settings$fdr.nominal))
+}
+
+# The analysis of `term`, or of the only one that is a factor of three or more levels.
+factor_analysis <- function(analyses, term) {
+  has_pairs <- vapply(analyses, \(analysis) nlevels(analysis$study$trait[[1]]) > 2, TRUE)
+  if (anyDuplicated(names(analyses))) {
+    abort_combiseq("Pairwise contrasts need a test of one rank.")
+  }
+  choices <- names(analyses)[if (any(has_pairs)) has_pairs else 1]
+  analyses[[check_choice(term %||% if (length(choices) == 1) choices, "term", choices)]]
 }
 
 pair_study <- function(study, pair) {

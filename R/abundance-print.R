@@ -4,26 +4,29 @@
 #' @export
 print.combiseq_abundance <- function(x, n = 20, ...) {
   check_row_limit(n)
-  writeLines(c(describe_result(x), "", detection_lines(x, detected_rows(x), n)))
+  text <- result_text(x, n)
+  writeLines(c(text$description, "", text$findings))
   invisible(x)
 }
 
 #' @rdname tidy.combiseq_abundance
 #' @export
 summary.combiseq_abundance <- function(object, ...) {
-  detected <- detected_rows(object)
-  tests <- if (is.null(object$contrasts)) {
+  text <- result_text(object, Inf)
+  tests <- glance(object)
+  tests <- if (is.null(tests$term)) {
     all_tests(object$analysis)
   } else {
-    glance(object)[c("term", "n.samples", "n.taxa", "n.perm", "p.global", "n.detected")]
+    shown <- c("term", "rank", "n.samples", "n.taxa", "n.perm", "p.global", "n.detected")
+    tests[intersect(shown, names(tests))]
   }
   structure(
     list(
-      description = describe_result(object),
+      description = text$description,
       tables = table_summary(object$analysis),
       tests = tests,
-      detected = detected,
-      findings = detection_lines(object, detected, Inf)
+      detected = text$detected,
+      findings = text$findings
     ),
     class = "combiseq_abundance_summary"
   )
@@ -38,28 +41,65 @@ print.combiseq_abundance_summary <- function(x, ...) {
 
 check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, whole = TRUE)
 
-describe_result <- function(x) {
-  analysis <- x$analysis
-  method <- method_of(analysis)
-  pairwise <- !is.null(x$contrasts)
-  global <- headline(analysis)$global
-  facts <- list(
-    Trait = describe_trait(analysis),
-    Adjusted = describe_adjustment(analysis),
-    Samples = describe_samples(analysis),
-    `Left out` = describe_dropped(measured_study(analysis)$dropped)
+# The `description` of a result, its `detected` rows, and its `findings`, with `n` rows for each term.
+result_text <- function(x, n) {
+  method <- method_of(x$analysis)
+  sections <- if (is.null(x[["by.term"]])) list(x) else lapply(analyses_of(x), new_abundance_result)
+  facts <- lapply(sections, result_facts)
+  # What all terms have in common is said once.
+  is_common <- \(name) all(vapply(facts, \(own) identical(own[[name]], facts[[1]][[name]]), TRUE))
+  common <- Filter(
+    is_common,
+    setdiff(names(facts[[1]]), if (length(facts) > 1) c("Trait", "Global p"))
   )
-  facts <- c(
+  rows <- lapply(sections, detected_rows)
+  findings <- Map(
+    \(section, own, rows) {
+      own <- fact_lines(own[setdiff(names(own), common)])
+      afterword <- if (is.null(x$contrasts)) method$afterword(section$analysis, n)
+      c(own, detection_lines(section, rows, n), afterword, if (length(own) > 0) "")
+    },
+    sections,
     facts,
-    method$describe(analyses_of(x), analysis),
-    list(
-      `Global p` = if (!is.na(global)) paste0(format_p(global), if (pairwise) ", over all levels")
+    rows
+  )
+  shown <- stack_frames(lapply(rows, utils::head, n))
+  title <- if (is.null(x$contrasts)) "test of differential abundance" else "pairwise contrasts"
+  list(
+    description = c(paste(method$title, title), fact_lines(facts[[1]][common])),
+    detected = stack_frames(rows),
+    findings = c(
+      unlist(findings, use.names = FALSE),
+      if (nrow(shown) > 0) method$notes(shown, x$analysis)
     )
   )
+}
+
+# Lines of text, by their label.
+result_facts <- function(x) {
+  analysis <- x$analysis
+  global <- headline(analysis)$global
+  c(
+    list(
+      Trait = describe_trait(analysis),
+      Rank = analysis[["rank"]],
+      Adjusted = describe_adjustment(analysis),
+      Samples = describe_samples(analysis),
+      `Left out` = describe_dropped(measured_study(analysis)$dropped)
+    ),
+    method_of(analysis)$describe(analyses_of(x), analysis),
+    list(
+      `Global p` = if (!is.na(global)) {
+        paste0(format_p(global), if (!is.null(x$contrasts)) ", over all levels")
+      }
+    )
+  )
+}
+
+fact_lines <- function(facts) {
   labels <- lapply(names(facts), \(name) c(paste0(name, ":"), character(length(facts[[name]]))))
   labels <- unlist(Map(utils::head, labels, lengths(facts)))
-  title <- if (pairwise) "pairwise contrasts" else "test of differential abundance"
-  c(paste(method$title, title), paste(format(labels), unlist(facts)))
+  paste(format(as.character(labels)), unlist(facts))
 }
 
 describe_trait <- function(analysis) {
@@ -145,6 +185,9 @@ detected_rows <- function(x) {
 
 detection_lines <- function(x, rows, n) {
   level <- paste("at a false discovery rate of", percent(x$analysis$settings$fdr.nominal))
+  if (!is.null(x$analysis[["rank"]])) {
+    level <- paste(level, "over all ranks")
+  }
   if (!is.null(x$contrasts)) {
     level <- paste(level, "over", number_of(length(x$contrasts), "contrast"))
   }
@@ -154,19 +197,22 @@ detection_lines <- function(x, rows, n) {
     return(sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest))
   }
   found <- number_of(length(unique(rows$taxon)), "taxon", "taxa")
-  shown <- utils::head(rows, n)
+  terms <- stack_frames(lapply(analyses_of(x), trait_terms))
+  c(sprintf("%s detected %s:", found, level), listed_rows(rows, terms, n))
+}
+
+listed_rows <- function(rows, terms, n) {
   c(
-    sprintf("%s detected %s:", found, level),
-    if (n > 0) detection_table(shown, stack_frames(lapply(analyses_of(x), trait_terms))),
-    if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row")),
-    if (n > 0) method_of(x$analysis)$notes(shown, x$analysis)
+    if (n > 0) detection_table(utils::head(rows, n), terms),
+    if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row"))
   )
 }
 
 detection_table <- function(rows, terms) {
   repeated <- duplicated(rows$taxon)
   once <- function(text) replace(text, repeated & rows$joint, "")
-  marks <- paste0(ifelse(rows$discordant, "?", ""), ifelse(rows$one.group %in% TRUE, "!", ""))
+  mark <- \(flags, symbol) ifelse(flags %in% TRUE, symbol, "")
+  marks <- paste0(mark(rows$discordant, "?"), mark(rows$one.group, "!"), mark(rows$one.table, "*"))
   numbers <- format_effects(as.matrix(rows[c("estimate", "conf.low", "conf.high")]))
   columns <- list(
     taxon = replace(short_names(rows$taxon), repeated, ""),
@@ -190,11 +236,17 @@ describe_direction <- function(rows, terms) {
   group <- ifelse(is_code, paste("at", terms$label, "=", terms$level), paste("in", terms$level))
   group <- paste0(group, if (several) paste(" than", terms$baseline))
   up <- rows$estimate > 0
-  direction <- ifelse(
+  present <- rep_len(rows$evidence %||% "", length(up)) %in% "presence"
+  change <- ifelse(
     is.na(terms$level),
-    paste(ifelse(up, "rises with", "falls with"), terms$label),
-    paste(ifelse(up, "higher", "lower"), group)
+    paste0(ifelse(present, "presence ", ""), ifelse(up, "rises with", "falls with")),
+    ifelse(
+      present,
+      paste(ifelse(up, "more", "less"), "often present"),
+      ifelse(up, "higher", "lower")
+    )
   )
+  direction <- paste(change, ifelse(is.na(terms$level), terms$label, group))
   replace(direction, is.na(up), "no estimate")
 }
 

@@ -59,11 +59,9 @@ as.data.frame.combiseq_abundance <- function(x, row.names = NULL, optional = FAL
 #' @export
 glance.combiseq_abundance <- function(x, ...) {
   rows <- stack_frames(lapply(analyses_of(x), glance_analysis))
-  if (is.null(x$contrasts)) rows else cbind(term = names(x$contrasts), rows)
+  terms <- names(x$contrasts %||% x[["by.term"]])
+  if (is.null(terms)) rows else cbind(term = terms, rows)
 }
-
-# The analyses that a result reports: its own, or one for each pairwise contrast.
-analyses_of <- function(x) x$contrasts %||% list(x$analysis)
 
 check_result <- function(x, pairwise = TRUE) {
   if (!inherits(x, "combiseq_abundance")) {
@@ -74,6 +72,9 @@ check_result <- function(x, pairwise = TRUE) {
   }
   if (!pairwise && !is.null(x$contrasts)) {
     abort_combiseq("{.arg x} must be the result of the test itself, not its pairwise contrasts.")
+  }
+  if (!pairwise && !is.null(x[["by.term"]])) {
+    abort_combiseq("{.arg x} must be the test of one term. Give the others as {.arg adjust}.")
   }
 }
 
@@ -97,9 +98,13 @@ tidy_analysis <- function(analysis, conf.level = 0.95) {
       prevalence = by_taxon(presence$prevalence),
       one.group = in_one_group(presence$seen, terms, analysis$study$trait)
     ),
-    estimates$columns
+    estimates$columns,
+    rank_column(analysis, length(estimates$estimate))
   ))
 }
+
+# Only a test of several ranks has one.
+rank_column <- function(analysis, rows) lapply(analysis[names(analysis) == "rank"], rep, rows)
 
 # The columns from `taxon` to `conf.high`, for estimates that are trait columns x taxa.
 estimate_columns <- function(estimates, analysis) {
@@ -116,18 +121,21 @@ estimate_columns <- function(estimates, analysis) {
 
 glance_analysis <- function(analysis) {
   test <- headline(analysis)
-  list2DF(list(
-    method = analysis$method,
-    test = test$name,
-    n.tables = length(measured_study(analysis)$tables),
-    n.samples = length(analysis$study$samples),
-    n.taxa = length(analysis$taxa),
-    n.detected = sum(test$detected),
-    fdr.nominal = analysis$settings$fdr.nominal,
-    p.global = test$global,
-    n.perm = max(analysis$permutations),
-    ref.taxon = toString(unique(analysis[["reference"]])),
-    seed = analysis$settings$seed
+  list2DF(c(
+    rank_column(analysis, 1),
+    list(
+      method = analysis$method,
+      test = test$name,
+      n.tables = length(measured_study(analysis)$tables),
+      n.samples = length(analysis$study$samples),
+      n.taxa = length(analysis$taxa),
+      n.detected = sum(test$detected),
+      fdr.nominal = analysis$settings$fdr.nominal,
+      p.global = test$global,
+      n.perm = max(analysis$permutations),
+      ref.taxon = toString(unique(analysis[["reference"]])),
+      seed = analysis$settings$seed
+    )
   ))
 }
 

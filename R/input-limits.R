@@ -18,7 +18,7 @@ check_suggested <- function(package, purpose) {
   if (!nzchar(system.file(package = package))) {
     abort_combiseq(c(
       "The package {.pkg {package}} is needed {purpose}.",
-      i = if (package %in% c("callr", "jsonlite", "readxl")) {
+      i = if (package %in% c("callr", "jsonlite", "readxl", "survival")) {
         "Install it with {.code install.packages(\"{package}\")}."
       } else {
         "Install it with {.code BiocManager::install(\"{package}\")}."

@@ -3,16 +3,46 @@
 # Beside what every analysis has, it gives:
 #   tests$score   also the `weighted` p-values behind the q-values
 #   effects       `estimate`, `conf.low`, `conf.high`, whether they are of `presence`, which `score`
-#                 they are from, and the `p` and `q` of that column alone: trait columns x taxa
+#                 they are from, the `p` and `q` of that column alone, and how far the tables agree:
+#                 trait columns x taxa
 #   typical       the change in the typical taxon's log share: trait columns x tables
 #   spare         the samples left out to even out the number that each cluster has
 
 run_score <- function(study, settings) {
-  plan <- list(study = study, design = build_design(study, settings$verbose))
+  constant <- constant_taxa(study, settings)
+  plan <- list(study = study, design = score_design(study, settings$verbose))
   plan <- filter_plan(plan, \(study) score_prevalence(study, settings), settings$n.cores)
+  if (nrow(plan$study$dropped) > nrow(study$dropped)) {
+    plan$design <- score_design(plan$study, verbose = FALSE)
+  }
+  plan$taxa <- setdiff(plan$taxa, constant)
   analysis <- score_plan(plan, settings)
   warn_of_limits(analysis, analysis)
+  if (length(analysis$spare) > 0 && settings$verbose) {
+    inform_combiseq(
+      "The number of samples that a cluster has goes with the trait, and more samples show more taxa.
+       To even that out, {length(analysis$spare)} {?is/are} not used: {first_few(analysis$spare)}."
+    )
+  }
   analysis
+}
+
+# As build_design(), but for the `part` and `is.product` of term_studies().
+score_design <- function(study, verbose) {
+  part <- study[["part"]]
+  design <- build_design(
+    if (is.null(part)) study else replace(study, "cluster", list(NULL)),
+    verbose
+  )
+  if (!is.null(study[["is.product"]])) {
+    design$terms[c("term", "level", "baseline")] <- list(design$terms$variable, NA, NA)
+  }
+  if (!is.null(part)) {
+    design$within <- part == "within"
+    design$trait <- if (design$within) design$trait else group_means(design$trait, study$cluster)
+    design$terms$term <- sprintf("%s (%s clusters)", design$terms$term, part)
+  }
+  design
 }
 
 # In 5% of the samples, but in no fewer than 3 and no more than 20.
@@ -22,9 +52,11 @@ score_prevalence <- function(study, settings) {
 }
 
 # The analysis of a part of a study, with those of `taxa` that it can test.
-score_part <- function(study, taxa, settings) {
-  plan <- list(study = study, design = build_design(study, verbose = FALSE))
-  score_plan(c(plan, list(taxa = intersect(taxa, all_taxa(study$tables)))), settings)
+score_part <- function(study, taxa, settings) score_plan(score_plan_of(study, taxa), settings)
+
+score_plan_of <- function(study, taxa) {
+  design <- score_design(study, verbose = FALSE)
+  list(study = study, design = design, taxa = intersect(taxa, all_taxa(study$tables)))
 }
 
 # `plan` has the `study`, its `design` and the `taxa` to test.
@@ -45,7 +77,11 @@ score_plan <- function(plan, settings) {
   if (is.null(settings$conf.level)) {
     return(analysis)
   }
-  columns <- if (ncol(plan$design$trait) == 1) list(answer) else score_columns(analysis)
+  columns <- if (ncol(plan$design$trait) == 1) {
+    list(with_strata_agreement(answer, plan$study, settings))
+  } else {
+    score_columns(analysis)
+  }
   c(
     analysis,
     list(
@@ -60,6 +96,7 @@ score_core <- function(plan, settings) {
   taxa <- all_taxa(tables)
   options <- list(
     taxa = match(plan$taxa, taxa),
+    sizes = size_factors(plan$study, settings),
     hits = settings$n.rej.stop,
     at_most = settings$n.perm.max,
     # The global test needs every taxon in each replicate.
@@ -87,17 +124,13 @@ score_columns <- function(analysis) {
   terms <- analysis$design$terms
   is_factor <- length(study$trait) == 1 && is.factor(study$trait[[1]])
   one <- function(k) {
-    plan <- analysis[c("study", "design", "taxa")]
-    if (is_factor) {
-      plan$study <- pair_study(study, c(terms$baseline[k], terms$level[k]))
-      plan$design <- build_design(plan$study, verbose = FALSE)
-      plan$taxa <- intersect(plan$taxa, all_taxa(plan$study$tables))
+    own <- if (is_factor) {
+      pair_study(study, c(terms$baseline[k], terms$level[k]))
     } else {
-      others <- plan$design$trait[stacked_rows(study), -k, drop = FALSE]
-      plan$design$confounders <- cbind(plan$design$confounders, others)
-      plan$design$trait <- plan$design$trait[, k, drop = FALSE]
+      with_trait(study, as.list(study$trait)[k], as.list(study$trait)[-k])
     }
-    score_core(plan, analysis$settings)
+    answer <- score_core(score_plan_of(own, analysis$taxa), analysis$settings)
+    with_strata_agreement(answer, own, analysis$settings)
   }
   lapply(seq_len(nrow(terms)), \(k) {
     unless_untestable(one(k), paste(first_few(terms$term[k]), "has no estimates of its own."))
@@ -106,8 +139,8 @@ score_columns <- function(analysis) {
 
 column_effects <- function(columns, taxa) {
   along <- function(of, missing = NA_real_) {
-    rows <- lapply(columns, \(own) if (is.null(own)) missing else of(own)[match(taxa, own$taxa)])
-    do.call(rbind, lapply(rows, rep_len, length(taxa)))
+    rows <- lapply(columns, \(own) c(if (!is.null(own)) of(own), missing)[match(taxa, own$taxa)])
+    do.call(rbind, rows)
   }
   list(
     estimate = along(\(x) x$effects$estimate),
@@ -116,7 +149,11 @@ column_effects <- function(columns, taxa) {
     presence = along(\(x) x$effects$presence, NA),
     score = along(\(x) c("abundance", "prevalence")[x$by_prevalence + 1], NA_character_),
     p = along(\(x) x$p),
-    q = along(\(x) x$q)
+    q = along(\(x) x$q),
+    p.heterogeneity = along(\(x) x$agreement$heterogeneity),
+    i.squared = along(\(x) x$agreement$i_squared),
+    p.replicated = along(\(x) x$agreement$replicated),
+    one.table = along(\(x) x$agreement$rests_on_one) == 1
   )
 }
 

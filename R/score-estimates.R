@@ -8,7 +8,10 @@ score_estimates <- function(analysis, conf.level) {
       p.term = as.vector(effects$p),
       q.term = as.vector(effects$q)
     ),
-    group_summaries(analysis)
+    group_summaries(analysis),
+    lapply(effects[c("p.heterogeneity", "i.squared", "p.replicated", "one.table")], \(x) {
+      replace(as.vector(x), is.na(x), NA)
+    })
   )
   c(
     with_errors(effects, conf.level),
@@ -45,18 +48,6 @@ with_errors <- function(effects, conf.level) {
   error <- (effects$conf.high - effects$conf.low) / 2 / stats::qnorm((1 + conf.level) / 2)
   error[!is.finite(error)] <- NA
   c(effects[c("estimate", "conf.low", "conf.high")], list(std.error = error))
-}
-
-score_table_estimates <- function(analysis, conf.level, n.cores) {
-  settings <- retest_settings(analysis, n.cores, FALSE, conf.level = conf.level)
-  estimates <- lapply(stats::setNames(nm = names(analysis$study$tables)), \(table) {
-    part <- unless_untestable(
-      score_part(keep_tables(analysis$study, table), analysis$taxa, settings),
-      paste("The table", first_few(table), "gives no estimates by itself.")
-    )
-    if (!is.null(part)) with_errors(effects_along(part, analysis), conf.level)
-  })
-  estimates[lengths(estimates) > 0]
 }
 
 # Each taxon's prevalence and mean share in the two groups that a term compares, term by term within

@@ -20,6 +20,7 @@ score_method <- function() {
     },
     describe = describe_score,
     notes = score_notes,
+    afterword = share_lines,
     pool_q = \(analyses) {
       each <- \(field) unlist(lapply(analyses, \(x) x$tests$score[[field]]), use.names = FALSE)
       score_q(each("p"), each("weighted"))
@@ -35,7 +36,8 @@ score_settings <- function(
   n.cores = NULL,
   verbose = TRUE,
   filter.thresh = NULL,
-  conf.level = 0.95
+  conf.level = 0.95,
+  against = "typical"
 ) {
   optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
   list(
@@ -46,6 +48,7 @@ score_settings <- function(
     n.cores = optional(n.cores, "n.cores", 1, whole = TRUE),
     verbose = check_flag(verbose, "verbose"),
     filter.thresh = optional(filter.thresh, "filter.thresh", 0, 1),
+    against = check_against(against),
     # NULL leaves the effects out.
     conf.level = optional(conf.level, "conf.level", 0, 1)
   )

@@ -39,13 +39,33 @@ describe_typical <- function(analysis, is_one_of_several) {
 }
 
 score_notes <- function(rows, analysis) {
+  cohort <- if (length(analysis$study$tables) > 1) "table" else "stratum"
   c(
-    "Effects are natural-log fold changes against the typical taxon.",
+    sprintf("Effects are natural-log fold changes %s.", describe_against(analysis)),
     if (any(rows$evidence %in% "presence")) {
       "Where a taxon is more or less often present, no fold change describes that well."
     },
     if (any(rows$one.group, na.rm = TRUE)) {
       "! Never seen in one of the two groups, so the size of the effect is not known."
+    },
+    if (any(rows$one.table, na.rm = TRUE)) {
+      sprintf("* Rests on one %s: see effects_by_table().", cohort)
     }
+  )
+}
+
+# If most taxa change, the typical one does too, and then it matters what effects are measured against.
+share_lines <- function(analysis, n) {
+  shares <- share_analysis(analysis)
+  if (is.null(shares)) {
+    return(NULL)
+  }
+  rows <- detected_rows(new_abundance_result(shares))
+  found <- length(unique(rows$taxon))
+  c(
+    "",
+    sprintf("Most taxa differ in their share of the reads (%d of %d).", found, length(shares$taxa)),
+    "So the typical taxon may have changed too. In shares, as with `against = \"total\"`:",
+    listed_rows(rows, trait_terms(shares), n)
   )
 }

@@ -1,10 +1,10 @@
 //! The entry point of the score test.
 
 use combiseq_resampling::Settling;
-use combiseq_score::{self as core, Analysis, Effect, Options};
+use combiseq_score::{self as core, Agreement, Analysis, Effect, Options};
 use extendr_api::prelude::*;
 
-use crate::convert::{Reply, field, positions, positions_to_r, reply};
+use crate::convert::{Reply, field, malformed, positions, positions_to_r, reply};
 use crate::job;
 use crate::study::with_study;
 
@@ -20,7 +20,14 @@ fn score_abundance(study: List, options: List, control: List) -> List {
 }
 
 fn options_from_r(options: &List) -> Reply<Options> {
+    let sizes = field::<Robj>(options, "sizes")?
+        .as_list()
+        .filter(|tables| !tables.is_empty());
+    let of_table = |sizes: Robj| sizes.as_real_vector().ok_or_else(|| malformed("sizes"));
     Ok(Options {
+        sizes: sizes
+            .map(|tables| tables.values().map(of_table).collect())
+            .transpose()?,
         taxa: positions(&field(options, "taxa")?)?,
         settling: Settling {
             hits: field(options, "hits")?,
@@ -35,6 +42,7 @@ fn options_from_r(options: &List) -> Reply<Options> {
 
 fn analysis_to_r(analysis: &Analysis) -> List {
     let effects = |of: fn(&Effect) -> f64| analysis.effects.iter().map(of).collect_robj();
+    let agreement = |of: fn(&Agreement) -> f64| analysis.agreement.iter().map(of).collect_robj();
     list!(
         taxa = positions_to_r(&analysis.taxa),
         p = &analysis.p,
@@ -50,6 +58,12 @@ fn analysis_to_r(analysis: &Analysis) -> List {
                 .iter()
                 .map(|e| e.of_presence)
                 .collect_robj()
+        ),
+        agreement = list!(
+            heterogeneity = agreement(|a| a.heterogeneity),
+            i_squared = agreement(|a| a.i_squared),
+            replicated = agreement(|a| a.replicated),
+            rests_on_one = agreement(|a| a.rests_on_one.into())
         ),
         typical = &analysis.typical,
         spare = List::from_values(analysis.spare_rows.iter().map(|rows| positions_to_r(rows))),

@@ -1,29 +1,31 @@
 //! A whole analysis of one term.
 
 use combiseq_compute::Monitor;
+use combiseq_resampling::Settling;
 use combiseq_resampling::basis::deviation;
-use combiseq_resampling::{Counts, Item, Settling, settle};
 use combiseq_study::{Error, Study};
 use fearless_simd::Level;
 use rayon::prelude::*;
 
+use crate::agreement::{Agreement, agreement};
 use crate::design::Design;
 use crate::discoveries::{Evidence, best, weighted_p};
 use crate::effects::{Effect, Inverter};
-use crate::join::{Joined, join};
+use crate::join::join;
 use crate::reads::Reads;
-use crate::scores::{ABUNDANCE, SCORES, Scores, reliability};
-use crate::statistic::Products;
-use crate::tail::{Saddlepoint, checked};
+use crate::scores::{PREVALENCE, Scores};
+use crate::tail::Saddlepoint;
+use crate::testing::{Scored, Tested};
+use crate::trial::{Subject, Trials};
 use crate::vectors::Vectors;
-
-/// A statistic smaller than this has a p-value that the replicates find quickly.
-const MODERATE: f64 = 1.5;
 
 #[derive(Debug, Clone)]
 pub struct Options {
     /// The taxa to test.
     pub taxa: Vec<usize>,
+    /// For each table and row, its size over its total. `None` to measure effects against the typical
+    /// taxon.
+    pub sizes: Option<Vec<Vec<f64>>>,
     pub settling: Settling,
     pub seed: i32,
     /// The confidence level of the intervals. `None` for no effects.
@@ -31,7 +33,7 @@ pub struct Options {
     pub level: Level,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Analysis {
     /// The taxa that were tested: those whose own tables can show the trait's effect.
     pub taxa: Vec<usize>,
@@ -43,6 +45,8 @@ pub struct Analysis {
     pub global: f64,
     /// For one unit of a trait of one column. Else empty.
     pub effects: Vec<Effect>,
+    /// Likewise, if there are several tables.
+    pub agreement: Vec<Agreement>,
     /// For each table, likewise, the change in the typical taxon's log share.
     pub typical: Vec<f64>,
     /// For each table, the rows that were left out to even out the samples of clusters.
@@ -55,166 +59,90 @@ pub struct Analysis {
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
     let (design, vectors) = (&Design::new(study)?, Vectors(options.level));
-    let tables = study
-        .tables
-        .par_iter()
-        .zip(&design.frames)
-        .map(|(table, frame)| {
-            let reads = Reads::new(table, frame, &options.taxa, vectors);
-            Scores::new(frame, reads, vectors, monitor)
-        });
-    let tables: Vec<_> = tables.collect::<Result<_, _>>()?;
-    let (joined, scores) = join(design, &tables, vectors, monitor)?;
-    let own = |taxon: usize| &joined[taxon * SCORES..][..SCORES];
-    let tested: Vec<usize> = (0..options.taxa.len())
-        .filter(|&taxon| own(taxon).iter().all(|score| score.varies))
-        .collect();
-    if tested.len() < 2 {
-        return Err(Error::TooFewTaxa);
-    }
-
-    let score = |taxon: usize, score: usize| {
-        &scores[(taxon * SCORES + score) * design.space.len()..][..design.space.len()]
-    };
-    let saddlepoint = Saddlepoint::new(design);
-    let approximate = |&taxon: &usize| -> [Option<f64>; SCORES] {
-        std::array::from_fn(|k| {
-            let observed = &own(taxon)[k].observed;
-            (observed.norm() > MODERATE).then(|| saddlepoint.tail(score(taxon, k), observed))
-        })
-    };
-    let tails: Vec<_> = tested.par_iter().map(approximate).collect();
-    let carried: Vec<_> = tested
-        .iter()
-        .map(|&taxon| carried(&tables, taxon))
-        .collect();
-    let item = |(tails, reliability): (&[Option<f64>; SCORES], &f64)| Item {
-        weight: *reliability as f32,
-        guess: tails.iter().flatten().fold(1.0, |a, &b| b.min(a)),
-    };
-    let items: Vec<_> = tails.iter().zip(&carried).map(item).collect();
-    let of = |open: &[usize]| {
-        let taxa: Vec<usize> = open.iter().map(|&i| tested[i]).collect();
-        Products::new(design, (&joined, &scores), &taxa, vectors, monitor)
-    };
-    let counts = settle(
-        of,
-        &items,
-        &design.scheme,
-        options.seed,
-        &options.settling,
-        monitor,
-    )?;
-
-    let columns = design.columns();
-    let weigh = |(i, &taxon): (usize, &usize)| {
-        let sides = if columns == 1 { 2.0 } else { 1.0 };
-        let least = least_p(design, &tables, taxon);
-        let p = |k: usize| {
-            let side = usize::from(own(taxon)[k].observed[0] > 0.0);
-            checked(counts.values[i * SCORES + k], tails[i][k]).max(least[side])
-        };
-        let correlation = design
-            .space
-            .covariance(vectors, score(taxon, 0), score(taxon, 1));
-        let p = std::array::from_fn(|k| (sides * p(k)).min(1.0));
-        Evidence {
-            sign: sign(&own(taxon)[best(p)]),
-            p,
-            // Lengths of several columns agree less in their tails than one column does.
-            correlation: correlation.clamp(0.0, 1.0).powf(2.0 - 1.0 / columns as f64),
-            reach: own(taxon)[ABUNDANCE].reach,
-            reliability: carried[i],
+    let score_table = |t: usize| {
+        let frame = &design.frames[t];
+        let mut reads = Reads::new(&study.tables[t], frame, &options.taxa, vectors);
+        if let Some(sizes) = &options.sizes {
+            reads.give_sizes(&sizes[t], frame, vectors);
         }
+        Scores::new(frame, reads, vectors, monitor)
     };
-    let evidence: Vec<_> = tested.iter().enumerate().map(weigh).collect();
+    let tables = (0..study.tables.len()).into_par_iter().map(score_table);
+    let tables = &tables.collect::<Result<Vec<_>, _>>()?;
+    let (joined, values) = join(design, tables, vectors, monitor)?;
+    let scored = Scored {
+        design,
+        tables,
+        joined,
+        values,
+        vectors,
+    };
+    let tested = scored.test(&options.settling, options.seed, monitor)?;
 
-    let (mut effects, mut typical) = (Vec::new(), Vec::new());
-    if let Some(confidence) = options.confidence.filter(|_| columns == 1) {
-        let unit = design.whitening[0] / deviation(study.traits.column(0));
-        let estimate = |inverter: &mut Inverter, (&taxon, evidence)| {
-            monitor.check()?;
-            let effect = inverter.effect(taxon, own(taxon), evidence, 1.0 - confidence);
-            Ok(Effect {
-                estimate: effect.estimate * unit,
-                low: effect.low * unit,
-                high: effect.high * unit,
-                ..effect
-            })
-        };
-        let taxa = tested.par_iter().zip(&evidence).with_min_len(4);
-        effects = taxa
-            .map_init(|| Inverter::new(design, &tables, vectors), estimate)
-            .collect::<Result<_, Error>>()?;
-        typical.extend(tables.iter().map(|table| table.typical[0] * unit));
-    }
     let spare = |row_of: &[Option<usize>]| {
         (0..row_of.len())
             .filter(|&row| row_of[row].is_none())
             .collect()
     };
-    Ok(Analysis {
-        taxa: tested.iter().map(|&taxon| options.taxa[taxon]).collect(),
-        global: global(&counts, &evidence),
+    let evidence = &tested.evidence;
+    let mut analysis = Analysis {
+        taxa: tested
+            .taxa
+            .iter()
+            .map(|&taxon| options.taxa[taxon])
+            .collect(),
+        p: evidence.iter().map(Evidence::p_value).collect(),
+        weighted_p: weighted_p(evidence),
+        by_prevalence: evidence.iter().map(|e| best(e.p) == PREVALENCE).collect(),
+        global: tested.global,
         spare_rows: design
             .frames
             .iter()
             .map(|frame| spare(&frame.row_of))
             .collect(),
-        permutations: counts
-            .values
-            .iter()
-            .map(|c| c.replicates)
-            .max()
-            .unwrap_or(0),
+        permutations: tested.permutations,
         arrangements: design.arrangements,
-        p: evidence.iter().map(Evidence::p_value).collect(),
-        weighted_p: weighted_p(&evidence),
-        by_prevalence: evidence.iter().map(|e| best(e.p) != ABUNDANCE).collect(),
-        effects,
-        typical,
-    })
-}
-
-fn sign(score: &Joined) -> f64 {
-    match score.observed.as_slice() {
-        [only] => only.signum(),
-        _ => 0.0,
+        ..Analysis::default()
+    };
+    if let Some(confidence) = options.confidence.filter(|_| design.columns() == 1) {
+        let unit = design.whitening[0] / deviation(study.traits.column(0));
+        for (effect, agreement) in estimate(&scored, &tested, confidence, monitor)? {
+            analysis.effects.push(effect.times(unit));
+            analysis.agreement.extend(agreement);
+        }
+        let shifted = tables.iter().filter(|table| !table.reads.has_given_sizes);
+        analysis.typical = shifted.map(|table| table.typical[0] * unit).collect();
     }
+    Ok(analysis)
 }
 
-/// The least p-value that a taxon's carriers allow, in the lower and the upper tail.
-fn least_p(design: &Design, tables: &[Scores], taxon: usize) -> [f64; 2] {
-    if design.columns() > 1 && !design.scheme.flips() {
-        return [design.least_p(); 2];
-    }
-    let each = tables.iter().filter_map(|table| {
-        let column = table.reads.column_of[taxon]?;
-        let carriers = table.reads.taxa[column].carriers;
-        Some(
-            table
-                .frame
-                .chance_of_sides(table.reads.counts(column), carriers),
-        )
-    });
-    let least = each.fold([1.0; 2], |a, b| [b[0].min(a[0]), b[1].min(a[1])]);
-    least.map(|p| p.max(design.least_p()))
-}
-
-/// A taxon's [`reliability`], in the table that has it most often.
-pub fn carried(tables: &[Scores], taxon: usize) -> f64 {
-    let each = tables.iter().filter_map(|table| {
-        let carriers = table.reads.taxa[table.reads.column_of[taxon]?].carriers;
-        Some(reliability(carriers, table.frame.projection.rows()))
-    });
-    each.fold(0.0, f64::max)
-}
-
-/// If no replicate reaches the observed sum, the strongest taxon may show more than their count.
-fn global(counts: &Counts, evidence: &[Evidence]) -> f64 {
-    let least = evidence.iter().map(Evidence::p_value).fold(1.0, f64::min);
-    match counts.global.hits {
-        0 => counts.global.p().min(least * evidence.len() as f64),
-        _ => counts.global.p(),
-    }
+fn estimate(
+    scored: &Scored,
+    tested: &Tested,
+    confidence: f64,
+    monitor: &Monitor,
+) -> Result<Vec<(Effect, Option<Agreement>)>, Error> {
+    let (design, inverter) = (scored.design, Inverter::new(scored.design, confidence));
+    let frames = design.frames.iter().filter(|_| design.frames.len() > 1);
+    let tails: Vec<_> = frames
+        .map(|frame| Saddlepoint::in_space(design, &frame.space))
+        .collect();
+    let one = |trials: &mut Trials, (&taxon, evidence): (&usize, &Evidence)| {
+        monitor.check()?;
+        let subject = Subject {
+            taxon,
+            score: best(evidence.p),
+        };
+        let effect = inverter.effect(
+            trials,
+            subject,
+            &scored.joined(taxon)[subject.score],
+            evidence,
+        );
+        let compare = || agreement(trials, &tails, subject, evidence, effect.estimate);
+        Ok((effect, (!tails.is_empty()).then(compare)))
+    };
+    let taxa = tested.taxa.par_iter().zip(&tested.evidence).with_min_len(4);
+    let trials = || Trials::new(design, scored.tables, scored.vectors);
+    taxa.map_init(trials, one).collect()
 }

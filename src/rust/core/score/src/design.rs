@@ -30,6 +30,8 @@ pub struct Design {
     pub runs: Vec<Run>,
     /// The sets of tables that units are in.
     pub kinds: Vec<TableSet>,
+    /// For each table, the mean over its units of one over the number of tables that they are in.
+    pub own_shares: Vec<f64>,
     /// Frames hold the standardised trait times this, which makes its residuals orthonormal.
     pub whitening: DMatrix<f64>,
     /// The number of distinct replicates.
@@ -103,6 +105,7 @@ impl Design {
         };
         let residuals = times(&residuals, &whitening);
         Ok(Self {
+            own_shares: own_shares(tables, rows.len()),
             frames: rows.into_iter().map(frame).collect(),
             space: Space::permuting(&residuals, &projection),
             projection: Some(projection),
@@ -156,8 +159,9 @@ impl Design {
                 });
             }
         }
-        let share = frames.iter().map(|f| f.space.share * f.information()).sum();
+        let share = frames.iter().map(|f| f.space.share * f.information).sum();
         Ok(Self {
+            own_shares: own_shares(tables, frames.len()),
             space: Space::flipping(units, columns, share),
             projection: None,
             arrangements: scheme.arrangements(varies.into_iter(), |varies| !varies),
@@ -236,6 +240,19 @@ fn even_out(pools: &mut [Vec<usize>], traits: &[Vec<f64>]) {
             .map(|i| pool[(2 * i + 1) * pool.len() / (2 * kept)])
             .collect();
     }
+}
+
+fn own_shares(units: &[TableSet], tables: usize) -> Vec<f64> {
+    let mut sums = vec![[0.0; 2]; tables];
+    for unit in units {
+        for table in unit.iter() {
+            sums[table] = [
+                sums[table][0] + 1.0 / unit.len() as f64,
+                sums[table][1] + 1.0,
+            ];
+        }
+    }
+    sums.iter().map(|[sum, units]| sum / units).collect()
 }
 
 /// Each unit's values in the first table that has it, and then how each table's differ from those.

@@ -4,15 +4,12 @@
 //! `exp(-b trait)`. The estimate is the `b` that brings its statistic to zero, and the interval
 //! holds those that the test accepts.
 
-use nalgebra::DVector;
-
 use crate::design::Design;
-use crate::discoveries::{Evidence, best};
-use crate::join::{Joined, add_up};
-use crate::scores::{LEVELS, PREVALENCE, SCORES, Scores, levels};
+use crate::discoveries::Evidence;
+use crate::join::Joined;
+use crate::scores::PREVALENCE;
 use crate::tail::normal_size;
-use crate::thinning::{Cells, Thinning};
-use crate::vectors::Vectors;
+use crate::trial::{Aspect, Subject, Trials};
 
 /// A log fold change beyond this, between the trait's low and high values, counts as infinite.
 const FURTHEST: f64 = 10.0;
@@ -32,165 +29,80 @@ pub struct Effect {
     pub of_presence: bool,
 }
 
-/// What of a taxon is tested.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Aspect {
-    /// The score that gave its p-value.
-    Score,
-    Presence,
-    /// Its abundance where it is present.
-    Carriers,
+impl Effect {
+    /// For a unit that is this many times as large.
+    pub fn times(self, unit: f64) -> Self {
+        Self {
+            estimate: self.estimate * unit,
+            low: self.low * unit,
+            high: self.high * unit,
+            ..self
+        }
+    }
 }
 
-/// A thread's means of testing taxa at any effect, for a trait of one column.
-pub struct Inverter<'a> {
-    design: &'a Design,
-    tables: &'a [Scores<'a>],
-    vectors: Vectors,
-    thinning: Thinning,
-    /// For each table: room for one level, and for their mixture.
-    cells: Vec<[Cells; 2]>,
-    joined: Vec<f32>,
+/// Finds effects for one unit of the frames' trait, which has one column.
+pub struct Inverter {
+    /// The size that an interval's test accepts.
+    critical: f64,
     limit: f64,
 }
 
-impl<'a> Inverter<'a> {
-    pub fn new(design: &'a Design, tables: &'a [Scores<'a>], vectors: Vectors) -> Self {
-        let cells = |frame| [Cells::new(frame), Cells::new(frame)];
+impl Inverter {
+    pub fn new(design: &Design, confidence: f64) -> Self {
         let traits = design.frames.iter().flat_map(|frame| &frame.traits[0]);
         let mean = |side: f32| {
             let values = traits.clone().map(|x| side * x).filter(|&x| x > 0.0);
             f64::from(values.clone().sum::<f32>()) / values.count() as f64
         };
         Self {
+            critical: normal_size(1.0 - confidence),
             limit: FURTHEST / (mean(1.0) + mean(-1.0)),
-            cells: design.frames.iter().map(cells).collect(),
-            joined: vec![0.0; design.space.len()],
-            thinning: Thinning::default(),
-            design,
-            tables,
-            vectors,
         }
     }
 
-    /// For one unit of the frames' trait, with an interval that misses with the chance `alpha`.
     pub fn effect(
-        &mut self,
-        taxon: usize,
-        joined: &[Joined],
+        &self,
+        trials: &mut Trials,
+        subject: Subject,
+        joined: &Joined,
         evidence: &Evidence,
-        alpha: f64,
     ) -> Effect {
-        let (score, limit) = (best(evidence.p), self.limit);
-        let joined = &joined[score];
+        let Self { critical, limit } = *self;
+        let mut at = |effect: f64| trials.joint(subject, joined, Aspect::Score, effect);
+        let (observed, p) = (at(0.0), evidence.p_value());
         let mut curve = Curve {
-            points: Vec::new(),
+            points: vec![(0.0, observed)],
             slope: joined.reach.max(1.0 / limit),
             limit,
         };
-        let mut at = |effect: f64| self.statistic(taxon, score, joined, Aspect::Score, effect);
-        let observed = at(0.0);
-        curve.points.push((0.0, observed));
         let estimate = curve.solve(0.0, &mut at);
 
         // Where the normal curve and the replicates disagree about no effect, the replicates decide.
-        let (critical, by_replicates) = (normal_size(alpha), normal_size(evidence.p_value()));
+        let (side, by_replicates) = (observed.signum(), normal_size(p));
         let near = match (observed.abs() > critical) == (by_replicates > critical) {
             true => critical,
             false => critical * observed.abs() / by_replicates.max(0.5),
         };
-        let side = observed.signum();
-        let near = curve.solve(side * near, &mut at);
+        let near = side * (side * curve.solve(side * near, &mut at)).min(limit);
         let mut far = curve.solve(-side * critical, &mut at);
 
         // A fold change would leave no difference in presence once it is thinned away, and a change
         // of presence none among the carriers.
-        let mut misfit =
-            |aspect, effect| side * self.statistic(taxon, score, joined, aspect, effect);
+        let mut misfit = |aspect, effect| side * trials.joint(subject, joined, aspect, effect);
         let of_presence = estimate.is_infinite()
-            || (score == PREVALENCE
-                && evidence.p_value() < TELLING
+            || (subject.score == PREVALENCE
+                && p < TELLING
                 && misfit(Aspect::Presence, estimate) > misfit(Aspect::Carriers, 0.0).max(0.5));
         if of_presence {
             far = side * f64::INFINITY;
         }
-        let near = if near * side == f64::INFINITY {
-            side * limit
-        } else {
-            near
-        };
         Effect {
             low: near.min(far).min(estimate),
             high: near.max(far).max(estimate),
             estimate,
             of_presence,
         }
-    }
-
-    /// A score's standardised statistic, with `effect` thinned away.
-    fn statistic(
-        &mut self,
-        taxon: usize,
-        score: usize,
-        joined: &Joined,
-        aspect: Aspect,
-        effect: f64,
-    ) -> f64 {
-        let (vectors, space) = (self.vectors, &self.design.space);
-        let (mut offset, mut extra, mut scores) = (0.0, 0.0, Vec::new());
-        let tables = self.tables.iter().zip(&mut self.cells).zip(&joined.shares);
-        for ((table, [cells, mixed]), &share) in tables {
-            let Some(column) = table.reads.column_of[taxon].filter(|_| share > 0.0) else {
-                scores.push(None);
-                continue;
-            };
-            let (mixture, counts) = (
-                &table.mixtures[column * SCORES + score],
-                table.reads.counts(column),
-            );
-            let shift = DVector::repeat(1, table.applied[0] + effect);
-            self.thinning
-                .set(vectors, table.frame, &table.reads.log_size, &shift);
-            mixed.clear();
-            let levels = levels(&table.reads.taxa[column]);
-            let mut add = |level: usize, weight: &dyn Fn(f64) -> f64| {
-                self.thinning.score(vectors, counts, levels[level], cells);
-                mixed.add(vectors, weight(cells.mean), cells);
-                cells.mean
-            };
-            match aspect {
-                Aspect::Score => {
-                    for level in (0..LEVELS).filter(|&level| mixture.weights[level] > 0.0) {
-                        add(level, &|_| mixture.weights[level]);
-                    }
-                }
-                Aspect::Presence => _ = add(0, &|_| 1.0),
-                Aspect::Carriers => {
-                    let mean = add(2, &|_| 1.0);
-                    add(0, &|present| -mean / present.max(1e-30));
-                }
-            }
-            // The shift's part shrinks with the slope, as the taxon is thinned away.
-            let left = (mixed.slope / mixture.vote.slope.max(1e-30)).min(1.0);
-            let lost = self.thinning.lost_variance(vectors, counts, mixed);
-            let steeper = table.steepness[score] * (mixed.steep_slope - mixed.slope);
-            offset +=
-                share * (left * mixture.offset[0] + steeper * effect * table.frame.information());
-            extra += share * share * (lost + left * left * mixture.doubt);
-            table.frame.to_score(vectors, &mut mixed.score);
-            vectors.add(&mut mixed.score, -mixed.slope, &table.common[score]);
-            scores.push(Some(mixed.score.as_slice()));
-        }
-        self.joined.fill(0.0);
-        add_up(
-            self.design,
-            &joined.weights,
-            &scores,
-            vectors,
-            &mut self.joined,
-        );
-        let variance = space.covariance(vectors, &self.joined, &self.joined) / space.share + extra;
-        (space.statistic(vectors, &self.joined)[0] - offset) / (variance + 1e-30).sqrt()
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Frame {
     inverse: DMatrix<f64>,
     /// Each row's weight in the variance of the observed statistic, and in that of the replicates.
     pub leverage: [Vec<f32>; 2],
+    /// The sum of squares of the trait's residuals, for one column.
+    pub information: f64,
     pub space: Space,
     /// How many rows are at the low and the high end of a trait of one column: for two groups, their
     /// sizes.
@@ -56,6 +58,7 @@ impl Frame {
             (beyond.clone().sum::<f64>() / beyond.fold(1e-300, f64::max) + 1e-6).max(1.0)
         };
         Self {
+            information: own.iter().sum(),
             ends: [end(-1.0), end(1.0)],
             traits: single(traits),
             inverse: gram(&residuals)
@@ -78,11 +81,6 @@ impl Frame {
     /// The length of a vector that can hold the rows, and then their score.
     pub fn room(&self) -> usize {
         self.len().max(self.space.len())
-    }
-
-    /// The sum of squares of the trait's residuals, for one column.
-    pub fn information(&self) -> f64 {
-        self.leverage[0].iter().map(|&x| f64::from(x)).sum()
     }
 
     /// The chance that all of a taxon's carriers are at the trait's far end: the low one, and the

@@ -77,7 +77,7 @@ fn join_one(
         if let Some((mixture, _)) = own {
             offset += &mixture.offset * *share;
             extra += (mixture.lost + mixture.doubt) * share * share;
-            slope += mixture.vote.slope * frame.information() * share;
+            slope += mixture.vote.slope * frame.information * share;
         }
     }
     let variance = design.space.covariance(vectors, out, out);

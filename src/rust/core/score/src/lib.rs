@@ -2,11 +2,12 @@
 //!
 //! `design` lays a study out. `scores` turns each table's `reads` into two bounded scores
 //! for each sample and taxon, from which `shift` takes what most taxa share. `join` adds the tables
-//! up, `statistic` resamples, `tail` and `discoveries` give p- and q-values, and `effects` inverts
-//! the test.
+//! up. `testing` has the `statistic` resampled and its `tail` approximated, and `discoveries` weighs
+//! the p-values. `effects` inverts the test by `trial`s, which also show the tables' `agreement`.
 
 #![forbid(unsafe_code)]
 
+mod agreement;
 mod analysis;
 mod design;
 mod discoveries;
@@ -20,9 +21,14 @@ mod shift;
 mod space;
 mod statistic;
 mod tail;
+mod testing;
+#[cfg(test)]
+mod tests;
 mod thinning;
+mod trial;
 mod vectors;
 mod weights;
 
+pub use agreement::Agreement;
 pub use analysis::{Analysis, Options, analyse};
 pub use effects::Effect;

@@ -26,6 +26,10 @@ pub struct Reads {
     untested: Vec<f32>,
     /// The reads of the taxa that do not clearly change. Shares are taken of this.
     pub log_size: Vec<f32>,
+    /// Whether the sizes were given, so that effects are measured against them.
+    pub has_given_sizes: bool,
+    /// The total of each of the table's own rows.
+    depths: Vec<f64>,
 }
 
 /// What is known of a taxon's positive shares.
@@ -70,6 +74,12 @@ impl Reads {
             column_of: vec![None; taxa.len()],
             len: frame.len(),
             log_size: log_total.clone(),
+            has_given_sizes: false,
+            depths: totals
+                .iter()
+                .zip(&scale)
+                .map(|(total, scale)| total * scale)
+                .collect(),
             log_total,
             counts,
         };
@@ -78,6 +88,17 @@ impl Reads {
             reads.column_of[j] = (reads.taxa[column].carriers > 0.0).then_some(column);
         }
         reads
+    }
+
+    /// Takes each row's total times its factor as its size, for good.
+    pub fn give_sizes(&mut self, factors: &[f64], frame: &Frame, vectors: Vectors) {
+        let mut sizes = vec![0.0; self.len];
+        for ((place, depth), factor) in frame.row_of.iter().zip(&self.depths).zip(factors) {
+            place.inspect(|&i| sizes[i] += depth * factor);
+        }
+        let log = |&size: &f64| if size > 0.0 { size.ln() as f32 } else { 0.0 };
+        self.resize(sizes.iter().map(log).collect(), vectors);
+        self.has_given_sizes = true;
     }
 
     pub fn counts(&self, column: usize) -> &[f32] {

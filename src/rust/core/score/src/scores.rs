@@ -82,7 +82,7 @@ impl<'a> Scores<'a> {
             applied: DVector::zeros(frame.traits.len()),
             typical: DVector::zeros(frame.traits.len()),
             mixtures: Vec::new(),
-            common: Default::default(),
+            common: std::array::from_fn(|_| vec![0.0; frame.space.len()]),
             steepness: [0.0; SCORES],
             frame,
             reads,
@@ -99,6 +99,9 @@ impl<'a> Scores<'a> {
         monitor: &Monitor,
     ) -> Result<Self, Interrupted> {
         let mut scores = Self::unshifted(frame, reads, vectors, monitor)?;
+        if scores.reads.has_given_sizes {
+            return Ok(scores);
+        }
         for round in 1.. {
             let (crowding, variance) = scores.crowding(vectors);
             let fit = |score: usize| {
@@ -267,7 +270,7 @@ fn score_taxon(
                 steeper: mixed.steep_slope - mixed.slope,
                 weight: reliability(taxon.carriers, rows),
             },
-            offset: DVector::zeros(0),
+            offset: DVector::zeros(frame.traits.len()),
             doubt: 0.0,
             weights,
             lost,

@@ -8,6 +8,7 @@ use statrs::function::erf::{erfc, erfc_inv};
 use statrs::function::gamma::gamma_ur;
 
 use crate::design::Design;
+use crate::space::Space;
 
 /// With this many replicates as extreme as the observed value, their count is the p-value.
 const ENOUGH_HITS: usize = 20;
@@ -84,6 +85,7 @@ impl Atoms {
 /// The saddlepoint approximation, as if each unit drew its trait from all units' independently.
 pub struct Saddlepoint<'a> {
     design: &'a Design,
+    space: &'a Space,
     /// The scale of the trait that each unit is dealt.
     scales: Vec<f32>,
     /// What a trait of one column draws from, which is the same for every score.
@@ -92,8 +94,14 @@ pub struct Saddlepoint<'a> {
 
 impl<'a> Saddlepoint<'a> {
     pub fn new(design: &'a Design) -> Self {
+        Self::in_space(design, &design.space)
+    }
+
+    /// For scores in the design's own space, or in that of one of its frames.
+    pub fn in_space(design: &'a Design, space: &'a Space) -> Self {
         let mut new = Self {
-            scales: design.space.spread.iter().map(|x| x.sqrt()).collect(),
+            space,
+            scales: space.spread.iter().map(|x| x.sqrt()).collect(),
             draws: None,
             design,
         };
@@ -106,12 +114,15 @@ impl<'a> Saddlepoint<'a> {
         if self.design.scheme.flips() {
             return Atoms(vec![(-1.0, 1.0), (1.0, 1.0)]);
         }
-        let along = self.along(direction, |k| &self.design.space.contrasts[k]);
+        let along = self.along(direction, |k| &self.space.contrasts[k]);
         let dealt = along
             .iter()
             .zip(&self.scales)
             .filter(|(_, scale)| **scale > 1e-6);
         let mut atoms = Atoms::new(dealt.map(|(x, scale)| x / scale), 8);
+        if atoms.0.len() < 2 {
+            return Atoms(vec![(0.0, 1.0)]);
+        }
         let deviation = atoms.cumulants(0.0)[2].sqrt();
         atoms.0.iter_mut().for_each(|atom| atom.0 /= deviation);
         atoms

@@ -1,0 +1,136 @@
+# A study for each term of a model, in which that term is the trait and the others are confounders.
+#
+# Beside what every study has, one may have:
+#   load        each sample's total load, by name
+#   part        "within" or "between": the part of a trait that varies both ways to test
+#   is.product  TRUE for an interaction
+
+# With `score`, a trait that varies both within and between clusters has a study for each part.
+term_studies <- function(study, model, score) {
+  columns <- as.list(study$trait)
+  if (!is.null(model$load)) {
+    study$load <- check_load(columns[[model$load]], study$samples)
+  }
+  terms <- model$terms %||% as.list(stats::setNames(nm = names(columns)))
+  variables <- sapply(unique(unlist(terms)), columns_of, columns, simplify = FALSE)
+  for (label in names(model$survival)) {
+    others <- c(study$confounders, unlist(unname(variables[names(variables) != label]), FALSE))
+    risk <- cox_residuals(columns[model$survival[[label]]], others, study$strata, label)
+    variables[[label]] <- stats::setNames(list(risk), paste("risk in", label))
+  }
+  studies <- lapply(terms, \(term) {
+    # No term is adjusted for an interaction that holds it, and an interaction is for all its parts.
+    others <- c(Filter(\(other) !all(term %in% other), terms), lower_terms(term))
+    adjusted <- lapply(unname(others), \(other) term_columns(variables[other], FALSE, score))
+    own <- with_trait(study, term_columns(variables[term], TRUE, score), unlist(adjusted, FALSE))
+    own$is.product <- if (length(term) > 1) TRUE
+    if (score) cluster_parts(own) else list(own)
+  })
+  labels <- rep(names(terms), lengths(studies))
+  stats::setNames(unlist(unname(studies), FALSE), labels)
+}
+
+# A spline or a matrix has several columns, whose names begin with its own.
+columns_of <- function(label, columns) {
+  columns[if (label %in% names(columns)) label else startsWith(names(columns), label)]
+}
+
+lower_terms <- function(term) {
+  unlist(lapply(seq_along(term)[-1] - 1, \(m) utils::combn(term, m, simplify = FALSE)), FALSE)
+}
+
+# The columns of a term with these `variables`. An ordered factor is tested for a trend, but adjusted
+# for in full.
+term_columns <- function(variables, is_tested, centre) {
+  if (length(variables) == 1 && !is_tested) {
+    return(variables[[1]])
+  }
+  variables <- lapply(variables, \(columns) {
+    is_trend <- vapply(columns, \(x) is.ordered(x) && nlevels(x) > 2, TRUE)
+    names(columns)[is_trend] <- paste(names(columns)[is_trend], "(trend)")
+    replace(columns, is_trend, lapply(columns[is_trend], as.double))
+  })
+  if (length(variables) == 1) {
+    return(variables[[1]])
+  }
+  expanded <- lapply(variables, \(columns) {
+    x <- expand_variables(columns, length(columns[[1]]))$columns
+    if (centre) sweep(x, 2, colMeans(x)) else x
+  })
+  product <- Reduce(
+    \(a, b) {
+      pairs <- expand.grid(a = seq_len(ncol(a)), b = seq_len(ncol(b)))
+      names <- paste(colnames(a)[pairs$a], "x", colnames(b)[pairs$b])
+      `colnames<-`(a[, pairs$a, drop = FALSE] * b[, pairs$b, drop = FALSE], names)
+    },
+    expanded
+  )
+  if (ncol(product) == 0) {
+    check_trait_varies(unlist(unname(variables), FALSE))
+  }
+  matrix_columns(product, "interaction")
+}
+
+# `study` with these columns as its trait, and those `adjusted` for among its confounders.
+with_trait <- function(study, trait, adjusted) {
+  as_frame <- \(columns, samples) structure(columns, class = "data.frame", row.names = samples)
+  adjusted <- adjusted[
+    !duplicated(names(adjusted)) & !names(adjusted) %in% names(study$confounders)
+  ]
+  study$trait <- as_frame(trait, study$samples)
+  if (length(adjusted) == 0) {
+    return(study)
+  }
+  study$confounders <- as_frame(c(study$confounders, adjusted), study$samples)
+  if (!is.null(study$table.confounders)) {
+    study$table.confounders <- lapply(study$table.confounders, \(own) {
+      rows <- match(rownames(own), study$samples)
+      as_frame(c(own, take_rows(adjusted, rows)), rownames(own))
+    })
+  }
+  study
+}
+
+# The larger part comes first.
+cluster_parts <- function(study) {
+  if (is.null(study$cluster)) {
+    return(list(study))
+  }
+  trait <- standardise(expand_variables(study$trait, length(study$samples))$columns)
+  between <- group_means(trait, study$cluster)
+  sizes <- c(within = sum((trait - between)^2), between = sum(between^2))
+  if (min(sizes) <= 1e-12 * sum(sizes)) {
+    return(list(study))
+  }
+  lapply(names(sort(sizes, decreasing = TRUE)), \(part) replace(study, "part", part))
+}
+
+check_load <- function(load, samples) {
+  if (!is.double(load) || any(load <= 0)) {
+    abort_combiseq(c(
+      "{.arg load} must be each sample's total load, as a positive number and not its logarithm.",
+      x = if (is.double(load)) "It is not positive for {first_few(samples[load <= 0])}."
+    ))
+  }
+  stats::setNames(load, samples)
+}
+
+# The events that each sample had, less those that a Cox model of the `adjusted` columns expects.
+cox_residuals <- function(outcome, adjusted, groups, label) {
+  check_suggested("survival", "for a survival term")
+  time <- outcome[[1]]
+  event <- outcome[[2]]
+  is_coded <- !is.factor(event) && (all(event %in% 0:1) || all(event %in% 1:2))
+  if (!is.double(time) || any(time < 0) || !is_coded || !any(event > 0)) {
+    abort_combiseq(c(
+      "In {first_few(label)}, the time must be a number that is not negative, and the event 1 or
+       TRUE where it was seen and 0 or FALSE where the time is censored.",
+      i = "There must be some event. For a status in words, use {.code status == \"dead\"}."
+    ))
+  }
+  x <- standardise(expand_variables(adjusted, length(time))$columns)
+  data <- list(y = survival::Surv(time, event), x = x, groups = groups, strata = survival::strata)
+  terms <- c("1", if (ncol(x) > 0) "x", if (!is.null(groups)) "strata(groups)")
+  fit <- survival::coxph(stats::reformulate(terms, "y", env = list2env(data)))
+  unname(stats::residuals(fit, "martingale"))
+}
