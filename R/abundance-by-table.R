@@ -4,9 +4,12 @@
 #' each table alone beside the joint one, so that you can see where the platforms disagree.
 #' `plot(x, type = "tables")` draws it.
 #'
-#' Each table is fitted with the taxa and the reference of `x`, under the weighting that gave the
-#' taxon's joint estimate, and centred on the median of the taxa that it has. It is not permuted:
-#' run [com_p()] for a permutation test of each table.
+#' The score test tests each table by itself, with the taxa of `x`. If `x` has one table, it does so
+#' for each of its `strata` that has ten samples or more.
+#'
+#' The published tests fit each table with the taxa and the reference of `x`, under the weighting that
+#' gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They do not
+#' permute it: run [com_p()] for that.
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @inheritParams locom
@@ -15,6 +18,7 @@
 #'   and one for each table that gives an estimate. Its other columns:
 #' \describe{
 #'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`, `prevalence`}{As in [tidy()].}
+#'   \item{`p.value`}{That of the table alone, for the score test.}
 #'   \item{`detected`}{Whether the joint test detected the taxon.}
 #'   \item{`contradicts`}{Whether the whole interval is on the other side of zero from the joint
 #'     estimate.}
@@ -22,7 +26,7 @@
 #' @family follow-ups to a test
 #' @examples
 #' tables <- example_study[c("amplicon", "shotgun")]
-#' result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+#' result <- test_abundance(tables, ~group, data = example_study$samples)
 #' head(subset(effects_by_table(result), detected))
 #' @export
 effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {

@@ -11,8 +11,8 @@
 #' @inheritParams locom
 #' @param x The result of a test whose trait is one factor, or text, of three or more levels.
 #' @param n.perm.max The most permutations for each pair. By default there are enough for a single
-#'   taxon in a single pair to be detected, whatever limit `x` had. [locom2()] keeps its own number,
-#'   since its Wald test does not need more.
+#'   taxon in a single pair to be detected, whatever limit `x` had. The score test and [locom2()]
+#'   keep their own number, since they need no more.
 #' @param term The factor whose levels to compare, if `x` tests several.
 #' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. It holds
 #'   the `analysis` of `x`, and one for each pair in `contrasts`.

@@ -3,13 +3,16 @@
 #' `tidy()` and `as.data.frame()` give a row for each taxon and term. `glance()` gives one row for
 #' the whole test. `print()` and `summary()` show both, with what was tested and what was left out.
 #'
-#' All report the *headline* test: the omnibus test of [Com2seq()] and [com_seq()] (the one with
-#' equal weights, if a table holds relative abundances), the Wald test of [locom2()], and the
-#' large-sample test if `permute = FALSE`.
+#' Estimates are natural-log fold changes against the typical taxon: between the two levels that the
+#' term names, or else for one unit of the trait. Intervals hold for each taxon by itself.
 #'
-#' Estimates are natural-log fold changes against the median taxon: between the two levels that the
-#' term names, or else for one unit of the trait. Standard errors and intervals come from a
-#' jackknife, and hold for each taxon by itself. P-values come from permutations, so an interval may
+#' The score test's interval holds the effects that the test accepts, so it excludes zero exactly
+#' when the p-value is small enough. It need not be symmetric, and is open where the data set no
+#' limit.
+#'
+#' The published tests report their *headline* test: the omnibus test of [Com2seq()] and [com_seq()]
+#' (the one with equal weights, if a table holds relative abundances), the Wald test of [locom2()],
+#' and the large-sample test if `permute = FALSE`. Their intervals come from a jackknife, so one may
 #' include zero for a taxon that is detected, and the other way round.
 #'
 #' @param x,object The result of a test of differential abundance, or of [pairwise_contrasts()].
@@ -19,28 +22,45 @@
 #' @return `tidy()` gives a data frame with these columns:
 #' \describe{
 #'   \item{`taxon`, `term`}{A term reads `group: case vs control`, or `age` for a measurement.}
-#'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`}{The last three are `NA` where leaving
-#'     out one sample or cluster leaves no estimate.}
+#'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`}{The score test's estimate is infinite
+#'     if one group lacks the taxon, and its `std.error` is that of a symmetric interval of the same
+#'     width. The jackknife gives `NA` where leaving out one sample or cluster leaves no estimate.}
 #'   \item{`p.value`, `q.value`, `detected`}{The headline test.}
-#'   \item{`joint`}{Whether that test covers all of the taxon's terms together.}
-#'   \item{`source`}{The weighting that the estimate comes from, which is the one with the smaller
-#'     p-value: `count`, `equal` or `share`. For [com_p()], the table.}
+#'   \item{`joint`}{Whether that test covers several rows of the taxon together.}
+#'   \item{`source`}{What gave the smaller p-value, and so the estimate: the `abundance` or
+#'     `prevalence` score, the `count`, `equal` or `share` weights, or for [com_p()] the table.}
 #'   \item{`discordant`}{Whether another weighting (for [com_p()], another table) gives the opposite
-#'     sign. The direction of such a taxon is not settled: see [effects_by_table()].}
+#'     sign. The direction of such a taxon is not settled: see [effects_by_table()].
+#'     `FALSE` for the score test, which has `p.heterogeneity`.}
 #'   \item{`tables`}{The tables in which the taxon was found.}
 #'   \item{`prevalence`}{The share of samples that have it, of those in the tables that list it.}
 #'   \item{`one.group`}{Whether it was never seen in one of the two groups that the term compares.
 #'     The data then give the direction of the effect, but not its size. `NA` for a measurement.}
 #' }
+#' The score test adds:
+#' \describe{
+#'   \item{`evidence`}{`"presence"` if a change in how often the taxon is present explains the data
+#'     better than a fold change does, else `"abundance"`. With `"presence"`, read the prevalences
+#'     and not the estimate. The interval's far end is then open.}
+#'   \item{`p.term`, `q.term`}{The test of this row alone, such as one level against the first.}
+#'   \item{`prevalence.level`, `prevalence.baseline`, `share.level`, `share.baseline`}{How often the
+#'     taxon is present, and its mean share, in the two groups, over the tables that list it.}
+#'   \item{`p.heterogeneity`, `i.squared`}{The test that the effect is the same in all tables or
+#'     strata, which allows for shared samples, and the share of their variation beyond chance.}
+#'   \item{`p.replicated`}{The test that at least two of them have the effect, in one direction.}
+#'   \item{`one.table`}{Whether it rests on one: without the strongest, the others together do not
+#'     reach a one-sided p-value of 0.05.}
+#'   \item{`rank`}{If several were tested.}
+#' }
 #' `glance()` gives the `method`, the headline `test`, `n.tables`, `n.samples`, `n.taxa`,
-#' `n.detected`, `fdr.nominal`, `p.global`, `n.perm`, `ref.taxon` and `seed`. For pairwise contrasts
-#' it has a row for each `term`, whose `p.global` is not adjusted for the others.
+#' `n.detected`, `fdr.nominal`, `p.global`, `n.perm`, `ref.taxon` and `seed`. For several terms or
+#' pairwise contrasts it has a row for each `term`, whose `p.global` is not adjusted for the others.
 #'
 #' `summary()` gives a list of the `description`, and data frames of the `tables`, all `tests` and
 #' the `detected` taxa.
 #' @seealso [plot.combiseq_abundance()], [effects_by_table()], [check_reference()]
 #' @examples
-#' result <- locom(example_study$amplicon, ~group, data = example_study$samples, seed = 1)
+#' result <- test_abundance(example_study$amplicon, ~group, data = example_study$samples)
 #' subset(tidy(result), detected, taxon:q.value)
 #' glance(result)
 #' summary(result)

@@ -15,7 +15,7 @@ clean_variables <- function(columns, arg, labels = FALSE) {
       if (!labels) {
         check_not_numbers(x, name, arg)
       }
-      x <- factor(x, ordered = FALSE)
+      x <- factor(x, ordered = is.ordered(x) && !labels)
       x <- factor(x, setdiff(levels(x), ""))
       check_level_spelling(levels(x), name, arg, if (is_text) abort_combiseq else warn_combiseq)
       x

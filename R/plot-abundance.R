@@ -2,7 +2,8 @@
 #'
 #' `type = "effects"` shows the effects of the detected taxa with their intervals. `"tables"` adds
 #' each table's own, from [effects_by_table()]. `"volcano"` sets every taxon's p-value against its
-#' effect, and names the strongest. Each term has its own panel.
+#' effect, and names the strongest. Each term has its own panel, side by side. An effect that is
+#' infinite, and an open end of an interval, lie on the panel's edge.
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @param x The result of a test of differential abundance, or of [pairwise_contrasts()].
@@ -16,7 +17,7 @@
 #' @family plots of differential abundance
 #' @examples
 #' tables <- example_study[c("amplicon", "shotgun")]
-#' result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+#' result <- test_abundance(tables, ~group, data = example_study$samples)
 #' plot(result)
 #' plot(result, type = "tables", n = 8)
 #' plot(result, type = "volcano")
@@ -33,11 +34,12 @@ plot.combiseq_abundance <- function(
   rows <- tidy(x, conf.level)
   chosen <- choose_taxa(rows, taxa, n)
   level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
+  lone <- intersect(chosen$taxa, rows$taxon[rows$detected & (rows$one.table %||% FALSE) %in% TRUE])
   drawn <- switch(
     type,
     effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level),
-    tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa),
-    volcano = plot_volcano(rows, chosen$taxa, level, all_panels = !is.null(taxa))
+    tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa, lone),
+    volcano = plot_volcano(rows, chosen$taxa, level, !is.null(taxa), x$analysis$method != "score")
   )
   terms <- unique(rows$term)
   axis <- paste0(
@@ -47,10 +49,11 @@ plot.combiseq_abundance <- function(
   )
   caption <- c(
     if (type != "volcano") chosen$caption,
-    if (any(rows$joint) && type != "tables") "The test is joint over all panels."
+    if (type == "tables" && length(lone) > 0) "* Rests on one table.",
+    if (any(rows$joint) && type != "tables") "A factor's test is joint over its panels."
   )
   drawn +
-    (if (length(terms) > 1) ggplot2::facet_wrap("term", labeller = ggplot2::label_wrap_gen(28))) +
+    (if (length(terms) > 1) term_panels(length(terms), type, is.null(x[["by.term"]]))) +
     ggplot2::labs(x = axis, caption = if (length(caption) > 0) paste(caption, collapse = " ")) +
     plot_theme() +
     ggplot2::theme(
@@ -59,6 +62,16 @@ plot.combiseq_abundance <- function(
       legend.margin = ggplot2::margin()
     ) +
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
+}
+
+# The levels of one factor share a scale. Terms have their own units.
+term_panels <- function(n, type, has_one_unit) {
+  ggplot2::facet_wrap(
+    "term",
+    nrow = if (type != "volcano") ceiling(n / 6),
+    scales = if (has_one_unit) "fixed" else "free_x",
+    labeller = ggplot2::label_wrap_gen(if (n > 3) 18 else 28)
+  )
 }
 
 # The `taxa` to draw from a tidy table, and a `caption` if they are not simply those detected.
@@ -88,7 +101,9 @@ taxon_factor <- function(names, levels) {
 in_order <- function(x) factor(x, unique(x))
 
 by_effect <- function(rows) {
-  names(sort(tapply(rows$estimate, rows$taxon, mean, na.rm = TRUE), na.last = FALSE))
+  # Terms have their own units, so the first decides.
+  first <- rows$term == rows$term[1]
+  union(setdiff(rows$taxon, rows$taxon[first]), rows$taxon[first][order(rows$estimate[first])])
 }
 
 with_verdicts <- function(rows) {
@@ -109,8 +124,24 @@ zero_line <- function() ggplot2::geom_vline(xintercept = 0, colour = "grey45", l
 plot_effects <- function(rows, level) {
   rows <- with_verdicts(rows)
   rows$taxon <- taxon_factor(rows$taxon, by_effect(rows))
-  shapes <- c(plain = 16, `Seen in one group only` = 2, `Sign not settled` = 1)
-  rows$caveat <- names(shapes)[ifelse(rows$one.group %in% TRUE, 2, ifelse(rows$discordant, 3, 1))]
+  shapes <- c(
+    plain = 16,
+    `Rests on one table` = 0,
+    `Presence differs` = 17,
+    `Sign not settled` = 1,
+    `Seen in one group only` = 2
+  )
+  # The last that applies is shown.
+  flags <- list(
+    rows$one.table & rows$detected,
+    rows$evidence == "presence",
+    rows$discordant,
+    rows$one.group
+  )
+  rows$caveat <- "plain"
+  for (k in seq_along(flags)) {
+    rows$caveat[which(as.logical(flags[[k]]))] <- names(shapes)[k + 1]
+  }
   caveats <- intersect(names(shapes)[-1], rows$caveat)
   ggplot2::ggplot(rows, aes_columns(x = "estimate", y = "taxon", colour = "verdict")) +
     zero_line() +
@@ -126,10 +157,13 @@ plot_effects <- function(rows, level) {
     ggplot2::labs(y = NULL)
 }
 
-plot_table_effects <- function(rows, taxa) {
+# The `lone` taxa get a star.
+plot_table_effects <- function(rows, taxa, lone) {
   tables <- unique(rows$table)
   rows <- rows[rows$taxon %in% taxa & !is.na(rows$estimate), ]
-  rows$taxon <- taxon_factor(rows$taxon, by_effect(rows[rows$table == "joint", ]))
+  ordered <- by_effect(rows[rows$table == "joint", ])
+  rows$taxon <- taxon_factor(rows$taxon, ordered)
+  levels(rows$taxon) <- paste0(levels(rows$taxon), ifelse(ordered %in% lone, " *", ""))
   rows$term <- in_order(rows$term)
   # Dodging stacks upwards, and the joint effect should come first.
   rows$table <- factor(rows$table, rev(tables))
@@ -148,14 +182,15 @@ plot_table_effects <- function(rows, taxa) {
     ggplot2::labs(y = NULL)
 }
 
-# Unless `all_panels`, a taxon that is detected somewhere is named only there.
-plot_volcano <- function(rows, taxa, level, all_panels) {
+# Unless `all_panels`, a taxon that is detected somewhere is named only there. Where taxa
+# have weights, no one p-value is the threshold.
+plot_volcano <- function(rows, taxa, level, all_panels, has_threshold) {
   rows <- with_verdicts(rows[!is.na(rows$p.value), ])
   rows <- rows[order(rows$detected), ]
   rows$evidence <- -log10(pmax(rows$p.value, .Machine$double.xmin))
   named <- rows[rows$taxon %in% taxa & (all_panels | rows$detected | !any(rows$detected)), ]
   named$taxon <- taxon_factor(named$taxon, taxa)
-  threshold <- if (any(rows$detected)) {
+  threshold <- if (has_threshold && any(rows$detected)) {
     ggplot2::geom_hline(
       yintercept = min(rows$evidence[rows$detected]),
       linetype = "dashed",

@@ -4,13 +4,15 @@
 #'
 #' Shows the data behind a detection, as Figure 4a of the Com-2seq paper does: each taxon's share of
 #' all reads in each sample and table, on a square-root scale, which keeps the zeros. The shares are
-#' not adjusted for confounders or for the median taxon, as the effects are.
+#' not adjusted for confounders or for the typical taxon, as the effects are.
 #'
 #' @inheritParams plot.combiseq_abundance
 #' @param taxa The names of the taxa to show. By default they are the detected ones with the
 #'   strongest evidence, or if there is none, those with the smallest p-values.
-#' @param variable The name of the variable to plot against, if the trait has several. By default it
-#'   is the first.
+#' @param variable The name of the variable to plot against, of those tested or adjusted for. By
+#'   default it is the first.
+#' @param by The name of a grouping variable. With a time as `variable`, this draws each taxon's
+#'   course in each group: the mean with its 95% interval, over faint lines for the clusters.
 #' @return A ggplot, with a panel for each taxon. Its title has the q-value, or for pairwise
 #'   contrasts the smallest.
 #' @family plots of differential abundance
@@ -18,15 +20,19 @@
 #' tables <- example_study[c("amplicon", "shotgun")]
 #' result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
 #' plot_taxa(result, n = 3)
+#'
+#' by_age <- test_abundance(tables$amplicon, ~ group * age, data = example_study$samples)
+#' plot_taxa(by_age, n = 3, variable = "age", by = "group")
 #' @export
-plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL) {
+plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL, by = NULL) {
   check_result(x)
   rows <- by_evidence(tidy(x))
   chosen <- choose_taxa(rows, taxa, n)
-  study <- measured_study(x$analysis)
-  labels <- variable_label(names(study$trait))
+  study <- shown_study(x)
+  variables <- c(as.list(study$trait), study$confounders)
+  labels <- variable_label(names(variables))
   variable <- check_choice(variable %||% labels[1], "variable", labels)
-  trait <- study$trait[[match(variable, labels)]]
+  trait <- variables[[match(variable, labels)]]
   grouped <- is.factor(trait) || length(unique(trait)) == 2
 
   shares <- stack_frames(Map(table_shares, study$tables, names(study$tables), list(chosen$taxa)))
@@ -36,8 +42,21 @@ plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL) {
   q <- format_p(rows$q.value[match(chosen$taxa, rows$taxon)])
   levels(shares$taxon) <- paste0(levels(shares$taxon), "\nq = ", q)
 
-  (if (grouped) plot_shares_by_group(shares, variable) else plot_shares_along(shares, variable)) +
-    ggplot2::facet_wrap("taxon", scales = "free_y") +
+  drawn <- if (!is.null(by)) {
+    samples <- match(shares$sample, study$samples)
+    shares$group <- variables[[match(check_choice(by, "by", labels), labels)]][samples]
+    shares$cluster <- study$cluster[samples]
+    plot_courses(shares, variable, by)
+  } else if (grouped) {
+    plot_shares_by_group(shares, variable)
+  } else {
+    plot_shares_along(shares, variable)
+  }
+  drawn +
+    ggplot2::facet_wrap(
+      c("taxon", if (!is.null(by) && nlevels(shares$table) > 1) "table"),
+      scales = "free_y"
+    ) +
     ggplot2::labs(y = "Relative abundance (square-root scale)", caption = chosen$caption) +
     ggplot2::scale_y_continuous(breaks = root_breaks, labels = \(root) percent_labels(root^2)) +
     ggplot2::expand_limits(y = 0) +
@@ -45,10 +64,28 @@ plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL) {
     ggplot2::theme(legend.position = "bottom", strip.text = ggplot2::element_text(face = "italic"))
 }
 
+# The measured study of a result. With several ranks, each table has the shares of all of them.
+shown_study <- function(x) {
+  analyses <- if (is.null(x[["by.term"]])) list(x$analysis) else analyses_of(x)
+  studies <- lapply(analyses[!duplicated(lapply(analyses, `[[`, "rank"))], measured_study)
+  study <- studies[[1]]
+  if (length(studies) > 1) {
+    study$tables <- lapply(stats::setNames(nm = names(study$tables)), \(name) {
+      own <- lapply(unname(studies), \(study) study$tables[[name]])
+      samples <- Reduce(intersect, lapply(own, rownames))
+      shares <- lapply(own, \(x) (x / row_totals(x))[samples, , drop = FALSE])
+      structure(as.matrix(do.call(cbind, shares)), totals = 1)
+    })
+  }
+  study
+}
+
 # A row for each sample and each of `taxa` that the table lists.
 table_shares <- function(table, name, taxa) {
   taxa <- intersect(taxa, colnames(table))
-  share <- as.vector(as.matrix(table[, taxa, drop = FALSE]) / row_totals(table))
+  share <- as.vector(
+    as.matrix(table[, taxa, drop = FALSE]) / (attr(table, "totals") %||% row_totals(table))
+  )
   list(
     table = rep(name, length(share)),
     sample = rep(rownames(table), length(taxa)),

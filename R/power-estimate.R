@@ -1,7 +1,7 @@
 #' Estimate the power of a planned study
 #'
-#' Simulates studies with [simulate_study()], and tests each table alone with [locom()] and all of
-#' them together with [com_seq()]. It does so for every combination of `n`, `fold.change`, `depth`
+#' Simulates studies with [simulate_study()], and tests each table alone and all of them together.
+#' It does so for every combination of `n`, `fold.change`, `depth`
 #' and `overlap`.
 #'
 #' @section The pilot:
@@ -33,9 +33,12 @@
 #'   `trait`, leave out `n`. The tests adjust for a `confounder`, `subject` and `batch`.
 #' @param n.sim The number of data sets for each combination.
 #' @param alpha The level of the global test.
-#' @param fdr.nominal,filter.thresh As in [locom()].
-#' @param n.perm.max The most permutations for a test. Fewer are quicker, but with less than about
-#'   50 for each tested taxon the global tests lose power, that of several tables most.
+#' @param method `"score"` for the test of [test_abundance()], or `"locom"` for [locom()] and
+#'   [com_seq()].
+#' @param fdr.nominal The false discovery rate: by default 0.1 for the score test, and 0.2 for LOCOM.
+#' @param filter.thresh The share of samples that must have a taxon. By default it is the method's.
+#' @param n.perm.max The most permutations for a test. For LOCOM it is 10,000 by default. Fewer are
+#'   quicker, but with less than about 50 for each tested taxon its global tests lose power.
 #' @param rank A taxonomic rank to sum `pilot` to, if it comes with a taxonomy.
 #' @param seed A whole number, which leaves R's random stream alone. `NULL` draws one from it.
 #' @param n.cores The number of threads: by default all, or one for each worker of a plan.
@@ -52,7 +55,7 @@
 #'   \item{`power.se`, `sensitivity.se`, `fdr.se`}{Their standard errors, which come from the
 #'     simulation and halve with four times `n.sim`.}
 #' }
-#' The other fields are `n.sim`, `alpha`, `fdr.nominal`, `seed` and `format.version`.
+#' The other fields are `n.sim`, `alpha`, `fdr.nominal`, `method`, `seed` and `format.version`.
 #' @seealso `vignette("designs")`
 #' @examples
 #' # A real plan needs more data sets: the default is 100.
@@ -62,7 +65,7 @@
 #'
 #' # From a pilot, with shotgun sequencing for a third of the samples or for all
 #' estimate_power(example_study$amplicon,
-#'   n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, seed = 1
+#'   n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, method = "score", seed = 1
 #' )
 #' @export
 estimate_power <- function(
@@ -76,9 +79,10 @@ estimate_power <- function(
   ...,
   n.sim = 100,
   alpha = 0.05,
-  fdr.nominal = 0.2,
-  filter.thresh = 0.2,
-  n.perm.max = 10000,
+  method = "locom",
+  fdr.nominal = NULL,
+  filter.thresh = NULL,
+  n.perm.max = NULL,
   rank = NULL,
   seed = NULL,
   n.cores = NULL,
@@ -89,16 +93,17 @@ estimate_power <- function(
   verbose <- check_flag(verbose, "verbose")
   seed <- check_seed(seed)
   has_plan <- has_future_plan()
-  testing <- list(
+  check_choice(method, "method", c("score", "locom"))
+  given <- list(
     fdr.nominal = fdr.nominal,
     filter.thresh = filter.thresh,
-    n.perm.max = n.perm.max,
-    n.rej.stop = 100,
+    n.perm.max = n.perm.max %||% if (method == "locom") 10000,
     n.cores = n.cores %||% if (has_plan) 1,
-    verbose = FALSE,
-    jackknife = FALSE
+    verbose = FALSE
   )
-  do.call(test_method("locom")$settings, c(list(seed = seed), testing))
+  no_effects <- if (method == "score") list(conf.level = NULL) else list(jackknife = FALSE)
+  testing <- list(method = method, settings = c(given[lengths(given) > 0], no_effects))
+  checked <- do.call(test_method(method)$settings, c(list(seed = seed), testing$settings))
   shares <- if (!is.null(pilot)) pilot_shares(pilot, rank, verbose)
   common <- c(list(causal = causal, n.causal = n.causal), simulation_arguments(list(...), shares))
   if (!is.null(common$trait) && missing(n)) {
@@ -121,7 +126,8 @@ estimate_power <- function(
     results = do.call(rbind, results),
     n.sim = n.sim,
     alpha = alpha,
-    fdr.nominal = fdr.nominal,
+    fdr.nominal = checked$fdr.nominal,
+    method = method,
     seed = seed,
     format.version = 1L
   )

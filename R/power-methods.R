@@ -25,7 +25,12 @@ print.combiseq_power <- function(x, ...) {
     replace(text, is.na(results[[measure]]), "")
   }
   writeLines(c(
-    sprintf("Power by simulation: %d data sets a row (seed %d)", x$n.sim, x$seed),
+    sprintf(
+      "Power%s by simulation: %d data sets a row (seed %d)",
+      if (identical(x$method, "score")) " of the score test" else "",
+      x$n.sim,
+      x$seed
+    ),
     paste0(power_settings[fixed], ": ", results[1, fixed], collapse = "; ", recycle0 = TRUE),
     sprintf(
       "Global test at %g, taxa at an FDR of %g. Standard errors are in brackets.\n",

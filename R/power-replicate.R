@@ -1,21 +1,25 @@
 # One data set of a power study: draw it, test it, and score the tests against its truth.
 
-# Returns tests x measures: each table alone by LOCOM, and then all together by Com-2seq.
-# `simulation` holds arguments of simulate_study(), and `testing` those of the methods' settings.
+# Returns tests x measures: each table alone, and then all together.
+# `simulation` holds arguments of simulate_study(), and `testing` the `method` and its `settings`.
 power_replicate <- function(seed, simulation, pilot, testing) {
   if (!is.null(pilot)) {
     simulation <- utils::modifyList(simulation, with_seed(seed, draw_from_pilot(pilot, simulation)))
   }
-  simulated <- do.call(simulate_study, c(simulation, list(seed = seed, n.cores = testing$n.cores)))
-  test <- function(study, method) {
-    settings <- do.call(test_method(method)$settings, c(list(seed = seed), testing))
-    score_test(run_method(method, study, settings), simulated$truth)
+  simulated <- do.call(
+    simulate_study,
+    c(simulation, list(seed = seed, n.cores = testing$settings$n.cores))
+  )
+  test <- function(study) {
+    name <- method_for(testing$method, study)
+    settings <- do.call(test_method(name)$settings, c(list(seed = seed), testing$settings))
+    against_truth(run_method(name, study, settings), simulated$truth)
   }
   # What a warning would say of one data set, such as a sample with no reads, shows in the power.
   suppressWarnings(classes = "combiseq_warning", {
     study <- prepare_simulated(simulated)
-    alone <- lapply(names(study$tables), \(table) test(keep_tables(study, table), "locom"))
-    do.call(rbind, c(alone, if (length(alone) > 1) list(test(study, "com_seq"))))
+    alone <- lapply(names(study$tables), \(table) test(keep_tables(study, table)))
+    do.call(rbind, c(alone, if (length(alone) > 1) list(test(study))))
   })
 }
 
@@ -53,7 +57,7 @@ prepare_simulated <- function(simulated) {
 
 # A causal taxon that the filter leaves out counts as missed. Without causal taxa the sensitivity is
 # NaN, and without detections the share of false ones is 0.
-score_test <- function(analysis, truth) {
+against_truth <- function(analysis, truth) {
   test <- headline(analysis)
   detected <- analysis$taxa[test$detected]
   causal <- truth$taxon[truth$causal]

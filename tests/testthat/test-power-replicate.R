@@ -6,9 +6,9 @@ test_that("a test is scored against the truth", {
     tests = list(count = list(q = c(0.1, 0.1, 0.1, 0.5), global = 0.03))
   )
   truth <- data.frame(taxon = letters[1:6], causal = c(TRUE, TRUE, FALSE, TRUE, TRUE, FALSE))
-  expect_equal(score_test(analysis, truth), c(p.global = 0.03, sensitivity = 1 / 2, fdr = 1 / 3))
+  expect_equal(against_truth(analysis, truth), c(p.global = 0.03, sensitivity = 1 / 2, fdr = 1 / 3))
   analysis$tests$count$q[] <- 1
-  expect_equal(score_test(analysis, truth)[-1], c(sensitivity = 0, fdr = 0))
+  expect_equal(against_truth(analysis, truth)[-1], c(sensitivity = 0, fdr = 0))
 })
 
 test_that("subjects come from the pilot, and causal taxa from its common ones", {
