@@ -109,6 +109,9 @@ describe_trait <- function(analysis) {
     \(variable) {
       own <- terms[terms$variable == variable, ]
       values <- analysis$study$trait[[variable]]
+      if (!is.null(analysis$study[["is.product"]])) {
+        return(own$label)
+      }
       if (is.na(own$level[1])) {
         limits <- format(range(values), digits = 3, trim = TRUE)
         return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))

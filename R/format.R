@@ -24,7 +24,11 @@ short_names <- function(names, width = 36) {
   distinct <- unique(names)
   text <- valid_text(distinct)
   long <- nchar(text) > width
-  text[long] <- paste0("...", substring(text[long], nchar(text[long]) - width + 4))
+  text[long] <- ifelse(
+    grepl("[;|]", text[long]),
+    paste0("...", substring(text[long], nchar(text[long]) - width + 4)),
+    paste0(substring(text[long], 1, width - 3), "...")
+  )
   make.unique(text, " ")[match(names, distinct)]
 }
 

@@ -26,7 +26,7 @@ plot.combiseq_abundance <- function(
   x,
   type = "effects",
   taxa = NULL,
-  n = if (type == "effects") 25 else 12,
+  n = if (type == "effects" && is.null(x[["by.term"]])) 25 else 12,
   conf.level = 0.95,
   ...
 ) {
@@ -70,7 +70,7 @@ term_panels <- function(n, type, has_one_unit) {
     "term",
     nrow = if (type != "volcano") ceiling(n / 6),
     scales = if (has_one_unit) "fixed" else "free_x",
-    labeller = ggplot2::label_wrap_gen(if (n > 3) 18 else 28)
+    labeller = ggplot2::label_wrap_gen(if (n > 3) 24 else 28)
   )
 }
 

@@ -14,6 +14,8 @@ views$metabolome <- views$metabolome[rownames(views$amplicon), ]
 ordination <- combi(views, distributions = c("quasi", "gaussian"))
 
 results <- list(
+  score = test_abundance(tables, ~group, samples, verbose = FALSE),
+  terms = test_abundance(tables, ~ diet + age, samples, verbose = FALSE),
   locom = test(locom, tables$amplicon),
   locom2 = test(locom2, tables$amplicon),
   com_seq = joint,

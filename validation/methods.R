@@ -22,7 +22,8 @@ run_ours <- function(study, fdr, method = "score", tables = TRUE, ...) {
   ))
 }
 
-# Also gives all the `rows` of tidy().
+# Also gives the `rows` of tidy(). Of a trait that varies both within and between subjects, they are
+# those of the larger part.
 ours <- function(...) {
   function(study, fdr) {
     result <- run_ours(study, fdr, ...)
@@ -30,15 +31,15 @@ ours <- function(...) {
     rows <- rows[!duplicated(rows$taxon), ]
     c(
       named_columns(rows, rows$taxon, p = "p.value", q = "q.value", effect = "estimate"),
-      list(global = generics::glance(result)$p.global, rows = rows)
+      list(global = generics::glance(result)$p.global[1], rows = rows)
     )
   }
 }
 
 # The score test without its effects, for data sets that have none.
 score_alone <- function(study, fdr) {
-  result <- run_ours(study, fdr, conf.level = NULL)
-  list(p = result$p.value, q = result$q.value, global = result$p.global)
+  test <- run_ours(study, fdr, conf.level = NULL)$analysis$tests$score
+  list(p = test$p, q = stats::setNames(test$q, seq_along(test$q)), global = test$global)
 }
 
 # Rivals -------------------------------------------------------------------------------------------
@@ -161,7 +162,11 @@ methods <- list(
     package = "combiseq",
     runs = 40
   ),
-  locom2 = list(test = ours("locom2", tables = 1, jackknife = FALSE), package = "combiseq", runs = 40),
+  locom2 = list(
+    test = ours("locom2", tables = 1, jackknife = FALSE),
+    package = "combiseq",
+    runs = 40
+  ),
   wilcoxon = list(test = rival(wilcoxon, FALSE), package = "stats", runs = 100),
   linda = list(test = rival(linda), package = "MicrobiomeStat", runs = 40),
   zicoseq = list(test = rival(zicoseq, FALSE), package = "GUniFrac", runs = 20),

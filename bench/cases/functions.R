@@ -44,6 +44,9 @@ drawn <- function(plot) {
 printed <- function(x) utils::capture.output(print(x))
 
 on_study <- list(
+  test_abundance = \(study) {
+    combiseq::test_abundance(study$tables, study$Y, study$data, n.cores = 1, verbose = FALSE)
+  },
   locom = \(study) run(combiseq::locom, first_table(study)),
   locom2 = \(study) run(combiseq::locom2, first_table(study)),
   Com2seq = \(study) run(combiseq::Com2seq, two_tables(study)),

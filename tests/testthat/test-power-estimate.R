@@ -106,3 +106,15 @@ test_that("bad arguments are named", {
   refuses(small_power(pilot[1:3, ]), "at least 5 samples")
   refuses(small_power(n = 2), "2 samples could not be tested")
 })
+
+test_that("a study can be planned for the score test", {
+  run <- \(...) {
+    estimate_power(n = 60, community = 60, n.causal = 6, n.sim = 4, seed = 1, n.cores = 1, ...)
+  }
+  power <- run(method = "score", fold.change = c(1, 5), verbose = FALSE)
+  expect_identical(power$fdr.nominal, 0.1)
+  expect_identical(power$results$tables, rep(c("amplicon", "shotgun", "both"), 2))
+  expect_gt(power$results$sensitivity[6], 0.7)
+  expect_match(printed(power), "of the score test")
+  expect_error(run(method = "locom2"), "`method` must be")
+})

@@ -52,8 +52,6 @@ pub struct Scores<'a> {
     pub applied: DVector<f64>,
     /// For each score, each unit's part in the shift that is left.
     pub common: [Vec<f32>; SCORES],
-    /// For each score, how far changes act as if reads were copies of few molecules, from 0 to 1.
-    pub steepness: [f64; SCORES],
     /// The slopes of the typical taxon's log share.
     pub typical: DVector<f64>,
 }
@@ -83,7 +81,6 @@ impl<'a> Scores<'a> {
             typical: DVector::zeros(frame.traits.len()),
             mixtures: Vec::new(),
             common: std::array::from_fn(|_| vec![0.0; frame.space.len()]),
-            steepness: [0.0; SCORES],
             frame,
             reads,
         };
@@ -196,7 +193,6 @@ impl<'a> Scores<'a> {
             let wanted = &shift.common - space.statistic(vectors, &common);
             self.frame.add_statistic(vectors, &mut common, &wanted);
             self.common[score] = common;
-            self.steepness[score] = shift.shown_share();
         }
         let values = self.values.par_chunks_mut(space.len());
         let all = values

@@ -166,12 +166,6 @@ impl Shift {
         self.common.norm() * self.precision.sqrt() < NEGLIGIBLE
     }
 
-    /// The share of a change that acts through the steeper slope, as far as the data show one.
-    pub fn shown_share(&self) -> f64 {
-        let [share, variance] = self.share;
-        (share - 0.5 * variance / SHARE_DEVIATION.powi(2)).max(0.0)
-    }
-
     /// What crowding adds to an unchanged taxon's statistic, and the variance that its replicates lack.
     pub fn expected(&self, vote: &Vote) -> (DVector<f64>, f64) {
         let [share, variance] = self.share;

@@ -61,7 +61,7 @@ impl Scored<'_> {
         };
         let tails: Vec<_> = taxa.par_iter().map(approximate).collect();
         let item = |(&taxon, tails): (&usize, &[Option<f64>; SCORES])| Item {
-            weight: self.reliability(taxon) as f32,
+            weight: carried(self.design, self.tables, taxon) as f32,
             guess: tails.iter().flatten().fold(1.0, |a, &b| b.min(a)),
         };
         let items: Vec<_> = taxa.iter().zip(&tails).map(item).collect();
@@ -122,27 +122,9 @@ impl Scored<'_> {
             // Lengths of several columns agree less in their tails than one column does.
             correlation: correlation.clamp(0.0, 1.0).powf(2.0 - 1.0 / columns as f64),
             reach: joined[ABUNDANCE].reach,
-            reliability: self.reliability(taxon),
+            reliability: carried(self.design, self.tables, taxon),
             p,
         }
-    }
-
-    /// Adds up what each table's carriers of a taxon give, so that a unit in several tables counts
-    /// once. It is at least what one table gives.
-    fn over_tables(&self, taxon: usize, of: impl Fn(&Scores, usize) -> f64) -> f64 {
-        let each = self.tables.iter().zip(&self.design.own_shares);
-        let each = each
-            .filter_map(|(table, share)| Some((of(table, table.reads.column_of[taxon]?), share)));
-        let (sum, most) = each.fold((0.0, 0.0), |(sum, most), (x, share)| {
-            (sum + share * x, x.max(most))
-        });
-        most.max(sum)
-    }
-
-    fn reliability(&self, taxon: usize) -> f64 {
-        let carriers = self.over_tables(taxon, |table, j| table.reads.taxa[j].carriers);
-        let units = self.over_tables(taxon, |table, _| table.frame.projection.rows() as f64);
-        reliability(carriers, units.round() as usize)
     }
 
     /// The least p-value that a taxon's carriers allow, in the lower and the upper tail.
@@ -151,11 +133,40 @@ impl Scored<'_> {
             return [self.design.least_p(); 2];
         }
         [0, 1].map(|side| {
-            let surprise = self.over_tables(taxon, |table, j| {
+            let surprise = over_tables(self.design, self.tables, taxon, |table, j| {
                 let (counts, carriers) = (table.reads.counts(j), table.reads.taxa[j].carriers);
                 -table.frame.chance_of_sides(counts, carriers)[side].ln()
             });
             (-surprise).exp().max(self.design.least_p())
         })
     }
+}
+
+/// A taxon's [`reliability`] over all tables.
+pub fn carried(design: &Design, tables: &[Scores], taxon: usize) -> f64 {
+    let carriers = over_tables(design, tables, taxon, |table, j| {
+        table.reads.taxa[j].carriers
+    });
+    let units = over_tables(design, tables, taxon, |table, _| {
+        table.frame.projection.rows() as f64
+    });
+    reliability(carriers, units.round() as usize)
+}
+
+/// Adds up what a taxon's column gives in each table, so that a unit in several tables counts once.
+/// It is at least what one table gives.
+fn over_tables(
+    design: &Design,
+    tables: &[Scores],
+    taxon: usize,
+    of: impl Fn(&Scores, usize) -> f64,
+) -> f64 {
+    let (mut sum, mut most) = (0.0, 0.0f64);
+    for (table, share) in tables.iter().zip(&design.own_shares) {
+        if let Some(column) = table.reads.column_of[taxon] {
+            let own = of(table, column);
+            (sum, most) = (sum + share * own, most.max(own));
+        }
+    }
+    most.max(sum)
 }

@@ -5,6 +5,7 @@ use nalgebra::DVector;
 use crate::design::Design;
 use crate::join::{Joined, add_up};
 use crate::scores::{LEVELS, SCORES, Scores, levels};
+use crate::shift::Vote;
 use crate::thinning::{Cells, Thinning};
 use crate::vectors::Vectors;
 
@@ -123,12 +124,12 @@ impl<'a> Trials<'a> {
             let lost = thinning.lost_variance(vectors, counts, mixed);
             table.frame.to_score(vectors, &mut mixed.score);
             vectors.add(&mut mixed.score, -mixed.slope, &table.common[score]);
-            // The shift's part shrinks with the slope, as the taxon is thinned away.
-            let left = (mixed.slope / mixture.vote.slope.max(1e-30)).min(1.0);
-            let steeper = table.steepness[score] * (mixed.steep_slope - mixed.slope);
+            // Thinning changes how much crowding can do to the score.
+            let Vote { slope, steeper, .. } = mixture.vote;
+            let left = |now: f64, before: f64| (now / before.max(1e-30)).clamp(0.0, 1.0);
             parts.push(Some(Part {
-                offset: left * mixture.offset[0] + steeper * effect * table.frame.information,
-                extra: lost + left * left * mixture.doubt,
+                offset: mixture.offset[0] * left(mixed.steep_slope - mixed.slope, steeper),
+                extra: lost + mixture.doubt * left(mixed.steep_slope, slope + steeper).powi(2),
                 slope: mixed.slope,
                 score: &mixed.score,
             }));

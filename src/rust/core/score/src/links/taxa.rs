@@ -6,12 +6,12 @@ use combiseq_study::{Error, Study};
 use ndarray::{Array2, ArrayView1, Axis};
 
 use super::covariates::Covariates;
-use crate::analysis::carried;
 use crate::design::Design;
 use crate::frame::Frame;
 use crate::join::{Joined, join};
 use crate::reads::Reads;
 use crate::scores::{SCORES, Scores};
+use crate::testing::carried;
 use crate::vectors::Vectors;
 
 /// A score's mean change for a unit of log abundance.
@@ -123,7 +123,9 @@ impl<'a, 'b> Scorer<'a, 'b> {
                 slopes: slopes.collect(),
                 place,
             },
-            reliability: (0..self.taxa.len()).map(|j| carried(&tables, j)).collect(),
+            reliability: (0..self.taxa.len())
+                .map(|j| carried(&design, &tables, j))
+                .collect(),
             length: norm(&projection.residual(&placed)),
             joined,
         })

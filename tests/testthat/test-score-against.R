@@ -1,0 +1,53 @@
+# Three quarters of the taxa rise, and the load with them.
+overgrown <- function() {
+  withr::local_seed(1)
+  group <- rep(0:1, 50)
+  cells <- planted_counts(100, depth = 1e6)
+  cells[, 11:40] <- cells[, 11:40] * exp(1.5 * group)
+  counts <- replace(cells, TRUE, stats::rpois(4000, 2e4 * proportions(cells, 1)))
+  list(counts = counts, samples = sheet_for(counts, group, qpcr = rowSums(cells)))
+}
+
+test_that("a load or constant taxa give absolute changes, and the total gives shares", {
+  study <- overgrown()
+  means <- function(...) {
+    rows <- score_rows(study$counts, ~group, study$samples, ...)
+    as.vector(tapply(rows$estimate, rows$taxon %in% paste0("t", 11:40), mean))
+  }
+  growth <- diff(tapply(log(study$samples$qpcr), study$samples$group, mean))[[1]]
+  expect_equal(means(), c(-1.5, 0), tolerance = 0.15)
+  expect_equal(means(load = ~qpcr), c(0, 1.5), tolerance = 0.15)
+  expect_equal(means(against = paste0("t", 1:5)), c(0, 1.5), tolerance = 0.15)
+  expect_equal(means(against = "total"), c(0, 1.5) - growth, tolerance = 0.15)
+  expect_false("t1" %in% score_rows(study$counts, ~group, study$samples, against = "t1")$taxon)
+})
+
+test_that("print() gives both readings when most taxa differ in share", {
+  study <- overgrown()
+  run <- \(...) printed(score_example(tables = study$counts, data = study$samples, ...))
+  expect_match(run(), "Most taxa differ in their share")
+  expect_match(run(load = ~qpcr), "absolute abundance")
+  expect_no_match(printed(score_example()), "Most taxa")
+})
+
+test_that("a bad baseline is refused", {
+  study <- overgrown()
+  study$counts[3, 1] <- 0
+  run <- \(...) score_example(tables = study$counts, data = study$samples, ...)
+  expect_error(run(against = "t1"), "1 sample has no reads.*s3")
+  expect_error(run(against = "spike"), "spike")
+  expect_error(run(against = 3), "names of taxa")
+  expect_error(run(load = ~ qpcr - 2e6), "positive")
+  expect_error(run(load = ~qpcr, against = "total"), "not both")
+})
+
+test_that("detections go the way of the absolute abundances in a real study", {
+  read <- \(file) utils::read.delim(shared_path("studies", "load", file), row.names = 1)
+  counts <- as.matrix(read("counts.tsv.xz"))
+  samples <- read("samples.tsv.xz")
+  rows <- score_rows(counts, ~group, samples, load = ~load)
+  ranks <- apply(proportions(counts, 1) * samples$load, 2, rank)
+  trend <- stats::cor(ranks, samples$group == "control")[rows$taxon, ]
+  expect_gt(sum(rows$detected), 50)
+  expect_identical(sign(rows$estimate[rows$detected]), unname(sign(trend[rows$detected])))
+})

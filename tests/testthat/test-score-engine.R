@@ -1,0 +1,100 @@
+test_that("an effect is measured against the typical taxon, through a bloom and a depth gap", {
+  withr::local_seed(1)
+  group <- rep(0:1, 60)
+  counts <- planted_counts(120, cbind(3 * group, -group), depth = ifelse(group == 1, 2000, 20000))
+  result <- score_example(tables = counts, data = sheet_for(counts, group))
+  rows <- tidy(result)
+  expect_covers(rows[1:2, ], c(3, -1))
+  expect_lt(sum(rows$detected), 5)
+  others <- tapply(rowSums(counts[, -(1:2)]) / rowSums(counts), group, \(x) mean(log(x)))
+  expect_equal(c(result$analysis$typical), others[[2]] - others[[1]], tolerance = 0.1)
+  expect_lt(rows$p.value[1], 1e-12)
+  expect_lt(result$p.global, 1e-6)
+})
+
+test_that("a factor's joint test has no coding, and each level has its own test", {
+  withr::local_seed(2)
+  diet <- factor(rep(c("a", "b", "c"), 30))
+  counts <- planted_counts(90, cbind(1.2 * (diet == "c")))
+  counts[diet != "c", 40] <- 0
+  run <- \(diet) score_rows(counts, ~diet, sheet_for(counts, diet))
+  rows <- run(diet)
+  expect_equal(run(factor(diet, c("c", "a", "b")))$p.value, rows$p.value, tolerance = 0.01)
+  expect_covers(rows[1:2, ], c(0, 1.2))
+  expect_identical(rows$p.term[1:2] < 0.01, c(FALSE, TRUE))
+  expect_identical(utils::tail(rows$estimate, 2), c(NA, Inf))
+  pairs <- tidy(pairwise_contrasts(score_example(
+    ~diet,
+    tables = counts,
+    data = sheet_for(counts, diet)
+  )))
+  expect_covers(pairs[pairs$taxon == "t1", ][2:3, ], 1.2)
+})
+
+test_that("a rare taxon's p-value is no smaller than its carriers allow", {
+  withr::local_seed(3)
+  group <- rep(0:1, c(10, 90))
+  counts <- planted_counts(100, cbind(3 * group))
+  counts[, 40] <- replace(numeric(100), 96:100, 30)
+  expect_gt(score_rows(counts, ~group, sheet_for(counts, group))$p.value[40], 0.5)
+})
+
+test_that("a tiny design says how little it can show", {
+  withr::local_seed(4)
+  group <- rep(0:1, 3)
+  counts <- planted_counts(6, cbind(5 * group))
+  expect_warning(rows <- score_rows(counts, ~group, sheet_for(counts, group)), "20 distinct")
+  expect_gte(min(rows$p.value), 0.1)
+  expect_false(anyNA(rows$conf.low))
+})
+
+test_that("clusters hold the level when their samples are alike and drift in time", {
+  withr::local_seed(5)
+  subject <- rep(1:24, each = 6)
+  time <- rep(1:6 / 6, 24)
+  small <- replicate(12, {
+    own <- \() matrix(stats::rnorm(24 * 40), 24)[subject, ]
+    counts <- planted_counts(144, own() + own() * time)
+    samples <- sheet_for(counts, subject, time, arm = subject %% 2)
+    rows <- score_rows(counts, ~ arm * time + (1 | subject), samples)
+    tapply(rows$p.value < 0.05, rows$term, mean)
+  })
+  expect_identical(nrow(small), 3L)
+  expect_true(all(rowMeans(small) > 0.01 & rowMeans(small) < 0.08))
+})
+
+test_that("clusters with more samples in one group do not seem to have more taxa", {
+  withr::local_seed(6)
+  subject <- rep(1:60, rep(c(1, 5), each = 30))
+  counts <- planted_counts(180)
+  counts[, 31:40] <- counts[, 31:40] * stats::rbinom(1800, 1, 0.3)
+  samples <- sheet_for(counts, subject, group = subject > 30)
+  expect_message(
+    result <- test_abundance(counts, ~group, samples, cluster = ~subject, n.cores = 1),
+    "120 are not used"
+  )
+  expect_lt(length(result$detected), 2)
+  expect_match(printed(result), "Unused: +120 samples")
+})
+
+test_that("degenerate tables give results or our errors", {
+  withr::local_seed(7)
+  for (trial in 1:60) {
+    n <- sample(5:14, 1)
+    counts <- planted_counts(n, taxa = sample(2:6, 1), depth = 10^stats::runif(1, 0.3, 9))
+    counts[, 1] <- sample(list(counts[, 1], 7, 0, counts[, 2]), 1)[[1]]
+    samples <- sheet_for(counts, x = sample(sample(2:n, 1), n, TRUE), z = sample(3, n, TRUE))
+    extra <- sample(list(NULL, list(cluster = ~z), list(strata = ~z), list(adjust = ~z)), 1)[[1]]
+    formula <- sample(c(~x, ~ factor(x)), 1)[[1]]
+    rows <- tryCatch(
+      suppressWarnings(
+        do.call(score_rows, c(list(counts, formula, samples), extra)),
+        "combiseq_warning"
+      ),
+      combiseq_error_untestable = \(error) NULL,
+      combiseq_error_input = \(error) NULL
+    )
+    expect_true(all(rows$p.value > 0 & rows$q.value >= rows$p.value & rows$q.value <= 1))
+    expect_true(all(rows$conf.low <= rows$conf.high, !is.nan(rows$estimate), na.rm = TRUE))
+  }
+})
