@@ -60,6 +60,7 @@ merge_column <- function(a, b, name, args) {
     levels <- if (is.factor(a) || is.factor(b)) {
       merge_levels(levels(as.factor(a)), levels(as.factor(b)))
     }
+    ordered <- is.ordered(a) && is.ordered(b)
     a <- as.character(a)
     b <- as.character(b)
     differs <- a != b
@@ -68,7 +69,7 @@ merge_column <- function(a, b, name, args) {
     differs <- abs(as.double(a) - as.double(b)) > 1e-8 * spread
   }
   a[is.na(a)] <- b[is.na(a)]
-  values <- if (is_text[1] && !is.null(levels)) factor(a, levels) else a
+  values <- if (is_text[1] && !is.null(levels)) factor(a, levels, ordered = ordered) else a
   list(values = values, differs = differs %in% TRUE)
 }
 

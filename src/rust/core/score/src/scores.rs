@@ -19,6 +19,8 @@ pub const SCORES: usize = 2;
 pub const LEVELS: usize = 5;
 /// Added to the diagonal of the levels' correlations.
 const RIDGE: f64 = 0.1;
+/// The two scores' shifts may lie this many standard errors apart.
+const BY_CHANCE: f64 = 3.0;
 const MOST_ROUNDS: usize = 6;
 /// Sizes may change after this many rounds.
 const RESIZING_ROUNDS: usize = 2;
@@ -186,14 +188,27 @@ impl<'a> Scores<'a> {
     /// Takes each unit's part in the shifts from its scores, so that replicates carry their error.
     fn take_out(&mut self, vectors: Vectors, shifts: &[Shift; SCORES]) {
         let space = &self.frame.space;
-        for (score, shift) in shifts.iter().enumerate() {
+        // The weighted means have the skew's and the crowding's parts too, which the shifts have not.
+        let mut common = [ABUNDANCE, PREVALENCE].map(|score| {
             let of = |column: usize| self.score(column, score);
-            let mut common = Reads::weighted_sum(vectors, space.len(), &shift.parts, of);
-            // The weighted mean has the skew's and the crowding's parts too, which the shift has not.
-            let wanted = &shift.common - space.statistic(vectors, &common);
-            self.frame.add_statistic(vectors, &mut common, &wanted);
-            self.common[score] = common;
+            let mut mean = Reads::weighted_sum(vectors, space.len(), &shifts[score].parts, of);
+            let trend = space.statistic(vectors, &mean);
+            self.frame.add_statistic(vectors, &mut mean, &-trend);
+            mean
+        });
+        // There is one typical taxon, so the prevalence scores' shift may differ only by chance.
+        let mut difference = common[PREVALENCE].clone();
+        vectors.add(&mut difference, -1.0, &common[ABUNDANCE]);
+        let (own, apart) = (
+            &shifts[ABUNDANCE].common,
+            &shifts[PREVALENCE].common - &shifts[ABUNDANCE].common,
+        );
+        let error = (space.covariance(vectors, &difference, &difference) * own.len() as f64).sqrt();
+        let apart = &apart * (BY_CHANCE * error / apart.norm().max(1e-300)).min(1.0);
+        for (common, shift) in common.iter_mut().zip([own.clone(), own + apart]) {
+            self.frame.add_statistic(vectors, common, &shift);
         }
+        self.common = common;
         let values = self.values.par_chunks_mut(space.len());
         let all = values
             .zip(&mut self.mixtures)
