@@ -11,6 +11,7 @@ reference:
       - example_study
   - title: Test which taxa go with a trait
     contents:
+      - test_abundance
       - Com2seq
       - locom
       - locom2

@@ -166,6 +166,7 @@ Research Square. \doi{10.21203/rs.3.rs-3376801/v1}
 Other tests of differential abundance: 
 \code{\link{com_p}()},
 \code{\link{locom2}()},
-\code{\link{locom}()}
+\code{\link{locom}()},
+\code{\link{test_abundance}()}
 }
 \concept{tests of differential abundance}

@@ -145,6 +145,7 @@ calculation under arbitrary dependency structures. \emph{JASA} 115, 393-402.
 Other tests of differential abundance: 
 \code{\link{Com2seq}()},
 \code{\link{locom2}()},
-\code{\link{locom}()}
+\code{\link{locom}()},
+\code{\link{test_abundance}()}
 }
 \concept{tests of differential abundance}

@@ -18,6 +18,7 @@ A data frame. Each \code{taxon} and \code{term} has a row with \code{table} \cod
 and one for each table that gives an estimate. Its other columns:
 \describe{
 \item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}, \code{prevalence}}{As in \code{\link[=tidy]{tidy()}}.}
+\item{\code{p.value}}{That of the table alone, for the score test.}
 \item{\code{detected}}{Whether the joint test detected the taxon.}
 \item{\code{contradicts}}{Whether the whole interval is on the other side of zero from the joint
 estimate.}
@@ -29,13 +30,16 @@ each table alone beside the joint one, so that you can see where the platforms d
 \code{plot(x, type = "tables")} draws it.
 }
 \details{
-Each table is fitted with the taxa and the reference of \code{x}, under the weighting that gave the
-taxon's joint estimate, and centred on the median of the taxa that it has. It is not permuted:
-run \code{\link[=com_p]{com_p()}} for a permutation test of each table.
+The score test tests each table by itself, with the taxa of \code{x}. If \code{x} has one table, it does so
+for each of its \code{strata} that has ten samples or more.
+
+The published tests fit each table with the taxa and the reference of \code{x}, under the weighting that
+gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They do not
+permute it: run \code{\link[=com_p]{com_p()}} for that.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]
-result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+result <- test_abundance(tables, ~group, data = example_study$samples)
 head(subset(effects_by_table(result), detected))
 }
 \seealso{

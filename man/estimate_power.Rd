@@ -15,9 +15,10 @@ estimate_power(
   ...,
   n.sim = 100,
   alpha = 0.05,
-  fdr.nominal = 0.2,
-  filter.thresh = 0.2,
-  n.perm.max = 10000,
+  method = "locom",
+  fdr.nominal = NULL,
+  filter.thresh = NULL,
+  n.perm.max = NULL,
   rank = NULL,
   seed = NULL,
   n.cores = NULL,
@@ -49,10 +50,15 @@ they are 20 of those with a mean share above 0.005, drawn anew for each data set
 
 \item{alpha}{The level of the global test.}
 
-\item{fdr.nominal, filter.thresh}{As in \code{\link[=locom]{locom()}}.}
+\item{method}{\code{"score"} for the test of \code{\link[=test_abundance]{test_abundance()}}, or \code{"locom"} for \code{\link[=locom]{locom()}} and
+\code{\link[=com_seq]{com_seq()}}.}
 
-\item{n.perm.max}{The most permutations for a test. Fewer are quicker, but with less than about
-50 for each tested taxon the global tests lose power, that of several tables most.}
+\item{fdr.nominal}{The false discovery rate: by default 0.1 for the score test, and 0.2 for LOCOM.}
+
+\item{filter.thresh}{The share of samples that must have a taxon. By default it is the method's.}
+
+\item{n.perm.max}{The most permutations for a test. For LOCOM it is 10,000 by default. Fewer are
+quicker, but with less than about 50 for each tested taxon its global tests lose power.}
 
 \item{rank}{A taxonomic rank to sum \code{pilot} to, if it comes with a taxonomy.}
 
@@ -74,11 +80,11 @@ A list of class \code{combiseq_power}, to print and \link[=plot.combiseq_power]{
 \item{\code{power.se}, \code{sensitivity.se}, \code{fdr.se}}{Their standard errors, which come from the
 simulation and halve with four times \code{n.sim}.}
 }
-The other fields are \code{n.sim}, \code{alpha}, \code{fdr.nominal}, \code{seed} and \code{format.version}.
+The other fields are \code{n.sim}, \code{alpha}, \code{fdr.nominal}, \code{method}, \code{seed} and \code{format.version}.
 }
 \description{
-Simulates studies with \code{\link[=simulate_study]{simulate_study()}}, and tests each table alone with \code{\link[=locom]{locom()}} and all of
-them together with \code{\link[=com_seq]{com_seq()}}. It does so for every combination of \code{n}, \code{fold.change}, \code{depth}
+Simulates studies with \code{\link[=simulate_study]{simulate_study()}}, and tests each table alone and all of them together.
+It does so for every combination of \code{n}, \code{fold.change}, \code{depth}
 and \code{overlap}.
 }
 \section{The pilot}{
@@ -107,7 +113,7 @@ plot(power)
 
 # From a pilot, with shotgun sequencing for a third of the samples or for all
 estimate_power(example_study$amplicon,
-  n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, seed = 1
+  n = 90, overlap = c(1 / 3, 1), n.causal = 5, n.sim = 3, method = "score", seed = 1
 )
 }
 \seealso{

@@ -134,6 +134,7 @@ differential abundance in compositional microbiome data with false discovery rat
 Other tests of differential abundance: 
 \code{\link{Com2seq}()},
 \code{\link{com_p}()},
-\code{\link{locom2}()}
+\code{\link{locom2}()},
+\code{\link{test_abundance}()}
 }
 \concept{tests of differential abundance}

@@ -137,6 +137,7 @@ locom2(example_study$shotgun, ~group, data = example_study$samples)
 Other tests of differential abundance: 
 \code{\link{Com2seq}()},
 \code{\link{com_p}()},
-\code{\link{locom}()}
+\code{\link{locom}()},
+\code{\link{test_abundance}()}
 }
 \concept{tests of differential abundance}

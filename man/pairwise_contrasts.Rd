@@ -4,18 +4,26 @@
 \alias{pairwise_contrasts}
 \title{Compare each pair of a trait's levels}
 \usage{
-pairwise_contrasts(x, n.perm.max = NULL, n.cores = NULL, verbose = TRUE)
+pairwise_contrasts(
+  x,
+  n.perm.max = NULL,
+  n.cores = NULL,
+  verbose = TRUE,
+  term = NULL
+)
 }
 \arguments{
 \item{x}{The result of a test whose trait is one factor, or text, of three or more levels.}
 
 \item{n.perm.max}{The most permutations for each pair. By default there are enough for a single
-taxon in a single pair to be detected, whatever limit \code{x} had. \code{\link[=locom2]{locom2()}} keeps its own number,
-since its Wald test does not need more.}
+taxon in a single pair to be detected, whatever limit \code{x} had. The score test and \code{\link[=locom2]{locom2()}}
+keep their own number, since they need no more.}
 
 \item{n.cores}{The number of threads; by default, all. No result depends on it.}
 
 \item{verbose}{\code{FALSE} silences messages and the progress bar.}
+
+\item{term}{The factor whose levels to compare, if \code{x} tests several.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. It holds

@@ -8,7 +8,7 @@
   x,
   type = "effects",
   taxa = NULL,
-  n = if (type == "effects") 25 else 12,
+  n = if (type == "effects" && is.null(x[["by.term"]])) 25 else 12,
   conf.level = 0.95,
   ...
 )
@@ -34,11 +34,12 @@ A ggplot.
 \description{
 \code{type = "effects"} shows the effects of the detected taxa with their intervals. \code{"tables"} adds
 each table's own, from \code{\link[=effects_by_table]{effects_by_table()}}. \code{"volcano"} sets every taxon's p-value against its
-effect, and names the strongest. Each term has its own panel.
+effect, and names the strongest. Each term has its own panel, side by side. An effect that is
+infinite, and an open end of an interval, lie on the panel's edge.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]
-result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
+result <- test_abundance(tables, ~group, data = example_study$samples)
 plot(result)
 plot(result, type = "tables", n = 8)
 plot(result, type = "volcano")

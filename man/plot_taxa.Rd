@@ -4,7 +4,7 @@
 \alias{plot_taxa}
 \title{Plot the relative abundances of taxa against the trait}
 \usage{
-plot_taxa(x, taxa = NULL, n = 6, variable = NULL)
+plot_taxa(x, taxa = NULL, n = 6, variable = NULL, by = NULL)
 }
 \arguments{
 \item{x}{The result of a test of differential abundance, or of \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
@@ -14,8 +14,11 @@ strongest evidence, or if there is none, those with the smallest p-values.}
 
 \item{n}{The most taxa to choose by default.}
 
-\item{variable}{The name of the variable to plot against, if the trait has several. By default it
-is the first.}
+\item{variable}{The name of the variable to plot against, of those tested or adjusted for. By
+default it is the first.}
+
+\item{by}{The name of a grouping variable. With a time as \code{variable}, this draws each taxon's
+course in each group: the mean with its 95\% interval, over faint lines for the clusters.}
 }
 \value{
 A ggplot, with a panel for each taxon. Its title has the q-value, or for pairwise
@@ -24,12 +27,15 @@ contrasts the smallest.
 \description{
 Shows the data behind a detection, as Figure 4a of the Com-2seq paper does: each taxon's share of
 all reads in each sample and table, on a square-root scale, which keeps the zeros. The shares are
-not adjusted for confounders or for the median taxon, as the effects are.
+not adjusted for confounders or for the typical taxon, as the effects are.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]
 result <- com_seq(tables, ~group, data = example_study$samples, seed = 1)
 plot_taxa(result, n = 3)
+
+by_age <- test_abundance(tables$amplicon, ~ group * age, data = example_study$samples)
+plot_taxa(by_age, n = 3, variable = "age", by = "group")
 }
 \seealso{
 Other plots of differential abundance: 

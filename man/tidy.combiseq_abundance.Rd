@@ -31,22 +31,39 @@
 \code{tidy()} gives a data frame with these columns:
 \describe{
 \item{\code{taxon}, \code{term}}{A term reads \verb{group: case vs control}, or \code{age} for a measurement.}
-\item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}}{The last three are \code{NA} where leaving
-out one sample or cluster leaves no estimate.}
+\item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}}{The score test's estimate is infinite
+if one group lacks the taxon, and its \code{std.error} is that of a symmetric interval of the same
+width. The jackknife gives \code{NA} where leaving out one sample or cluster leaves no estimate.}
 \item{\code{p.value}, \code{q.value}, \code{detected}}{The headline test.}
-\item{\code{joint}}{Whether that test covers all of the taxon's terms together.}
-\item{\code{source}}{The weighting that the estimate comes from, which is the one with the smaller
-p-value: \code{count}, \code{equal} or \code{share}. For \code{\link[=com_p]{com_p()}}, the table.}
+\item{\code{joint}}{Whether that test covers several rows of the taxon together.}
+\item{\code{source}}{What gave the smaller p-value, and so the estimate: the \code{abundance} or
+\code{prevalence} score, the \code{count}, \code{equal} or \code{share} weights, or for \code{\link[=com_p]{com_p()}} the table.}
 \item{\code{discordant}}{Whether another weighting (for \code{\link[=com_p]{com_p()}}, another table) gives the opposite
-sign. The direction of such a taxon is not settled: see \code{\link[=effects_by_table]{effects_by_table()}}.}
+sign. The direction of such a taxon is not settled: see \code{\link[=effects_by_table]{effects_by_table()}}.
+\code{FALSE} for the score test, which has \code{p.heterogeneity}.}
 \item{\code{tables}}{The tables in which the taxon was found.}
 \item{\code{prevalence}}{The share of samples that have it, of those in the tables that list it.}
 \item{\code{one.group}}{Whether it was never seen in one of the two groups that the term compares.
 The data then give the direction of the effect, but not its size. \code{NA} for a measurement.}
 }
+The score test adds:
+\describe{
+\item{\code{evidence}}{\code{"presence"} if a change in how often the taxon is present explains the data
+better than a fold change does, else \code{"abundance"}. With \code{"presence"}, read the prevalences
+and not the estimate. The interval's far end is then open.}
+\item{\code{p.term}, \code{q.term}}{The test of this row alone, such as one level against the first.}
+\item{\code{prevalence.level}, \code{prevalence.baseline}, \code{share.level}, \code{share.baseline}}{How often the
+taxon is present, and its mean share, in the two groups, over the tables that list it.}
+\item{\code{p.heterogeneity}, \code{i.squared}}{The test that the effect is the same in all tables or
+strata, which allows for shared samples, and the share of their variation beyond chance.}
+\item{\code{p.replicated}}{The test that at least two of them have the effect, in one direction.}
+\item{\code{one.table}}{Whether it rests on one: without the strongest, the others together do not
+reach a one-sided p-value of 0.05.}
+\item{\code{rank}}{If several were tested.}
+}
 \code{glance()} gives the \code{method}, the headline \code{test}, \code{n.tables}, \code{n.samples}, \code{n.taxa},
-\code{n.detected}, \code{fdr.nominal}, \code{p.global}, \code{n.perm}, \code{ref.taxon} and \code{seed}. For pairwise contrasts
-it has a row for each \code{term}, whose \code{p.global} is not adjusted for the others.
+\code{n.detected}, \code{fdr.nominal}, \code{p.global}, \code{n.perm}, \code{ref.taxon} and \code{seed}. For several terms or
+pairwise contrasts it has a row for each \code{term}, whose \code{p.global} is not adjusted for the others.
 
 \code{summary()} gives a list of the \code{description}, and data frames of the \code{tables}, all \code{tests} and
 the \code{detected} taxa.
@@ -56,17 +73,20 @@ the \code{detected} taxa.
 the whole test. \code{print()} and \code{summary()} show both, with what was tested and what was left out.
 }
 \details{
-All report the \emph{headline} test: the omnibus test of \code{\link[=Com2seq]{Com2seq()}} and \code{\link[=com_seq]{com_seq()}} (the one with
-equal weights, if a table holds relative abundances), the Wald test of \code{\link[=locom2]{locom2()}}, and the
-large-sample test if \code{permute = FALSE}.
+Estimates are natural-log fold changes against the typical taxon: between the two levels that the
+term names, or else for one unit of the trait. Intervals hold for each taxon by itself.
 
-Estimates are natural-log fold changes against the median taxon: between the two levels that the
-term names, or else for one unit of the trait. Standard errors and intervals come from a
-jackknife, and hold for each taxon by itself. P-values come from permutations, so an interval may
+The score test's interval holds the effects that the test accepts, so it excludes zero exactly
+when the p-value is small enough. It need not be symmetric, and is open where the data set no
+limit.
+
+The published tests report their \emph{headline} test: the omnibus test of \code{\link[=Com2seq]{Com2seq()}} and \code{\link[=com_seq]{com_seq()}}
+(the one with equal weights, if a table holds relative abundances), the Wald test of \code{\link[=locom2]{locom2()}},
+and the large-sample test if \code{permute = FALSE}. Their intervals come from a jackknife, so one may
 include zero for a taxon that is detected, and the other way round.
 }
 \examples{
-result <- locom(example_study$amplicon, ~group, data = example_study$samples, seed = 1)
+result <- test_abundance(example_study$amplicon, ~group, data = example_study$samples)
 subset(tidy(result), detected, taxon:q.value)
 glance(result)
 summary(result)
