@@ -26,6 +26,12 @@ reference:
       - plot_taxa
       - plot_agreement
       - plot_overlap
+  - title: Link taxa to metabolites
+    contents:
+      - test_links
+      - tidy.combiseq_links
+      - plot.combiseq_links
+      - plot_links
   - title: Ordinate several tables together
     contents:
       - combi

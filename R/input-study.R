@@ -8,7 +8,8 @@
 #   dropped              a data frame of the `table`, `sample` and `reason` of each row left out
 
 # `tables`, `traits` and `confounders` are lists, named by the arguments that messages should name.
-# The last two have one element for all tables, or one for each.
+# The last two have one element for all tables, or one for each. `also_known` are names that may be
+# those of samples.
 prepare_study <- function(
   tables,
   traits,
@@ -17,7 +18,8 @@ prepare_study <- function(
   rank = NULL,
   cluster = NULL,
   strata = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  also_known = NULL
 ) {
   sources <- as_sources(tables)
   data <- as_data_sheet(data)
@@ -28,7 +30,8 @@ prepare_study <- function(
     strata = confounder_inputs(list(strata = strata), names(sources))
   )
   inputs <- inputs[lengths(inputs) > 0]
-  sources <- orient_by_inputs(sources, inputs, data, verbose)
+  also_known <- if (!is.null(also_known)) rep(list(also_known), length(sources))
+  sources <- orient_by_inputs(sources, inputs, data, verbose, also_known)
   named <- !is.null(rownames(sources[[1]]$values))
   tables <- count_tables(sources, rank, verbose)
   if (length(tables) > 1) {

@@ -22,6 +22,7 @@ results <- list(
   com_p = test(com_p, tables),
   pairwise = pairwise_contrasts(joint, verbose = FALSE),
   reference_check = check_reference(test(com_seq, tables), 2, verbose = FALSE),
+  links = test_links(tables$amplicon, views$metabolome, samples, adjust = ~age),
   ordination = ordination,
   constrained = combi(views, covariates = ~ group + age, sampleData = samples, scaleViews = TRUE),
   cross_validation = crossValidate(ordination, M = 2, seed = 1),

@@ -66,7 +66,7 @@ impl Atoms {
     }
 
     /// The cumulant generating function of one draw at `t`, and its first two derivatives.
-    fn cumulants(&self, t: f64) -> [f64; 3] {
+    pub fn cumulants(&self, t: f64) -> [f64; 3] {
         let ends = [self.0[0].0, self.0[self.0.len() - 1].0];
         let largest = (t * ends[0]).max(t * ends[1]);
         let [mut all, mut sum, mut first, mut second] = [0.0; 4];
@@ -179,10 +179,15 @@ impl<'a> Saddlepoint<'a> {
 /// The normal value with the same upper tail as `size` has in a sum of `terms` times `draws`
 /// (Barndorff-Nielsen's `r*`).
 pub fn saddlepoint(terms: &Atoms, draws: &Atoms, size: f64) -> f64 {
+    saddlepoint_of(terms, |t| draws.cumulants(t), size)
+}
+
+/// The same, for draws with these [`Atoms::cumulants`].
+pub fn saddlepoint_of(terms: &Atoms, cumulants: impl Fn(f64) -> [f64; 3], size: f64) -> f64 {
     let at = |t: f64| {
         let mut sums = [0.0; 3];
         for &(x, count) in &terms.0 {
-            let [k, first, second] = draws.cumulants(t * x);
+            let [k, first, second] = cumulants(t * x);
             sums[0] += count * k;
             sums[1] += count * first * x;
             sums[2] += count * second * x * x;

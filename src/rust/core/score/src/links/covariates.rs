@@ -5,7 +5,7 @@
 
 use combiseq_resampling::Groups;
 use combiseq_resampling::basis::standardise;
-use combiseq_study::Study;
+use combiseq_study::{Study, Table};
 
 use crate::tail::normal_size;
 
@@ -17,14 +17,14 @@ const ROWS_A_COLUMN: usize = 5;
 pub struct Covariates {
     /// Samples of one kind are in the same tables.
     pub kinds: Groups,
-    /// The confounders, and each table's log depth.
+    /// The confounders, and any depths.
     lines: Vec<Vec<f64>>,
     /// For each of those with more than two values: its ranks, and their squares.
     bends: Vec<Vec<f64>>,
 }
 
 impl Covariates {
-    pub fn new(study: &Study) -> Self {
+    pub fn new(study: &Study, depths: &[Vec<f64>]) -> Self {
         let samples = study.traits.nrows();
         let mut lines = vec![vec![0.0; samples]; study.confounders.ncols()];
         let confounders = study.confounders.columns().into_iter().map(standardise);
@@ -32,26 +32,11 @@ impl Covariates {
             let owners = study.tables.iter().flat_map(|table| &table.samples);
             owners.zip(stacked).for_each(|(&i, x)| line[i] = x);
         }
-        let mut bends: Vec<_> = lines.iter().flat_map(|line| bends_of(line)).collect();
-        for table in &study.tables {
-            let (totals, one_read) = (table.totals(&table.taxa), table.one_read());
-            let read = |row: usize| one_read.as_ref().map_or(1.0, |reads| reads[row]);
-            let depths = (0..totals.len()).map(|row| (totals[row] / read(row)).max(1.0));
-            // Depths that differ only by rounding are equal, and share a rank.
-            let depths: Vec<f64> = depths.map(|x| (x.ln() * 1e6).round() / 1e6).collect();
-            let along_samples = |own: &Vec<f64>| {
-                let mut column = vec![0.0; samples];
-                let pairs = table.samples.iter().zip(own);
-                pairs.for_each(|(&i, &x)| column[i] = x);
-                column
-            };
-            bends.extend(bends_of(&depths).iter().map(along_samples));
-            lines.push(along_samples(&depths));
-        }
+        lines.extend_from_slice(depths);
         Self {
             kinds: Groups::new(study.tables_of(&Groups::new(0..samples))),
+            bends: lines.iter().flat_map(|line| bends_of(line)).collect(),
             lines,
-            bends,
         }
     }
 
@@ -60,6 +45,21 @@ impl Covariates {
         let room = (freedom / ROWS_A_COLUMN).saturating_sub(self.lines.len());
         self.lines.iter().chain(self.bends.iter().take(room))
     }
+}
+
+/// For each table, the log depth of each sample, or zero if it lacks that.
+pub fn log_depths(study: &Study) -> Vec<Vec<f64>> {
+    let of = |table: &Table| {
+        let (totals, one_read) = (table.totals(&table.taxa), table.one_read());
+        let mut depths = vec![0.0; study.traits.nrows()];
+        for (row, &sample) in table.samples.iter().enumerate() {
+            let reads = totals[row] / one_read.as_ref().map_or(1.0, |reads| reads[row]);
+            // Depths that differ only by rounding are equal, and share a rank.
+            depths[sample] = (reads.max(1.0).ln() * 1e6).round() / 1e6;
+        }
+        depths
+    };
+    study.tables.iter().map(of).collect()
 }
 
 fn bends_of(values: &[f64]) -> Vec<Vec<f64>> {

@@ -5,13 +5,14 @@ use nalgebra::DVector;
 use ndarray::ArrayView1;
 
 use super::covariates::normal_scores;
+use super::draws::Draws;
 use super::part::{Comparison, Part, PartScores};
 use super::taxa::Slope;
 use crate::discoveries::best;
 use crate::reads::Reads;
 use crate::scores::{ABUNDANCE, PREVALENCE, SCORES};
 use crate::shift::{Shift, Vote};
-use crate::tail::{Atoms, TINY, either, normal_tail, saddlepoint};
+use crate::tail::{Atoms, TINY, either, normal_tail, saddlepoint, saddlepoint_of};
 use crate::vectors::{Vectors, to_single};
 
 /// A comparison needs this many degrees of freedom.
@@ -25,7 +26,9 @@ const MODERATE: f64 = 2.0;
 /// The saddlepoint sees the feature and the score as this many values each.
 const BINS: usize = 16;
 /// A shift that moves the typical z-value by more than this is not taken out by the slopes alone.
-const LARGE_SHIFT: f64 = 1.0;
+const LARGE_SHIFT: f64 = 2.0;
+/// A feature goes with something if their correlation is this many standard errors from zero.
+const CLEAR: f64 = 4.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Link {
@@ -42,11 +45,6 @@ impl Link {
         p: f64::NAN,
         by_prevalence: false,
     };
-}
-
-pub enum Outcome {
-    Links(Vec<Link>),
-    LargeShift,
 }
 
 /// One score of a taxon, rid of the shift.
@@ -67,7 +65,7 @@ pub struct Feature<'a> {
     variances: Vec<f32>,
     deviations: Vec<f32>,
     /// The residuals over their deviations.
-    draws: Atoms,
+    draws: Draws,
     /// How many normal values' sum of squares would vary as little as that of the draws.
     freedom: f64,
     vectors: Vectors,
@@ -109,7 +107,7 @@ impl<'a> Feature<'a> {
             residual: to_single(&residual),
             variances: to_single(&variances),
             deviations: to_single(&deviations),
-            draws: Atoms::new(draws.iter().map(|&x| x as f32), BINS),
+            draws: Draws::new(Atoms::new(draws.iter().map(|&x| x as f32), BINS)),
             freedom: part.freedom() as f64 * 2.0 / (fourth - 1.0).clamp(1e-3, 2.0),
             part,
             vectors,
@@ -121,15 +119,25 @@ impl<'a> Feature<'a> {
         self.part.spread_out(&self.residual)
     }
 
+    /// Whether the feature clearly goes with these values along the study's samples.
+    pub fn goes_with(&self, values: &[f64]) -> bool {
+        let means = self
+            .part
+            .means(self.part.samples.iter().map(|&i| values[i]));
+        let left = self.part.projection.residual(&means);
+        let along = self.vectors.sum([&self.residual, &to_single(&left)]);
+        along.abs() * (self.part.freedom() as f64).sqrt() > CLEAR * norm(&left) + 1e-6
+    }
+
     /// The links with scores that still have the shift in them. `whole` are the same scores with no
-    /// sample missing.
+    /// sample missing. `None` if the shift is too large for that.
     pub fn links(
         &self,
         scores: &PartScores,
         whole: &PartScores,
         slopes: &[Slope],
         reliability: &[f64],
-    ) -> Outcome {
+    ) -> Option<Vec<Link>> {
         let (vectors, len) = (self.vectors, self.residual.len());
         let vote = |i: usize| {
             let score = scores.get(i);
@@ -153,7 +161,7 @@ impl<'a> Feature<'a> {
             let votes: Vec<_> = votes.iter().skip(score).step_by(SCORES).collect();
             let shift = Shift::new(&votes, &skew, &DVector::zeros(1), 0.0);
             if score == ABUNDANCE && is_large(&shift, &votes) {
-                return Outcome::LargeShift;
+                return None;
             }
             let of = |taxon: usize| scores.get(taxon * SCORES + score);
             shifts.push((Reads::weighted_sum(vectors, len, &shift.parts, of), shift));
@@ -176,7 +184,7 @@ impl<'a> Feature<'a> {
             });
             self.link(scores, taxon, contrasts)
         };
-        Outcome::Links((0..reliability.len()).map(link).collect())
+        Some((0..reliability.len()).map(link).collect())
     }
 
     /// The links with scores that are rid of the shift, and have these `statistics`.
@@ -224,30 +232,58 @@ impl<'a> Feature<'a> {
             statistic,
             doubt,
         } = contrast;
-        let mut z = statistic.abs() / (variance.max(self.clustered_variance(score)) + doubt).sqrt();
+        let mut z = statistic.abs() / (variance + doubt).sqrt();
         if z > MODERATE {
             let scale = (statistic.signum() / variance.sqrt()) as f32;
             let terms = score.iter().zip(&self.deviations).take(self.part.rows());
             let terms = Atoms::new(terms.map(|(x, deviation)| x * deviation * scale), BINS);
-            let independent = saddlepoint(&terms, &self.draws, z);
+            let independent = saddlepoint_of(&terms, |t| self.draws.cumulants(t), z);
             z = independent * self.without_replacement(z.min(independent), correlation);
+        }
+        if self.part.comparison == Comparison::Within {
+            z = z.min(self.flipped(contrast));
         }
         (2.0 * normal_tail(z)).clamp(TINY, 1.0)
     }
 
-    /// A cluster's samples may be alike in time, and then its sum varies more than theirs would.
-    fn clustered_variance(&self, score: &[f32]) -> f64 {
-        if self.part.comparison != Comparison::Within {
-            return 0.0;
-        }
+    /// The p-value of one score, if every row had the mean of the variances.
+    #[cfg(test)]
+    pub fn shuffled_p(&self, score: &[f32], statistic: f64) -> f64 {
+        let variance = self.vectors.sum([&self.variances, score, score]);
+        let correlation = statistic / self.vectors.sum([score, score]).sqrt();
+        // Shuffles ignore which rows vary more, so the statistic is put on their scale.
+        let even = self.vectors.sum([score, score]) / self.part.freedom() as f64;
+        let statistic = statistic * (variance / even).sqrt();
+        self.p_value(
+            Contrast {
+                score,
+                statistic,
+                doubt: 0.0,
+            },
+            variance,
+            correlation,
+        )
+    }
+
+    /// The normal value of the test that flips the signs of the clusters' sums. That one allows for
+    /// samples that are alike in time, and shuffling allows for skew, so a link must pass both.
+    fn flipped(&self, contrast: Contrast) -> f64 {
         let projection = &self.part.projection;
-        let squares = projection.blocks.iter().map(|block| {
+        let sums = projection.blocks.iter().map(|block| {
             let pairs = self.residual[block.clone()]
                 .iter()
-                .zip(&score[block.clone()]);
-            f64::from(pairs.map(|(r, x)| r * x).sum::<f32>()).powi(2)
+                .zip(&contrast.score[block.clone()]);
+            pairs.map(|(r, x)| r * x).sum::<f32>()
         });
-        squares.sum::<f64>() * projection.freedom() as f64 / self.part.freedom() as f64
+        let squares: f64 = sums.clone().map(|x| f64::from(x).powi(2)).sum();
+        let variance = squares * projection.freedom() as f64 / self.part.freedom() as f64;
+        let z = contrast.statistic.abs() / (variance + contrast.doubt + 1e-30).sqrt();
+        if z <= MODERATE {
+            return z;
+        }
+        let scale = (squares + 1e-30).sqrt().recip() as f32;
+        let sizes = Atoms::new(sums.map(|x| x.abs() * scale), BINS);
+        saddlepoint(&sizes, &Atoms::new([-1.0, 1.0].into_iter(), 2), z)
     }
 
     /// Shuffling keeps the feature's length, which independent draws do not. This is the factor that

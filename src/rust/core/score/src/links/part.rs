@@ -28,7 +28,7 @@ impl Comparison {
 }
 
 /// The rows of one comparison, for the samples that have a feature.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Part {
     pub comparison: Comparison,
     /// The samples in the order of their rows, and the row of each.

@@ -1,0 +1,129 @@
+study <- linked_study()
+links <- links_of(study)
+
+test_that("planted links are found, with their signs, and no others", {
+  expect_identical(clear_links(links), planted_links)
+  rows <- tidy(links)[1:3, ]
+  expect_identical(sign(rows$estimate[order(rows$taxon)]), c(1, -1, 1))
+})
+
+test_that("null p-values are uniform, also for features that are mostly zero", {
+  null <- linked_study(n = 60, taxa = 40, features = 300, effect = 0)
+  null$features[, 1:150] <- pmax(null$features[, 1:150] - 2, 0)
+  p <- tidy(links_of(null))$p.value
+  expect_gt(mean(p < 0.05), 0.03)
+  expect_lt(mean(p < 0.05), 0.06)
+  expect_lt(mean(p < 0.002), 0.003)
+})
+
+test_that("only the ranks of a feature count, and no other feature does", {
+  expect_identical(links_of(study, features = log(study$features))$pairs, links$pairs)
+  alone <- links_of(study, features = study$features[, 2, drop = FALSE])
+  expect_identical(alone$pairs$p.value[, 1, "f2"], links$pairs$p.value[, 1, "f2"])
+})
+
+test_that("a missing value leaves its sample out for that feature alone", {
+  study$features[1:30, 1] <- NA
+  gappy <- links_of(study)
+  expect_identical(as.vector(gappy$units), c(90L, rep(120L, 7)))
+  expect_identical(gappy$pairs$p.value[, 1, -1], links$pairs$p.value[, 1, -1])
+  fewer <- links_of(study, tables = study$counts[-(1:30), ])
+  expect_equal(gappy$pairs$estimate[, 1, 1], fewer$pairs$estimate[, 1, 1], tolerance = 0.15)
+})
+
+test_that("a confounder that bends both sides makes no links once adjusted for", {
+  push <- log(study$data$age + 0.1)
+  study$logs[, 4:10] <- study$logs[, 4:10] + push
+  study$counts <- reads_of(study$logs)
+  study$features[, 4:8] <- study$features[, 4:8] * exp(2 * push)
+  expect_gt(length(clear_links(links_of(study))), 20)
+  expect_identical(clear_links(links_of(study, adjust = ~age)), planted_links)
+})
+
+test_that("depth makes no links", {
+  depth <- 150 * study$features[, 4]
+  deep <- links_of(study, tables = reads_of(study$logs, depth))
+  expect_identical(clear_links(deep), planted_links)
+  expect_identical(names(which(deep$rescored[1, ])), "f4")
+})
+
+test_that("a bloom is linked, and the taxa that it crowds out are not", {
+  study$logs[, 4] <- study$logs[, 4] + 2 * log(study$features[, 4]) + 3
+  bloom <- links_of(study, tables = reads_of(study$logs))
+  expect_identical(clear_links(bloom), c(planted_links, "t4 f4"))
+  expect_identical(names(which(bloom$rescored[1, ])), "f4")
+})
+
+test_that("links within and between clusters are told apart", {
+  study <- linked_study(n = 240, effect = 0)
+  subject <- study$data$subject
+  level <- log(study$features[as.integer(subject), 8])
+  change <- log(study$features[, 2]) - ave(log(study$features[, 2]), subject)
+  study$features[, 1] <- level
+  study$logs[, 1:2] <- study$logs[, 1:2] + cbind(level, change)
+  rows <- tidy(links_of(study, cluster = ~subject, tables = reads_of(study$logs)))
+  found <- rows[rows$q.value < 0.01, ]
+  expect_setequal(
+    paste(found$taxon, found$feature, found$comparison, found$n),
+    c("t1 f1 between 60", "t2 f2 within 240")
+  )
+  expect_false(any(rows$feature == "f1" & rows$comparison == "within"))
+})
+
+test_that("subjects' own levels and trends make no links", {
+  null <- linked_study(n = 240, features = 40, effect = 0)
+  subject <- as.integer(null$data$subject)
+  own <- \(x) x / 2 + x[subject, ] + x[subject + 60, ] * (1:4 - 2.5)
+  null$counts <- reads_of(own(null$logs))
+  null$features[] <- own(log(null$features))
+  expect_gt(mean(tidy(links_of(null))$p.value < 0.05), 0.15)
+  rows <- tidy(links_of(null, cluster = ~subject))
+  expect_lt(max(tapply(rows$p.value < 0.05, rows$comparison, mean)), 0.065)
+})
+
+test_that("tables of partly the same samples are joined", {
+  tables <- list(a = study$counts[1:80, ], b = reads_of(study$logs, 9000)[120:50, -2])
+  joint <- links_of(study, tables = tables)
+  expect_identical(clear_links(joint), planted_links)
+  alone <- links_of(study, tables = tables$a)
+  expect_lt(joint$pairs$p.value["t1", , "f1"], alone$pairs$p.value["t1", , "f1"])
+  expect_identical(clear_links(links_of(study, tables = tables, cluster = ~subject)), planted_links)
+})
+
+test_that("shares and sparse tables give the links of the counts", {
+  shares <- study$counts / rowSums(study$counts)
+  expect_identical(clear_links(links_of(study, tables = shares)), planted_links)
+  skip_if_not_installed("Matrix")
+  sparse <- Matrix::Matrix(study$counts, sparse = TRUE)
+  expect_identical(links_of(study, tables = sparse), links)
+})
+
+test_that("neither threads nor a future plan change the result", {
+  study$features[1:9, 5] <- NA
+  run <- \(...) test_links(study$counts, study$features, study$data, ~age, ~subject, ...)
+  plain <- run(n.cores = 1)
+  expect_identical(run(n.cores = 2), plain)
+  skip_if_not_installed("future.apply")
+  skip_if_not(future::supportsMulticore())
+  old <- future::plan(future::multicore, workers = 2)
+  withr::defer(future::plan(old))
+  expect_identical(run(), plain)
+})
+
+test_that("what cannot be tested is named", {
+  study$features[, 4] <- 1
+  study$features[-(1:4), 5] <- NA
+  study$features[, 6] <- study$data$batch <- rep(0:1, 60)
+  expect_warning(rest <- links_of(study, adjust = ~batch), '3 features.*"f4", "f5", "f6"')
+  expect_identical(glance(rest)$n.features, 5L)
+  expect_error(
+    links_of(study, features = study$features[, 4:5]),
+    "No feature can be tested",
+    class = "combiseq_error_untestable"
+  )
+  study$data$site <- gl(3, 40)
+  expect_message(
+    test_links(study$counts, study$features[, 1:3], study$data, cluster = ~site),
+    "Nothing was compared between clusters"
+  )
+})
