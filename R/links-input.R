@@ -1,6 +1,6 @@
 # The features and the confounders of test_links(), along a study's samples.
 
-# A pair takes about 80 bytes while the test runs.
+# A pair takes about 100 bytes while the test runs.
 max_pairs <- 2e8
 
 # The `study` of the samples that have features, and the `features` along those.

@@ -87,6 +87,7 @@ test_links <- function(
   answer <- run_links(study, matched$features, taxa, settings)
   links <- new_links(answer, study, taxa, colnames(matched$features), settings$fdr.nominal)
   report_untested(links, settings$verbose)
+  warn_of_few_clusters(links)
   links
 }
 
@@ -170,5 +171,16 @@ report_untested <- function(links, verbose) {
       "Nothing was compared {unused} clusters: no feature varies there, or there are too few
        {if (unused == 'within') 'repeated samples' else 'clusters'}."
     )
+  }
+}
+
+# Each cluster's sum has two signs, and nothing else is resampled within clusters.
+warn_of_few_clusters <- function(links) {
+  count <- links$n.clusters
+  if ("within" %in% rownames(links$units) && 2^count < 1000) {
+    warn_combiseq(c(
+      "With {count} cluster{?s}, no p-value within them can be much below {signif(2^-count, 1)}.",
+      i = "A few sites or batches belong in {.arg adjust}, and not in {.arg cluster}."
+    ))
   }
 }

@@ -87,7 +87,9 @@ test_that("tables of partly the same samples are joined", {
   expect_identical(clear_links(joint), planted_links)
   alone <- links_of(study, tables = tables$a)
   expect_lt(joint$pairs$p.value["t1", , "f1"], alone$pairs$p.value["t1", , "f1"])
-  expect_identical(clear_links(links_of(study, tables = tables, cluster = ~subject)), planted_links)
+  # Only 20 subjects have t2, which limits how small its q-value can be.
+  clustered <- tidy(links_of(study, tables = tables, cluster = ~subject), detected.only = TRUE)
+  expect_setequal(paste(clustered$taxon, clustered$feature)[1:3], planted_links)
 })
 
 test_that("shares and sparse tables give the links of the counts", {
@@ -122,8 +124,6 @@ test_that("what cannot be tested is named", {
     class = "combiseq_error_untestable"
   )
   study$data$site <- gl(3, 40)
-  expect_message(
-    test_links(study$counts, study$features[, 1:3], study$data, cluster = ~site),
-    "Nothing was compared between clusters"
-  )
+  by_site <- \() test_links(study$counts, study$features[, 1:3], study$data, cluster = ~site)
+  expect_warning(expect_message(by_site(), "Nothing was compared between"), "With 3 clusters")
 })
