@@ -1,10 +1,12 @@
 # The CAMI profile format: for each sample, lines such as `@SampleID:S1`, a header that starts with
 # `@@`, and the percentage of each clade, which includes those below it.
 
-is_cami <- function(file) any(toupper(unlist(file$rows)) == "@@TAXID")
+is_cami_header <- function(cells) "@@TAXID" %in% toupper(cells[startsWith(cells, "@@")])
+
+is_cami <- function(file) is_cami_header(unlist(file$rows))
 
 read_cami <- function(file, request) {
-  header <- Find(\(cells) any(toupper(cells) == "@@TAXID"), file$rows)
+  header <- Find(is_cami_header, file$rows)
   keys <- header_keys(header %||% "")
   if (!all(c("rank", "taxpath", "percentage") %in% keys)) {
     abort_file(file, "is not a CAMI profile: it has no header with RANK, TAXPATH and PERCENTAGE")

@@ -4,7 +4,7 @@
 emu_keys <- c("tax_id", "lineage", "clade", "species_subgroup", "species_group")
 
 is_emu <- function(file) {
-  ranks <- stats::na.omit(match(standard_rank(file$keys), all_ranks))
+  ranks <- match(file$keys[file$keys %in% c(all_ranks, "superkingdom")], all_ranks, nomatch = 1)
   all(c("tax_id", "abundance") %in% file$keys) &&
     !any(is_sample_header(file$header)) ||
     "superkingdom" %in% file$keys && length(ranks) > 1 && ranks[1] > ranks[2] ||

@@ -59,8 +59,9 @@ is_sample_variable <- function(names) {
 # sheet's columns come before or after the taxa, and are not named as these are.
 sheet_columns <- function(columns, text) {
   names <- names(columns)
-  known <- text | is_sample_variable(names) | is_measure(names, count_header)
   coded <- grepl(coded_feature, names, perl = TRUE)
+  words <- names[!coded]
+  known <- text | names %in% words[is_sample_variable(words) | is_measure(words, count_header)]
   taxon <- coded | grepl(latin_name, names, perl = TRUE) & !known
   if (sum(taxon) < max(1, sum(!known) / 2)) {
     return(known)

@@ -43,8 +43,10 @@ read_table <- function(file, request, samples_in_columns = NA) {
 
 # A row for each taxon in each sample.
 is_long_table <- function(file) {
-  sample <- is_sample_header(file$header) & !file$keys %in% c("id", "index") | file$keys == "file"
-  if (!any(sample) || !any(is_feature_header(file$header)) || !any(is_measure(file$header))) {
+  words <- file$header[!grepl(plain_identifier, file$header, perl = TRUE)]
+  keys <- header_keys(words)
+  sample <- is_sample_header(words) & !keys %in% c("id", "index") | keys == "file"
+  if (!any(sample) || !any(is_feature_header(words)) || !any(is_measure(words))) {
     return(FALSE)
   }
   # A wide table may have columns for the host's species and for all reads.

@@ -38,6 +38,12 @@ fn is_grouped(digits: &str, mark: char) -> bool {
     })
 }
 
+/// A number with a decimal point. Words such as `inf` are none.
+#[inline]
+pub(crate) fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|x: &f64| x.is_finite())
+}
+
 impl Column {
     pub fn new(cells: Cells) -> Self {
         Self {
@@ -49,13 +55,12 @@ impl Column {
     /// With no `decimal` mark given, either is taken for one, and noted. With one, the other mark
     /// and the space may separate thousands.
     fn number(&mut self, cell: &str, decimal: Option<char>) -> Option<f64> {
-        let parse = |text: &str| text.parse().ok().filter(|x: &f64| x.is_finite());
-        let plain = parse(cell);
+        let plain = finite(cell);
         if plain.is_some() && (self.marks[0].decimal || decimal == Some('.')) {
             return plain;
         }
         let Some(decimal) = decimal else {
-            let value = plain.or_else(|| parse(&cell.replace(',', ".")))?;
+            let value = plain.or_else(|| finite(&cell.replace(',', ".")))?;
             let found = if plain.is_some() { '.' } else { ',' };
             let mark = &mut self.marks[usize::from(plain.is_none())];
             if !mark.decimal && cell.contains(found) {
@@ -68,7 +73,7 @@ impl Column {
         let marks = ['.', ',', ' ', '\'', '\u{a0}', '\u{202f}'];
         let grouping = marks.into_iter().find(|&mark| is_grouped(whole, mark));
         let whole = grouping.map_or(whole.into(), |mark| whole.replace(mark, ""));
-        parse(&format!("{whole}.{fraction}")).or_else(|| plain.filter(|_| !cell.contains('.')))
+        finite(&format!("{whole}.{fraction}")).or_else(|| plain.filter(|_| !cell.contains('.')))
     }
 
     /// Adds a cell. `false` says that text has turned up among numbers, and was not added.

@@ -38,10 +38,10 @@ fn copy(mut from: impl Read, mut to: impl Write, monitor: &Monitor) -> Result<()
 /// The names in a zip archive.
 pub fn members(path: &str) -> Result<Vec<String>> {
     let archive = ZipArchive::new(File::open(path)?)?;
-    Ok(archive
+    archive
         .file_names()
         .map(|name| Ok(name?.into_owned()))
-        .collect::<Result<_>>()?)
+        .collect()
 }
 
 /// Writes some `members` of a zip archive to `to`, and checks their checksums.

@@ -2,7 +2,7 @@
 
 use combiseq_compute::Monitor;
 
-use crate::column::{Cells, Column};
+use crate::column::{Cells, Column, finite};
 use crate::rows::{Row, Rows};
 use crate::{Error, Result, line_ends};
 
@@ -84,6 +84,10 @@ pub fn columns(text: &str, mut layout: Layout, monitor: &Monitor) -> Result<Vec<
                     match (counts[j], &mut column.cells) {
                         (count @ 0.., Cells::Integer(values)) => values.push(count),
                         (count @ 0.., Cells::Double(values)) => values.push(count.into()),
+                        (_, Cells::Double(values)) if fractions[j] => match finite(row.cell(j)) {
+                            Some(value) => values.push(value),
+                            None => return column.push(row.cell(j), layout.decimal),
+                        },
                         _ => return column.push(row.cell(j), layout.decimal),
                     }
                     true
