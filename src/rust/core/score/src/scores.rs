@@ -20,7 +20,7 @@ pub const LEVELS: usize = 5;
 /// Added to the diagonal of the levels' correlations.
 const RIDGE: f64 = 0.1;
 /// The two scores' shifts may lie this many standard errors apart.
-const BY_CHANCE: f64 = 3.0;
+pub const BY_CHANCE: f64 = 3.0;
 const MOST_ROUNDS: usize = 6;
 /// Sizes may change after this many rounds.
 const RESIZING_ROUNDS: usize = 2;

@@ -10,7 +10,7 @@ use super::part::{Comparison, Part, PartScores};
 use super::taxa::Slope;
 use crate::discoveries::best;
 use crate::reads::Reads;
-use crate::scores::{ABUNDANCE, PREVALENCE, SCORES};
+use crate::scores::{ABUNDANCE, BY_CHANCE, PREVALENCE, SCORES};
 use crate::shift::{Shift, Vote};
 use crate::tail::{Atoms, TINY, either, normal_tail, saddlepoint, saddlepoint_of};
 use crate::vectors::{Vectors, to_single};
@@ -166,6 +166,15 @@ impl<'a> Feature<'a> {
             let of = |taxon: usize| scores.get(taxon * SCORES + score);
             shifts.push((Reads::weighted_sum(vectors, len, &shift.parts, of), shift));
         }
+        // There is one typical taxon, so the prevalence scores' shift may differ only by chance.
+        let mut apart = shifts[PREVALENCE].0.clone();
+        vectors.add(&mut apart, -1.0, &shifts[ABUNDANCE].0);
+        let trend = vectors.sum([&self.residual, &apart]);
+        vectors.add(&mut apart, -trend, &self.residual);
+        let limit = BY_CHANCE * vectors.sum([&self.variances, &apart, &apart]).sqrt();
+        let typical = shifts[ABUNDANCE].1.common[0];
+        let own = &mut shifts[PREVALENCE].1.common[0];
+        *own = own.max(typical - limit).min(typical + limit);
 
         let mut room = [vec![0.0; len], vec![0.0; len]];
         let link = |taxon: usize| {

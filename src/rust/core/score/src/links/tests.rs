@@ -147,13 +147,19 @@ fn plain_links(study: &Study, feature: usize, comparison: Comparison) -> Vec<[[f
         }
     };
     let votes: Vec<_> = scores.iter().enumerate().map(vote).collect();
+    let mut typical: Option<(DVector<f64>, f64)> = None;
     let contrasts = [0, 1].map(|k| {
         let own: Vec<_> = votes.iter().skip(k).step_by(SCORES).collect();
         let skew = DVector::repeat(1, r.dot(&squares));
-        let shift = Shift::new(&own, &skew, &DVector::zeros(1), 0.0);
+        let mut shift = Shift::new(&own, &skew, &DVector::zeros(1), 0.0);
         let common: DVector<f64> = (0..TAXA)
             .map(|j| &scores[j * SCORES + k] * shift.parts[j])
             .sum();
+        let (first, centre) = typical.get_or_insert((common.clone(), shift.common[0]));
+        let apart = &common - &*first;
+        let apart = &apart - &r * r.dot(&apart);
+        let limit = 3.0 * covariance(&apart, &apart).sqrt();
+        shift.common[0] = shift.common[0].clamp(*centre - limit, *centre + limit);
         let contrast = |(j, vote): (usize, &&Vote)| {
             let (offset, doubt) = shift.expected(vote);
             let statistic = vote.statistic[0] - vote.slope * shift.common[0] - offset[0];
