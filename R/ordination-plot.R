@@ -101,7 +101,7 @@ plot.combiseq_ordination <- function(
       samCol %||% abort_combiseq("{.code samEllipse = TRUE} needs {.arg samCol}.")
     }
   }
-  samples <- sample_columns(x, samDf, c(samCol, samShape, samEllipse, samPath, samOrder))
+  samples <- plotted_variables(x, samDf, c(samCol, samShape, samEllipse, samPath, samOrder))
   features <- stack_views(coords$featureData)
   colours <- view_colours(names(x$data), featCols)
   labels <- rbind(
@@ -250,7 +250,7 @@ view_colours <- function(views, colours = NULL) {
 }
 
 # The sheet `samDf` along the fit's samples.
-sample_columns <- function(fit, samDf, needed) {
+plotted_variables <- function(fit, samDf, needed) {
   samples <- rownames(fit$latentVars)
   sheet <- as_data_sheet(samDf %||% fit$covariates, "samDf")
   columns <- if (!is.null(sheet)) align_sheet(sheet, samples, "the fit", length(samples))$columns
