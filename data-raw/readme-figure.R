@@ -3,5 +3,6 @@
 library(combiseq)
 
 study <- example_study
-result <- Com2seq(study$amplicon, study$shotgun, ~group, C1 = ~age, data = study$samples, seed = 1)
+tables <- study[c("amplicon", "shotgun")]
+result <- test_abundance(tables, ~group, data = study$samples, adjust = ~age)
 ggplot2::ggsave("man/figures/effects.png", plot(result), width = 6.5, height = 3.6, dpi = 120)

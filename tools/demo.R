@@ -2,22 +2,15 @@
 
 library(combiseq)
 
-result <- Com2seq(
-  example_study$amplicon,
-  example_study$shotgun,
-  ~group,
-  C1 = ~ sex + age,
-  data = example_study$samples,
-  seed = 1
-)
+tables <- example_study[c("amplicon", "shotgun")]
+result <- test_abundance(tables, ~group, data = example_study$samples, adjust = ~ sex + age)
 print(result)
 
 # One picture of the samples, the genera and the metabolites.
 
 ordination <- combi(
   example_study[c("amplicon", "metabolome")],
-  distributions = c("quasi", "gaussian"),
-  scaleViews = TRUE
+  distributions = c("quasi", "gaussian")
 )
 print(ordination)
 picture <- plot(ordination, samDf = example_study$samples, samCol = "group", featNum = 8)
