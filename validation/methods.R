@@ -160,12 +160,12 @@ methods <- list(
   locom = list(
     test = ours("locom", n.perm.max = 3000, jackknife = FALSE),
     package = "combiseq",
-    runs = 40
+    runs = 30
   ),
   locom2 = list(
     test = ours("locom2", tables = 1, jackknife = FALSE),
     package = "combiseq",
-    runs = 40
+    runs = 30
   ),
   wilcoxon = list(test = rival(wilcoxon, FALSE), package = "stats", runs = 100),
   linda = list(test = rival(linda), package = "MicrobiomeStat", runs = 40),
