@@ -169,6 +169,7 @@ describe_dropped <- function(dropped) {
 describe_taxa <- function(analysis) {
   untestable <- length(analysis$untestable)
   rare <- length(all_taxa(analysis$study$tables)) - length(analysis$taxa) - untestable
+  rare <- rare - length(analysis[["constant"]])
   counts <- c(
     paste(big_number(length(analysis$taxa)), "tested"),
     if (rare > 0) paste(big_number(rare), "left out as too rare"),

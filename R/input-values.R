@@ -44,7 +44,7 @@ abort_survival <- function(arg) {
   abort_combiseq(c(
     "{.arg {arg}} holds survival times, which would be read as two numbers, with no regard to
      censoring.",
-    i = "Test the martingale residuals of a Cox model instead: {.code residuals(coxph(...))}."
+    i = "{.fn test_abundance} takes {.code ~ Surv(time, event)}, with those as two plain columns."
   ))
 }
 

@@ -31,14 +31,18 @@ plot.combiseq_abundance <- function(
   ...
 ) {
   check_choice(type, "type", c("effects", "tables", "volcano"))
-  rows <- tidy(x, conf.level)
+  rows <- with_ranks_apart(tidy(x, conf.level), x)
   chosen <- choose_taxa(rows, taxa, n)
   level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
   lone <- intersect(chosen$taxa, rows$taxon[rows$detected & (rows$one.table %||% FALSE) %in% TRUE])
   drawn <- switch(
     type,
     effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level),
-    tables = plot_table_effects(effects_by_table(x, conf.level), chosen$taxa, lone),
+    tables = plot_table_effects(
+      with_ranks_apart(effects_by_table(x, conf.level), x),
+      chosen$taxa,
+      lone
+    ),
     volcano = plot_volcano(rows, chosen$taxa, level, !is.null(taxa), x$analysis$method != "score")
   )
   terms <- unique(rows$term)
@@ -62,6 +66,17 @@ plot.combiseq_abundance <- function(
       legend.margin = ggplot2::margin()
     ) +
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
+}
+
+# A name that `x` has at several ranks gets its rank.
+with_ranks_apart <- function(rows, x) {
+  if (!is.null(rows$rank)) {
+    analyses <- x$by.term[!duplicated(lapply(x$by.term, `[[`, "rank"))]
+    taxa <- unlist(lapply(analyses, `[[`, "taxa"), use.names = FALSE)
+    twice <- rows$taxon %in% taxa[duplicated(taxa)]
+    rows$taxon[twice] <- paste0(rows$taxon, " (", rows$rank, ")")[twice]
+  }
+  rows
 }
 
 # The levels of one factor share a scale. Terms have their own units.

@@ -13,8 +13,8 @@
 #'   default it is the first.
 #' @param by The name of a grouping variable. With a time as `variable`, this draws each taxon's
 #'   course in each group: the mean with its 95% interval, over faint lines for the clusters.
-#' @return A ggplot, with a panel for each taxon. Its title has the q-value, or for pairwise
-#'   contrasts the smallest.
+#' @return A ggplot, with a panel for each taxon. Its title has the q-value, or the smallest of
+#'   those of the contrasts or terms that `variable` is in.
 #' @family plots of differential abundance
 #' @examples
 #' tables <- example_study[c("amplicon", "shotgun")]
@@ -26,20 +26,30 @@
 #' @export
 plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL, by = NULL) {
   check_result(x)
-  rows <- by_evidence(tidy(x))
-  chosen <- choose_taxa(rows, taxa, n)
   study <- shown_study(x)
   variables <- c(as.list(study$trait), study$confounders)
   labels <- variable_label(names(variables))
   variable <- check_choice(variable %||% labels[1], "variable", labels)
   trait <- variables[[match(variable, labels)]]
+  rows <- by_evidence(with_ranks_apart(tidy(x), x))
+  is_own <- startsWith(rows$term, variable) | grepl(paste(" x", variable), rows$term, fixed = TRUE)
+  rows <- rows[is_own | !any(is_own), ]
+  chosen <- choose_taxa(rows, taxa, n)
   grouped <- is.factor(trait) || length(unique(trait)) == 2
 
   shares <- stack_frames(Map(table_shares, study$tables, names(study$tables), list(chosen$taxa)))
   shares$trait <- (if (grouped) factor(trait) else trait)[match(shares$sample, study$samples)]
   shares$table <- factor(shares$table, names(study$tables))
   shares$taxon <- taxon_factor(shares$taxon, chosen$taxa)
-  q <- format_p(rows$q.value[match(chosen$taxa, rows$taxon)])
+  best <- rows[match(chosen$taxa, rows$taxon), ]
+  q <- format_p(best$q.value)
+  if (!is.null(x[["by.term"]]) || !any(is_own)) {
+    q <- paste(
+      q,
+      "for",
+      short_names(gsub(": .*? vs .*?( x |$| [(])", "\\1", best$term, perl = TRUE))
+    )
+  }
   levels(shares$taxon) <- paste0(levels(shares$taxon), "\nq = ", q)
 
   drawn <- if (!is.null(by)) {
@@ -67,11 +77,17 @@ plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL, by = NULL) {
 # The measured study of a result. With several ranks, each table has the shares of all of them.
 shown_study <- function(x) {
   analyses <- if (is.null(x[["by.term"]])) list(x$analysis) else analyses_of(x)
-  studies <- lapply(analyses[!duplicated(lapply(analyses, `[[`, "rank"))], measured_study)
-  study <- studies[[1]]
-  if (length(studies) > 1) {
+  analyses <- unname(analyses[!duplicated(lapply(analyses, `[[`, "rank"))])
+  study <- measured_study(analyses[[1]])
+  if (length(analyses) > 1) {
     study$tables <- lapply(stats::setNames(nm = names(study$tables)), \(name) {
-      own <- lapply(unname(studies), \(study) study$tables[[name]])
+      own <- lapply(analyses, \(analysis) {
+        table <- measured_study(analysis)$tables[[name]]
+        `colnames<-`(
+          table,
+          with_ranks_apart(list(taxon = colnames(table), rank = analysis$rank), x)$taxon
+        )
+      })
       samples <- Reduce(intersect, lapply(own, rownames))
       shares <- lapply(own, \(x) (x / row_totals(x))[samples, , drop = FALSE])
       structure(as.matrix(do.call(cbind, shares)), totals = 1)

@@ -6,6 +6,7 @@
 #                 they are from, the `p` and `q` of that column alone, and how far the tables agree:
 #                 trait columns x taxa
 #   typical       the change in the typical taxon's log share: trait columns x tables
+#   constant      the taxa that effects are measured against, if any are named
 #   spare         the samples left out to even out the number that each cluster has
 
 run_score <- function(study, settings) {
@@ -16,7 +17,7 @@ run_score <- function(study, settings) {
     plan$design <- score_design(plan$study, verbose = FALSE)
   }
   plan$taxa <- setdiff(plan$taxa, constant)
-  analysis <- score_plan(plan, settings)
+  analysis <- c(score_plan(plan, settings), list(constant = constant))
   warn_of_limits(analysis, analysis)
   if (length(analysis$spare) > 0 && settings$verbose) {
     inform_combiseq(

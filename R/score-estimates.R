@@ -39,7 +39,10 @@ score_effects <- function(analysis, conf.level) {
 
 # The effects of `part` along the terms and taxa of `whole`.
 effects_along <- function(part, whole) {
-  rows <- match(whole$design$terms$term, part$design$terms$term)
+  # A number goes by its name alone, also where a part has only two of its values.
+  is_number <- \(terms) !vapply(whole$study$trait[terms$variable], is.factor, TRUE)
+  key <- \(terms) ifelse(is_number(terms), terms$variable, terms$term)
+  rows <- match(key(whole$design$terms), key(part$design$terms))
   lapply(part$effects, \(x) x[rows, match(whole$taxa, part$taxa), drop = FALSE])
 }
 

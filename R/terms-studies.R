@@ -12,7 +12,9 @@ term_studies <- function(study, model, score) {
     study$load <- check_load(columns[[model$load]], study$samples)
   }
   terms <- model$terms %||% as.list(stats::setNames(nm = names(columns)))
-  variables <- sapply(unique(unlist(terms)), columns_of, columns, simplify = FALSE)
+  labels <- unique(unlist(terms))
+  named <- c(labels, model$load, unlist(model$survival))
+  variables <- sapply(labels, columns_of, columns, named, simplify = FALSE)
   for (label in names(model$survival)) {
     others <- c(study$confounders, unlist(unname(variables[names(variables) != label]), FALSE))
     risk <- cox_residuals(columns[model$survival[[label]]], others, study$strata, label)
@@ -27,12 +29,14 @@ term_studies <- function(study, model, score) {
     if (score) cluster_parts(own) else list(own)
   })
   labels <- rep(names(terms), lengths(studies))
-  stats::setNames(unlist(unname(studies), FALSE), labels)
+  stats::setNames(do.call(c, unname(studies)), labels)
 }
 
-# A spline or a matrix has several columns, whose names begin with its own.
-columns_of <- function(label, columns) {
-  columns[if (label %in% names(columns)) label else startsWith(names(columns), label)]
+# A spline or a matrix has several columns, whose names begin with its own. `named` has the labels of
+# all variables, and a column belongs to the longest that fits.
+columns_of <- function(label, columns, named) {
+  owner <- \(name) named[which.max(startsWith(name, named) * nchar(named))]
+  columns[if (label %in% names(columns)) label else vapply(names(columns), owner, "") == label]
 }
 
 lower_terms <- function(term) {
@@ -102,7 +106,19 @@ cluster_parts <- function(study) {
   if (min(sizes) <= 1e-12 * sum(sizes)) {
     return(list(study))
   }
-  lapply(names(sort(sizes, decreasing = TRUE)), \(part) replace(study, "part", part))
+  parts <- list(within = with_changing_levels(study), between = study)
+  Map(replace, parts, "part", names(parts))[order(-sizes)]
+}
+
+# A level that no cluster enters or leaves, such as the healthy controls, has no part within them.
+with_changing_levels <- function(study) {
+  trait <- study$trait[[1]]
+  if (!is.factor(trait)) {
+    return(study)
+  }
+  changes <- study$cluster %in% study$cluster[trait != trait[match(study$cluster, study$cluster)]]
+  steady <- study$samples[!trait %in% trait[changes]]
+  drop_samples(study, steady, "a level that does not change within clusters", warn = FALSE)
 }
 
 check_load <- function(load, samples) {

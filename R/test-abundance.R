@@ -19,7 +19,7 @@
 #' | --- | --- |
 #' | A number, or two groups | The change for one unit, or from the first group to the second |
 #' | A factor of more levels | All levels jointly, and each against the first in `p.term` |
-#' | An ordered factor | A trend: the change from one level to the next |
+#' | An ordered factor | A trend: the change from each level that occurs to the next |
 #' | `splines::ns(age, 3)` | All columns jointly |
 #' | `arm * time` | The interaction, and each of the two on average over the other |
 #' | `Surv(time, event)` | The residuals of a Cox model: a positive effect goes with earlier events |
@@ -75,8 +75,8 @@
 #'   * `conf.level` (0.95): that of the intervals that are stored. [tidy()] computes any other, and
 #'     `NULL` stores none, which is quicker.
 #'
-#' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. For one term
-#'   and rank, the score test's also has `p.value` and `q.value` by taxon, the names of the `detected`
+#' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. If that has
+#'   one row in `glance()`, the score test's also has `p.value` and `q.value` by taxon, the names of the `detected`
 #'   taxa, and `p.global` for the test that no taxon goes with the term.
 #' @family tests of differential abundance
 #' @examples
@@ -138,25 +138,29 @@ test_abundance <- function(
   new_abundance_result(analyses[[1]], by.term = if (length(analyses) > 1) analyses)
 }
 
-# An analysis for each study, named by its term. The smaller part of a term may have none.
+# An analysis for each study, named by its term. One of a term's two parts may have none.
 run_terms <- function(studies, name, settings) {
   if (length(studies) == 1) {
     return(lapply(studies, \(study) run_method(name, study, settings)))
   }
   parts <- vapply(studies, \(study) sprintf(" (%s clusters)", study[["part"]] %||% NA), "")
   labels <- paste0(names(studies), ifelse(parts == " (NA clusters)", "", parts))
-  jobs <- Map(list, study = studies, label = labels, is_minor = duplicated(names(studies)))
+  jobs <- Map(list, study = studies, label = labels)
   analyses <- if (has_future_plan()) {
     settings$n.cores <- settings$n.cores %||% 1
     future.apply::future_lapply(jobs, run_term, name, settings, future.seed = NULL)
   } else {
     lapply(jobs, run_term, name, settings)
   }
-  Filter(Negate(is.null), stats::setNames(analyses, labels))
+  is_tested <- lengths(analyses) > 0
+  for (term in setdiff(names(studies), names(studies)[is_tested])) {
+    abort_untestable("The term {.val {term}} cannot be tested, within clusters or between them.")
+  }
+  stats::setNames(analyses, labels)[is_tested]
 }
 
 run_term <- function(job, name, settings) {
-  if (job$is_minor) {
+  if (!is.null(job$study[["part"]])) {
     what <- paste0("Left out the term ", first_few(job$label), ".")
     return(unless_untestable(run_method(name, job$study, settings), what))
   }

@@ -7,7 +7,10 @@ test_that("a course has each group's mean at each time, with clusters counted on
   drawn <- plot_taxa(result, "t1", variable = "week", by = "arm")
   band <- drawn_layer(drawn, "GeomRibbon")
   roots <- sqrt(proportions(counts, 1)[, 1])
-  expect_equal((band$ymin + band$ymax) / 2, as.vector(tapply(roots, samples[c("week", "arm")], mean)))
+  expect_equal(
+    (band$ymin + band$ymax) / 2,
+    as.vector(tapply(roots, samples[c("week", "arm")], mean))
+  )
   first <- tapply(roots, samples[c("subject", "week")], mean)[1:15, 1]
   expect_equal(band$ymax[1], stats::t.test(first)$conf.int[2])
   expect_error(plot_taxa(score_example(~ group + age), by = "age"), "is a measurement")

@@ -46,3 +46,10 @@ test_that("small strata are no cohorts", {
   expect_true(all(is.na(tidy(result)$p.heterogeneity)))
   expect_error(effects_by_table(result), "one table")
 })
+
+test_that("a cohort with only two values of a number has its own estimates", {
+  study <- cohort_example()
+  study$samples$dose <- study$samples$group + c(rep(0, 60), rep(0:2, 40))
+  result <- score_example(~dose, tables = study$counts, data = study$samples, strata = ~cohort)
+  expect_setequal(effects_by_table(result)$table, c("joint", "x", "y", "z"))
+})

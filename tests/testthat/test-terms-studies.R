@@ -82,3 +82,49 @@ test_that("pairwise contrasts take the factor among several terms", {
   expect_identical(tidy(pairwise_contrasts(result)), tidy(pairwise_contrasts(alone)))
   expect_error(pairwise_contrasts(result, term = "age"), "`term` must be \"diet\"")
 })
+
+test_that("strong main effects are no interaction, and no effect of a correlated term", {
+  withr::local_seed(5)
+  u <- rep(0:1, 100)
+  v <- rep(0:1, each = 100)
+  small <- replicate(6, {
+    z <- stats::rnorm(200)
+    w <- z + stats::rnorm(200, sd = 0.7) > 1
+    counts <- planted_counts(
+      200,
+      cbind(matrix(2 * (u + v - 2), 200, 5), matrix(1.5 * z - 2, 200, 5))
+    )
+    samples <- sheet_for(counts, u, v, z, w)
+    c(
+      mean(score_rows(counts, ~ u:v, samples)$p.value[1:5] < 0.05),
+      mean(score_rows(counts, ~w, samples, adjust = ~z)$p.value[6:10] < 0.05)
+    )
+  })
+  expect_lt(max(rowMeans(small)), 0.2)
+})
+
+test_that("a variable's columns are its own, whatever the others are called", {
+  samples <- example_study$samples
+  samples$PC <- cbind(samples$age, samples$age^2)
+  samples$PCR <- seq_len(nrow(samples))
+  terms <- \(...) unique(tidy(score_example(..., data = samples))$term)
+  expect_identical(terms(~PC, load = ~PCR), c("PC.1", "PC.2"))
+  expect_identical(terms(~ PC + PCR), c("PC.1", "PC.2", "PCR"))
+})
+
+test_that("controls who never change leave the patients' change to be tested", {
+  withr::local_seed(6)
+  subject <- rep(1:40, each = 2)
+  phase <- factor(c(rep("healthy", 30), rep(c("pre", "post"), 25)), c("healthy", "pre", "post"))
+  counts <- planted_counts(80, cbind(1.5 * (phase == "post")))
+  samples <- sheet_for(counts, subject, phase)
+  expect_warning(rows <- score_rows(counts, ~ phase + (1 | subject), samples), "Left out the term")
+  expect_identical(rows$term[1], "phase: post vs pre (within clusters)")
+  expect_covers(rows[1, ], 1.5)
+})
+
+test_that("a plot of shares has the q-values of the term that it shows", {
+  result <- score_example(~ age + group)
+  expect_match(levels(plot_taxa(result, n = 2)$data$taxon), "for age$")
+  expect_match(levels(plot_taxa(result, n = 2, variable = "group")$data$taxon), "for group$")
+})

@@ -9,6 +9,7 @@
 
 mod agreement;
 mod analysis;
+mod curve;
 mod design;
 mod discoveries;
 mod effects;

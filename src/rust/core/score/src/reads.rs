@@ -10,6 +10,8 @@ use crate::vectors::{Vectors, load, splat, steps};
 
 /// The most reads that a sample counts as having, which keeps single precision in range.
 const DEEPEST: f64 = 1e12;
+/// The reads of a sample of shares that shows no depth.
+const DEEP: f64 = 1e9;
 /// Sums over taxa are taken in batches of this many, so that no sum depends on the threads.
 pub const BATCH: usize = 32;
 
@@ -44,7 +46,13 @@ pub struct Taxon {
 impl Reads {
     pub fn new(table: &Table, frame: &Frame, taxa: &[usize], vectors: Vectors) -> Self {
         let (totals, one_read) = rayon::join(|| table.totals(&table.taxa), || table.one_read());
-        let read = |row: usize| one_read.as_ref().map_or(1.0, |reads| reads[row]);
+        // Where no taxon is ever missed, the least share is no single read, and depth sets no limit.
+        let is_deep = one_read.is_some() && !has_zeros(table);
+        let read = |row: usize| match &one_read {
+            Some(_) if is_deep => totals[row] / DEEP,
+            Some(reads) => reads[row],
+            None => 1.0,
+        };
         let per_value = |row: usize| read(row).max(totals[row] / DEEPEST).recip();
         let scale: Vec<f64> = (0..totals.len()).map(per_value).collect();
         let mut depths = vec![0.0; frame.len()];
@@ -124,8 +132,8 @@ impl Reads {
     ) -> Vec<f32> {
         let batch = |first: usize| {
             let mut sum = vec![0.0; len];
-            for column in first..weights.len().min(first + BATCH) {
-                vectors.add(&mut sum, weights[column], of(column));
+            for (column, &weight) in weights.iter().enumerate().skip(first).take(BATCH) {
+                vectors.add(&mut sum, weight, of(column));
             }
             sum
         };
@@ -150,6 +158,14 @@ impl Reads {
         self.log_size = log_size;
         self.describe_taxa(vectors);
     }
+}
+
+fn has_zeros(table: &Table) -> bool {
+    table.taxa.iter().any(|&taxon| {
+        let mut carriers = 0;
+        table.for_each(taxon, |_, value| carriers += usize::from(value > 0.0));
+        (1..table.samples.len()).contains(&carriers)
+    })
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@ use combiseq_compute::{Interrupted, Monitor};
 use nalgebra::DVector;
 use rayon::prelude::*;
 
+use crate::curve::straighten;
 use crate::frame::Frame;
 use crate::reads::{BATCH, Reads, Taxon};
 use crate::shift::{Shift, Vote};
@@ -236,6 +237,7 @@ fn score_taxon(
     let (mixed, cells) = cells.split_last_mut().expect("room for a mixture");
     for (cells, level) in cells.iter_mut().zip(levels(taxon)) {
         thinning.score(vectors, counts, level, cells);
+        straighten(vectors, &frame.projection, &mut cells.score, cells.mean);
         frame.to_score(vectors, &mut cells.score);
     }
     let mut covariance = [[0.0; LEVELS]; LEVELS];

@@ -2,6 +2,7 @@
 
 use nalgebra::DVector;
 
+use crate::curve::straighten;
 use crate::design::Design;
 use crate::join::{Joined, add_up};
 use crate::scores::{LEVELS, SCORES, Scores, levels};
@@ -106,6 +107,12 @@ impl<'a> Trials<'a> {
             mixed.clear();
             let mut add = |level: usize, weight: &dyn Fn(f64) -> f64| {
                 thinning.score(vectors, counts, levels[level], cells);
+                straighten(
+                    vectors,
+                    &table.frame.projection,
+                    &mut cells.score,
+                    cells.mean,
+                );
                 mixed.add(vectors, weight(cells.mean), cells);
                 cells.mean
             };

@@ -38,22 +38,49 @@ impl Plain {
         }
     }
 
-    /// A taxon's score at these levels with these weights, less its part in chance differences of
-    /// size, and with the nuisance regressed out.
+    /// A taxon's score at these levels with these weights, with the nuisance regressed out.
     pub fn score(&self, counts: &[f64], levels: &[f64], weights: &[f64]) -> DVector<f64> {
+        let each = levels.iter().zip(weights);
+        let sum = each
+            .map(|(level, &weight)| self.level(counts, level.exp()) * weight)
+            .sum();
+        residual(&self.nuisance, &sum)
+    }
+
+    /// `psi`, less its part in chance differences of size, and less the covariates' curve.
+    fn level(&self, counts: &[f64], level: f64) -> DVector<f64> {
+        let n = counts.len();
         let at = |less: f64| {
-            DVector::from_fn(counts.len(), |i, _| {
-                let one =
-                    |level: f64| psi(counts[i], self.sizes[i], self.keep[i] * less, level.exp());
-                levels
-                    .iter()
-                    .zip(weights)
-                    .map(|(&level, w)| w * one(level))
-                    .sum::<f64>()
+            DVector::from_fn(n, |i, _| {
+                psi(counts[i], self.sizes[i], self.keep[i] * less, level)
             })
         };
-        let by_depth = (at(1.0) - at((-1e-5f64).exp())).mean() / 1e-5;
+        let (mean, by_depth) = (
+            at(1.0).mean(),
+            (at(1.0) - at((-1e-5f64).exp())).mean() / 1e-5,
+        );
         let balanced = self.sizes.component_mul(&self.keep).map(f64::ln);
-        residual(&self.nuisance, &(at(1.0) - balanced * by_depth))
+        let score = at(1.0) - balanced.add_scalar(-balanced.mean()) * by_depth;
+
+        let left = residual(&self.nuisance, &score);
+        let index = (&score - &left).add_scalar(-mean);
+        let covariates = self.nuisance.ncols() as f64 - 1.0;
+        let variance = left.norm_squared() / (n as f64 - 1.0 - covariates);
+        let beyond_chance = (1.0 - (covariates + 3.0) * variance / index.norm_squared()).max(0.0);
+        if index.norm() / (n as f64).sqrt() < 0.15 * mean * (1.0 - mean) {
+            return score;
+        }
+        // Logistic regression on the index.
+        let x = DMatrix::from_columns(&[DVector::repeat(n, 1.0), index]);
+        let mut line = DVector::from_vec(vec![(mean / (1.0 - mean)).ln(), 0.0]);
+        let fitted = |line: &DVector<f64>| (&x * line).map(|logit| 1.0 / (1.0 + (-logit).exp()));
+        for _ in 0..30 {
+            let weights = DMatrix::from_diagonal(&fitted(&line).map(|m| m * (1.0 - m)));
+            let step = (x.tr_mul(&weights) * &x)
+                .lu()
+                .solve(&x.tr_mul(&(&score - fitted(&line))));
+            line += step.expect("the index varies");
+        }
+        &score - fitted(&line) * beyond_chance
     }
 }
