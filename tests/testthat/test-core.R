@@ -40,3 +40,11 @@ test_that("R CMD check's limit of two cores is kept", {
   withr::local_envvar("_R_CHECK_LIMIT_CORES_" = "TRUE")
   expect_equal(c(job_control()$threads, job_control(8)$threads, job_control(1)$threads), c(2, 2, 1))
 })
+
+test_that("no two files define the same name", {
+  files <- Sys.glob(test_path("..", "..", "R", "*.R"))
+  skip_if(length(files) == 0, "no source files")
+  calls <- do.call(c, lapply(files, parse, keep.source = FALSE))
+  names <- vapply(Filter(\(x) rlang::is_call(x, "<-"), calls), \(x) deparse1(x[[2]]), "")
+  expect_identical(names[duplicated(names)], character())
+})
