@@ -15,6 +15,7 @@ use crate::vectors::{Vectors, load, splat, steps, store};
 const BY_CHANCE: f64 = 3.0;
 /// A curve whose logits have a smaller standard deviation than this is as good as straight.
 const STRAIGHT: f64 = 0.15;
+/// The curve is evaluated this often, with a step of Newton's between.
 const STEPS: usize = 4;
 
 /// Takes the curve from a score by row, which is a value from 0 to 1 with this `mean`, plus a constant.

@@ -139,7 +139,10 @@ fn scores_and_replicates_agree_with_the_plain_twin_at_every_level() {
             );
             let wanted = plain.score(&counts, &levels, &mixture.weights);
             for (got, wanted) in tables[0].score(taxon, i % SCORES).iter().zip(&wanted) {
-                assert!((f64::from(*got) - wanted).abs() < 1e-3, "{name}: score {i}");
+                assert!(
+                    (f64::from(*got) - wanted).abs() < 1e-4,
+                    "{name}: score {i} is {got}, and not {wanted}"
+                );
             }
             let variance = wanted.norm_squared() / (n - 3) as f64;
             let observed = plain.contrast.dot(&wanted) / (variance + mixture.lost).sqrt();

@@ -70,16 +70,21 @@ impl Plain {
         if index.norm() / (n as f64).sqrt() < 0.15 * mean * (1.0 - mean) {
             return score;
         }
-        // Logistic regression on the index.
+        // Three steps of logistic regression on the index.
         let x = DMatrix::from_columns(&[DVector::repeat(n, 1.0), index]);
-        let mut line = DVector::from_vec(vec![(mean / (1.0 - mean)).ln(), 0.0]);
+        let mut line = DVector::from_vec(vec![
+            (mean / (1.0 - mean)).ln(),
+            1.0 / (mean * (1.0 - mean)),
+        ]);
         let fitted = |line: &DVector<f64>| (&x * line).map(|logit| 1.0 / (1.0 + (-logit).exp()));
-        for _ in 0..30 {
+        for _ in 0..3 {
             let weights = DMatrix::from_diagonal(&fitted(&line).map(|m| m * (1.0 - m)));
             let step = (x.tr_mul(&weights) * &x)
                 .lu()
                 .solve(&x.tr_mul(&(&score - fitted(&line))));
-            line += step.expect("the index varies");
+            let (step, unit) = (step.expect("the index varies"), 1.0 / (mean * (1.0 - mean)));
+            line[0] += step[0].clamp(-1.0, 1.0);
+            line[1] += step[1].clamp(-0.5 * unit, unit);
         }
         &score - fitted(&line) * beyond_chance
     }
