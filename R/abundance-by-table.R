@@ -7,9 +7,9 @@
 #' The score test tests each table by itself, with the taxa of `x`. If `x` has one table, it does so
 #' for each of its `strata` that has ten samples or more.
 #'
-#' The published tests fit each table with the taxa and the reference of `x`, under the weighting that
-#' gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They do not
-#' permute it: run [com_p()] for that.
+#' The published tests fit each table with the taxa and the reference of `x`, under the weighting
+#' that gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They
+#' do not permute it: run [com_p()] for that.
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @inheritParams locom

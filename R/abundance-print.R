@@ -41,7 +41,8 @@ print.combiseq_abundance_summary <- function(x, ...) {
 
 check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, whole = TRUE)
 
-# The `description` of a result, its `detected` rows, and its `findings`, with `n` rows for each term.
+# The `description` of a result, its `detected` rows, and its `findings`, with `n` rows for each
+# term.
 result_text <- function(x, n) {
   method <- method_of(x$analysis)
   sections <- if (is.null(x[["by.term"]])) list(x) else lapply(analyses_of(x), new_abundance_result)

@@ -51,14 +51,9 @@ plot.combiseq_abundance <- function(
     if (type != "volcano") sprintf(" (%s interval)", percent(conf.level)),
     if (length(terms) == 1) paste0("\n", terms)
   )
-  caption <- c(
-    if (type != "volcano") chosen$caption,
-    if (type == "tables" && length(lone) > 0) "* Rests on one table.",
-    if (any(rows$joint) && type != "tables") "A factor's test is joint over its panels."
-  )
   drawn +
     (if (length(terms) > 1) term_panels(length(terms), type, is.null(x[["by.term"]]))) +
-    ggplot2::labs(x = axis, caption = if (length(caption) > 0) paste(caption, collapse = " ")) +
+    ggplot2::labs(x = axis, caption = plot_caption(type, chosen, lone, any(rows$joint))) +
     plot_theme() +
     ggplot2::theme(
       legend.position = "bottom",
@@ -66,6 +61,15 @@ plot.combiseq_abundance <- function(
       legend.margin = ggplot2::margin()
     ) +
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
+}
+
+plot_caption <- function(type, chosen, lone, is_joint) {
+  caption <- c(
+    if (type != "volcano") chosen$caption,
+    if (type == "tables" && length(lone) > 0) "* Rests on one table.",
+    if (type != "tables" && is_joint) "A factor's test is joint over its panels."
+  )
+  if (length(caption) > 0) paste(caption, collapse = " ")
 }
 
 # A name that `x` has at several ranks gets its rank.

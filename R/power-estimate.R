@@ -35,7 +35,8 @@
 #' @param alpha The level of the global test.
 #' @param method `"score"` for the test of [test_abundance()], or `"locom"` for [locom()] and
 #'   [com_seq()].
-#' @param fdr.nominal The false discovery rate: by default 0.1 for the score test, and 0.2 for LOCOM.
+#' @param fdr.nominal The false discovery rate: by default 0.1 for the score test, and 0.2 for
+#'   LOCOM.
 #' @param filter.thresh The share of samples that must have a taxon. By default it is the method's.
 #' @param n.perm.max The most permutations for a test. For LOCOM it is 10,000 by default. Fewer are
 #'   quicker, but with less than about 50 for each tested taxon its global tests lose power.

@@ -41,7 +41,7 @@ size_factors <- function(study, settings) {
         abort_combiseq(c(
           "In {.arg {name}}, {sum(reads == 0)} sample{?s} {?has/have} no reads of the taxa in
            {.arg against}: {first_few(rownames(x)[reads == 0])}.",
-          i = "Nothing can be measured against them there. Leave those samples out, or name more taxa."
+          i = "Leave those samples out, or name more taxa."
         ))
       }
       reads / row_totals(x)
@@ -67,7 +67,7 @@ share_analysis <- function(analysis) {
   }
   # A share's change is about the effect plus the typical taxon's, which saves most studies the run.
   shift <- rowMeans(analysis$typical, na.rm = TRUE)
-  differs <- with(analysis$effects, conf.low + shift > 0 | conf.high + shift < 0)
+  differs <- analysis$effects$conf.low + shift > 0 | analysis$effects$conf.high + shift < 0
   if (!isTRUE(mean(colSums(differs, na.rm = TRUE) > 0) > 1 / 3)) {
     return(NULL)
   }

@@ -21,8 +21,8 @@ run_score <- function(study, settings) {
   warn_of_limits(analysis, analysis)
   if (length(analysis$spare) > 0 && settings$verbose) {
     inform_combiseq(
-      "The number of samples that a cluster has goes with the trait, and more samples show more taxa.
-       To even that out, {length(analysis$spare)} {?is/are} not used: {first_few(analysis$spare)}."
+      "The number of samples that a cluster has goes with the trait, and more samples show more
+       taxa. To even that out, {length(analysis$spare)} {?is/are} not used: {first_few(analysis$spare)}."
     )
   }
   analysis
@@ -118,8 +118,9 @@ score_core <- function(plan, settings) {
 # However much weight a taxon has, its q-value claims no more than its own p-value.
 score_q <- function(p, weighted) pmax(stats::p.adjust(weighted, "BH"), p)
 
-# The core's answer for each column of a trait of several, or NULL if it has none. A level of a factor
-# is compared with the first on those two levels' samples, and any other column given the rest.
+# The core's answer for each column of a trait of several, or NULL if it has none. A level of a
+# factor is compared with the first on those two levels' samples, and any other column given the
+# rest.
 score_columns <- function(analysis) {
   study <- analysis$study
   terms <- analysis$design$terms

@@ -54,7 +54,8 @@ score_notes <- function(rows, analysis) {
   )
 }
 
-# If most taxa change, the typical one does too, and then it matters what effects are measured against.
+# If most taxa change, the typical one does too, and then it matters what effects are measured
+# against.
 share_lines <- function(analysis, n) {
   shares <- share_analysis(analysis)
   if (is.null(shares)) {

@@ -8,19 +8,11 @@
 #   load        the label of the total load
 parse_model <- function(formula, cluster, load) {
   model <- list(variables = formula, cluster = cluster)
-  if (!is.null(load) && (!is_formula(formula) || !is_formula(load) || length(load) != 2)) {
-    abort_combiseq("{.arg formula} and {.arg load} must be formulas, such as {.code load = ~qpcr}.")
+  terms <- formula_terms(formula)
+  if (!is.null(load) && (is.null(terms) || !is_one_sided(load))) {
+    abort_combiseq("{.arg formula} and {.arg load} must name variables: {.code load = ~qpcr}.")
   }
-  if (!is_formula(formula) || length(formula) != 2) {
-    return(model)
-  }
-  terms <- tryCatch(stats::terms(formula, allowDotAsName = TRUE), error = \(error) {
-    abort_combiseq(c("{.arg formula} could not be read.", x = "{conditionMessage(error)}"))
-  })
-  if ("." %in% all.vars(formula) || length(attr(terms, "term.labels")) == 0) {
-    if (!is.null(load) || any(attr(terms, "order") > 1)) {
-      abort_combiseq("{.arg formula} must name its variables, such as {.code ~ group * age}.")
-    }
+  if (is.null(terms)) {
     return(model)
   }
   variables <- as.list(attr(terms, "variables"))[-1]
@@ -41,6 +33,23 @@ parse_model <- function(formula, cluster, load) {
   sum <- if (length(model$terms) > 0) Reduce(\(a, b) call("+", a, b), unique(variables)) else 1
   model$variables <- stats::as.formula(call("~", sum), environment(formula))
   model
+}
+
+is_one_sided <- function(x) is_formula(x) && length(x) == 2
+
+# NULL for anything but a formula that names its variables, which is left to prepare_study().
+formula_terms <- function(formula) {
+  if (!is_one_sided(formula)) {
+    return(NULL)
+  }
+  terms <- tryCatch(stats::terms(formula, allowDotAsName = TRUE), error = \(error) {
+    abort_combiseq(c("{.arg formula} could not be read.", x = "{conditionMessage(error)}"))
+  })
+  has_dot <- "." %in% all.vars(formula)
+  if (has_dot && (any(attr(terms, "order") > 1) || grepl("^", deparse1(formula), fixed = TRUE))) {
+    abort_combiseq("{.arg formula} must name its variables, such as {.code ~ group * age}.")
+  }
+  if (!has_dot && length(attr(terms, "term.labels")) > 0) terms
 }
 
 # As model.frame() names it.

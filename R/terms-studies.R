@@ -32,8 +32,8 @@ term_studies <- function(study, model, score) {
   stats::setNames(do.call(c, unname(studies)), labels)
 }
 
-# A spline or a matrix has several columns, whose names begin with its own. `named` has the labels of
-# all variables, and a column belongs to the longest that fits.
+# A spline or a matrix has several columns, whose names begin with its own. `named` has the labels
+# of all variables, and a column belongs to the longest that fits.
 columns_of <- function(label, columns, named) {
   owner <- \(name) named[which.max(startsWith(name, named) * nchar(named))]
   columns[if (label %in% names(columns)) label else vapply(names(columns), owner, "") == label]
@@ -43,8 +43,8 @@ lower_terms <- function(term) {
   unlist(lapply(seq_along(term)[-1] - 1, \(m) utils::combn(term, m, simplify = FALSE)), FALSE)
 }
 
-# The columns of a term with these `variables`. An ordered factor is tested for a trend, but adjusted
-# for in full.
+# The columns of a term with these `variables`. An ordered factor is tested for a trend, but
+# adjusted for in full.
 term_columns <- function(variables, is_tested, centre) {
   if (length(variables) == 1 && !is_tested) {
     return(variables[[1]])

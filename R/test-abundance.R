@@ -22,31 +22,31 @@
 #' | An ordered factor | A trend: the change from each level that occurs to the next |
 #' | `splines::ns(age, 3)` | All columns jointly |
 #' | `arm * time` | The interaction, and each of the two on average over the other |
-#' | `Surv(time, event)` | The residuals of a Cox model: a positive effect goes with earlier events |
+#' | `Surv(time, event)` | A Cox model's residuals: a positive effect goes with earlier events |
 #' | `(1 | subject)` | Nothing: it is the same as `cluster = ~subject` |
 #'
 #' @section Repeated samples:
 #' A term that is constant within each `cluster` is tested on the clusters' summed reads, by
-#' permuting whole clusters. One that varies only within them is tested by changing the sign of whole
-#' clusters, which allows for any correlation in time. One that varies both ways is reported as these
-#' two parts, the larger first. Either way it is the number of clusters that counts: with fewer than
-#' about ten, little can be detected.
+#' permuting whole clusters. One that varies only within them is tested by changing the sign of
+#' whole clusters, which allows for any correlation in time. One that varies both ways is reported
+#' as these two parts, the larger first. Either way it is the number of clusters that counts: with
+#' fewer than about ten, little can be detected.
 #'
 #' @section What effects are measured against:
 #' Reads show only how taxa change against each other. By default effects are measured against the
-#' typical taxon, which is right if most taxa do not change. `print()` says how far that taxon's share
-#' moved, and if most taxa differ in share, it lists those too. A spike-in or a total `load` settles
-#' the matter.
+#' typical taxon, which is right if most taxa do not change. `print()` says how far that taxon's
+#' share moved, and if most taxa differ in share, it lists those too. A spike-in or a total `load`
+#' settles the matter.
 #'
 #' @section Several tables or cohorts:
-#' Tables may share any of their samples and taxa, and each has its own bias for each taxon. The test
-#' is of an effect that they have in common. [tidy()] says how far they agree, and
+#' Tables may share any of their samples and taxa, and each has its own bias for each taxon. The
+#' test is of an effect that they have in common. [tidy()] says how far they agree, and
 #' [effects_by_table()] gives each one's own effect. In one table, `strata` of ten samples or more
 #' are compared in the same way.
 #'
 #' @section Running in parallel:
-#' If a [future::plan()] is set and the package future.apply is installed, terms are shared out among
-#' its workers. No result depends on the plan.
+#' If a [future::plan()] is set and the package future.apply is installed, terms are shared out
+#' among its workers. No result depends on the plan.
 #'
 #' @param tables A table of counts or relative abundances, a named list of tables, or a
 #'   `MultiAssayExperiment`. See [combiseq-inputs] for all the forms that they may take.
@@ -55,11 +55,11 @@
 #' @param adjust What to adjust for without testing it, such as `~ sex + bmi`.
 #' @param cluster The subject, cage or family of each sample, such as `~subject`.
 #' @param strata The cohort, site or batch of each sample. Samples are compared only within these.
-#' @param rank A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such as
-#'   `c("family", "genus")`, the false discovery rate is held over all of them.
+#' @param rank A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such
+#'   as `c("family", "genus")`, the false discovery rate is held over all of them.
 #' @param fdr The false discovery rate at which taxa are detected.
-#' @param method `"score"`, or one of the published tests: `"locom"` ([com_seq()] for several tables)
-#'   or `"locom2"`.
+#' @param method `"score"`, or one of the published tests: `"locom"` ([com_seq()] for several
+#'   tables) or `"locom2"`.
 #' @param seed A seed for the permutations, which leaves R's random stream alone.
 #' @param n.cores The number of threads; by default, all. No result depends on it.
 #' @param verbose `FALSE` silences messages and the progress bar.
@@ -70,14 +70,14 @@
 #'   other arguments of [locom()] or [locom2()]. For the score test:
 #'   * `filter.thresh`: the share of a table's samples that must have a taxon. By default it is 5%,
 #'     but at least 3 samples and at most 20.
-#'   * `n.perm.max` (4,096), `n.rej.stop` (50): a taxon stops at that many permutations, or when that
-#'     many are as extreme as the data.
+#'   * `n.perm.max` (4,096), `n.rej.stop` (50): a taxon stops at that many permutations, or when
+#'     that many are as extreme as the data.
 #'   * `conf.level` (0.95): that of the intervals that are stored. [tidy()] computes any other, and
 #'     `NULL` stores none, which is quicker.
 #'
-#' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. If that has
-#'   one row in `glance()`, the score test's also has `p.value` and `q.value` by taxon, the names of the `detected`
-#'   taxa, and `p.global` for the test that no taxon goes with the term.
+#' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. If that
+#'   has one row in `glance()`, the score test's also has `p.value` and `q.value` by taxon, the
+#'   names of the `detected` taxa, and `p.global` for the test that no taxon goes with the term.
 #' @family tests of differential abundance
 #' @examples
 #' tables <- example_study[c("amplicon", "shotgun")]

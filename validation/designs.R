@@ -186,16 +186,15 @@ repeated <- function(hmp2, trait, fold = 4) {
 
 # The designs --------------------------------------------------------------------------------------
 
-delayedAssign("origins", public$paired_tables("origins"))
-delayedAssign("diet", public$paired_tables("diet"))
-delayedAssign("hmp2", public$real_study("hmp2"))
-
 one_table <- function(name, cohort = NULL) {
   study <- public$real_study(name)
   list(counts = study$counts[if (is.null(cohort)) TRUE else study$samples$cohort == cohort, ])
 }
 
 scoreboard_designs <- function() {
+  origins <- public$paired_tables("origins")
+  diet <- public$paired_tables("diet")
+  hmp2 <- public$real_study("hmp2")
   few <- by_prevalence(0.1)
   draws <- list(
     "paper-M1" = generated(),
@@ -235,6 +234,7 @@ scoreboard_designs <- function() {
 
 # The causal taxa above are common ones, which flatters a test that gives rare taxa less weight.
 rare_designs <- function() {
+  origins <- public$paired_tables("origins")
   rare <- by_prevalence(0.2, 0.08, 0.25)
   draws <- list(
     "rare-crc" = planted(one_table("crc-16s"), 10, choose = rare),
@@ -244,6 +244,8 @@ rare_designs <- function() {
 }
 
 stress_designs <- function() {
+  origins <- public$paired_tables("origins")
+  diet <- public$paired_tables("diet")
   case_rates <- rep(rep(0:1, 4), c(20, 5, 15, 10, 10, 15, 5, 20))
   real <- \(tables, cases) planted(tables, 2, choose = as_in_paper, rising = 1, cases = cases)
   named <- \(x, prefix, make) stats::setNames(lapply(x, make), paste0(prefix, x))

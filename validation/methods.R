@@ -1,8 +1,8 @@
 # The tests on the scoreboard.
 #
 # A method takes a data set of designs.R and a false discovery rate. It gives each taxon's `q` value
-# and an `effect` of the right sign, by name, and the `global` p-value if it has one. It gives NULL for a
-# design that it does not take. The rivals run if their packages are installed.
+# and an `effect` of the right sign, by name, and the `global` p-value if it has one. It gives NULL
+# for a design that it does not take. The rivals run if their packages are installed.
 
 # Ours ---------------------------------------------------------------------------------------------
 
@@ -44,9 +44,9 @@ score_alone <- function(study, fdr) {
 
 # Rivals -------------------------------------------------------------------------------------------
 
-# `test(x, samples, fixed, subject)` tests one table, and gives `p`, `effect` and perhaps its own `q`.
-# It gets the taxa that are present in 10% of samples, under plain names. Several tables' p-values
-# are joined as com_p() joins them.
+# `test(x, samples, fixed, subject)` tests one table, and gives `p`, `effect` and perhaps its own
+# `q`. It gets the taxa that are present in 10% of samples, under plain names. Several tables'
+# p-values are joined as com_p() joins them.
 rival <- function(test, takes_clusters = TRUE) {
   function(study, fdr) {
     if (!is.null(study$cluster) && !takes_clusters) {

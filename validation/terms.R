@@ -71,8 +71,8 @@ arm_by_time <- function(study, time, fold) {
   }
 }
 
-# Some taxa change alike in all `tables`, and others in the first alone. Heterogeneity is true of the
-# second kind, and replication of the first.
+# Some taxa change alike in all `tables`, and others in the first alone. Heterogeneity is true of
+# the second kind, and replication of the first.
 cohorts <- function(tables, as_strata = FALSE) {
   function() {
     ids <- unique(unlist(lapply(tables, rownames)))
@@ -128,7 +128,7 @@ designs <- list(
   "terms-continuous" = correlated_terms(\(x) x / 2),
   "time-infants" = arm_by_time(real$infants, "month", 30),
   "time-hmp2" = arm_by_time(real$hmp2, "week", 30),
-  "cohorts-origins" = cohorts(helpers$origins),
+  "cohorts-origins" = cohorts(helpers$public$paired_tables("origins")),
   "cohorts-crc" = cohorts(by_cohort, as_strata = TRUE),
   "survival" = survival(2),
   "survival-null" = survival(0)
