@@ -22,7 +22,8 @@ run_score <- function(study, settings) {
   if (length(analysis$spare) > 0 && settings$verbose) {
     inform_combiseq(
       "The number of samples that a cluster has goes with the trait, and more samples show more
-       taxa. To even that out, {length(analysis$spare)} {?is/are} not used: {first_few(analysis$spare)}."
+       taxa. To even that out, {length(analysis$spare)} {?is/are} not used:
+       {first_few(analysis$spare)}."
     )
   }
   analysis
