@@ -6,7 +6,7 @@
 \alias{combiseq-package}
 \title{combiseq: Joint Analysis of 16S, Shotgun and Other Omics Tables}
 \description{
-Tests which taxa go with a trait in one or several microbiome tables of partly the same samples, by the 'LOCOM' and 'Com-2seq' methods, and ordinates several omics tables together, by the 'COMBI' method. Reads the output of common sequencing pipelines, and matches samples and taxa by name. The computations run in 'Rust', vectorised and in parallel.
+Tests which taxa go with a trait in one or several microbiome tables of partly the same samples, by a score test or by the 'LOCOM' and 'Com-2seq' methods, and ordinates several omics tables together, by the 'COMBI' method. Reads the output of common sequencing pipelines, and matches samples and taxa by name. The computations run in 'Rust', vectorised and in parallel.
 }
 \author{
 \strong{Maintainer}: The combiseq authors \email{maintainers@users.noreply.combiseq.example} [copyright holder]

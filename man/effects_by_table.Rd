@@ -33,9 +33,9 @@ each table alone beside the joint one, so that you can see where the platforms d
 The score test tests each table by itself, with the taxa of \code{x}. If \code{x} has one table, it does so
 for each of its \code{strata} that has ten samples or more.
 
-The published tests fit each table with the taxa and the reference of \code{x}, under the weighting that
-gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They do not
-permute it: run \code{\link[=com_p]{com_p()}} for that.
+The published tests fit each table with the taxa and the reference of \code{x}, under the weighting
+that gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They
+do not permute it: run \code{\link[=com_p]{com_p()}} for that.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]

@@ -53,7 +53,8 @@ they are 20 of those with a mean share above 0.005, drawn anew for each data set
 \item{method}{\code{"score"} for the test of \code{\link[=test_abundance]{test_abundance()}}, or \code{"locom"} for \code{\link[=locom]{locom()}} and
 \code{\link[=com_seq]{com_seq()}}.}
 
-\item{fdr.nominal}{The false discovery rate: by default 0.1 for the score test, and 0.2 for LOCOM.}
+\item{fdr.nominal}{The false discovery rate: by default 0.1 for the score test, and 0.2 for
+LOCOM.}
 
 \item{filter.thresh}{The share of samples that must have a taxon. By default it is the method's.}
 

@@ -21,8 +21,8 @@ default it is the first.}
 course in each group: the mean with its 95\% interval, over faint lines for the clusters.}
 }
 \value{
-A ggplot, with a panel for each taxon. Its title has the q-value, or for pairwise
-contrasts the smallest.
+A ggplot, with a panel for each taxon. Its title has the q-value, or the smallest of
+those of the contrasts or terms that \code{variable} is in.
 }
 \description{
 Shows the data behind a detection, as Figure 4a of the Com-2seq paper does: each taxon's share of

@@ -36,13 +36,13 @@ test_abundance(
 
 \item{strata}{The cohort, site or batch of each sample. Samples are compared only within these.}
 
-\item{rank}{A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such as
-\code{c("family", "genus")}, the false discovery rate is held over all of them.}
+\item{rank}{A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such
+as \code{c("family", "genus")}, the false discovery rate is held over all of them.}
 
 \item{fdr}{The false discovery rate at which taxa are detected.}
 
-\item{method}{\code{"score"}, or one of the published tests: \code{"locom"} (\code{\link[=com_seq]{com_seq()}} for several tables)
-or \code{"locom2"}.}
+\item{method}{\code{"score"}, or one of the published tests: \code{"locom"} (\code{\link[=com_seq]{com_seq()}} for several
+tables) or \code{"locom2"}.}
 
 \item{seed}{A seed for the permutations, which leaves R's random stream alone.}
 
@@ -60,16 +60,16 @@ other arguments of \code{\link[=locom]{locom()}} or \code{\link[=locom2]{locom2(
 \itemize{
 \item \code{filter.thresh}: the share of a table's samples that must have a taxon. By default it is 5\%,
 but at least 3 samples and at most 20.
-\item \code{n.perm.max} (4,096), \code{n.rej.stop} (50): a taxon stops at that many permutations, or when that
-many are as extreme as the data.
+\item \code{n.perm.max} (4,096), \code{n.rej.stop} (50): a taxon stops at that many permutations, or when
+that many are as extreme as the data.
 \item \code{conf.level} (0.95): that of the intervals that are stored. \code{\link[=tidy]{tidy()}} computes any other, and
 \code{NULL} stores none, which is quicker.
 }}
 }
 \value{
-A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. For one term
-and rank, the score test's also has \code{p.value} and \code{q.value} by taxon, the names of the \code{detected}
-taxa, and \code{p.global} for the test that no taxon goes with the term.
+A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. If that
+has one row in \code{glance()}, the score test's also has \code{p.value} and \code{q.value} by taxon, the
+names of the \code{detected} taxa, and \code{p.global} for the test that no taxon goes with the term.
 }
 \description{
 Tests every taxon against each term of a formula, in one table or in several tables of partly the
@@ -91,10 +91,10 @@ Each term is adjusted for the others and for \code{adjust}, and has its own fals
    Term \tab What is tested \cr
    A number, or two groups \tab The change for one unit, or from the first group to the second \cr
    A factor of more levels \tab All levels jointly, and each against the first in \code{p.term} \cr
-   An ordered factor \tab A trend: the change from one level to the next \cr
+   An ordered factor \tab A trend: the change from each level that occurs to the next \cr
    \code{splines::ns(age, 3)} \tab All columns jointly \cr
    \code{arm * time} \tab The interaction, and each of the two on average over the other \cr
-   \code{Surv(time, event)} \tab The residuals of a Cox model: a positive effect goes with earlier events \cr
+   \code{Surv(time, event)} \tab A Cox model's residuals: a positive effect goes with earlier events \cr
    `(1 \tab subject)` \cr
 }
 }
@@ -102,32 +102,32 @@ Each term is adjusted for the others and for \code{adjust}, and has its own fals
 \section{Repeated samples}{
 
 A term that is constant within each \code{cluster} is tested on the clusters' summed reads, by
-permuting whole clusters. One that varies only within them is tested by changing the sign of whole
-clusters, which allows for any correlation in time. One that varies both ways is reported as these
-two parts, the larger first. Either way it is the number of clusters that counts: with fewer than
-about ten, little can be detected.
+permuting whole clusters. One that varies only within them is tested by changing the sign of
+whole clusters, which allows for any correlation in time. One that varies both ways is reported
+as these two parts, the larger first. Either way it is the number of clusters that counts: with
+fewer than about ten, little can be detected.
 }
 
 \section{What effects are measured against}{
 
 Reads show only how taxa change against each other. By default effects are measured against the
-typical taxon, which is right if most taxa do not change. \code{print()} says how far that taxon's share
-moved, and if most taxa differ in share, it lists those too. A spike-in or a total \code{load} settles
-the matter.
+typical taxon, which is right if most taxa do not change. \code{print()} says how far that taxon's
+share moved, and if most taxa differ in share, it lists those too. A spike-in or a total \code{load}
+settles the matter.
 }
 
 \section{Several tables or cohorts}{
 
-Tables may share any of their samples and taxa, and each has its own bias for each taxon. The test
-is of an effect that they have in common. \code{\link[=tidy]{tidy()}} says how far they agree, and
+Tables may share any of their samples and taxa, and each has its own bias for each taxon. The
+test is of an effect that they have in common. \code{\link[=tidy]{tidy()}} says how far they agree, and
 \code{\link[=effects_by_table]{effects_by_table()}} gives each one's own effect. In one table, \code{strata} of ten samples or more
 are compared in the same way.
 }
 
 \section{Running in parallel}{
 
-If a \code{\link[future:plan]{future::plan()}} is set and the package future.apply is installed, terms are shared out among
-its workers. No result depends on the plan.
+If a \code{\link[future:plan]{future::plan()}} is set and the package future.apply is installed, terms are shared out
+among its workers. No result depends on the plan.
 }
 
 \examples{
