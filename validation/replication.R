@@ -27,13 +27,16 @@ verdicts <- function(method) {
   each <- vapply(
     seq_along(cohorts),
     \(k) {
-      answer <- helpers$methods[[method]]$test(cohorts[[k]], 0.1)
+      answer <- tryCatch(helpers$methods[[method]]$test(cohorts[[k]], 0.1), error = \(error) NULL)
+      if (is.null(answer)) {
+        return(c(detected = 0, confirmed = 0, contradicted = 0, failed.cohorts = 1))
+      }
       detected <- names(which(answer$q < 0.1))
       others <- Reduce(`+`, rank_sums[-k])[, detected, drop = FALSE]
       z <- sign(answer$effect[detected]) * others["sum", ] / sqrt(others["variance", ] + 1e-12)
-      c(detected = length(z), confirmed = sum(z > 1.96), contradicted = sum(z < -1.96))
+      c(detected = length(z), confirmed = sum(z > 1.96), contradicted = sum(z < -1.96), 0)
     },
-    c(detected = 0, confirmed = 0, contradicted = 0)
+    c(detected = 0, confirmed = 0, contradicted = 0, failed.cohorts = 0)
   )
   data.frame(method, as.list(rowSums(each)))
 }

@@ -3,8 +3,8 @@
 #   Rscript validation/scoreboard.R [--runs=N] [--fresh] [--saved] [PATTERN ...]
 #
 # A cell is named by its design, its test, and whether it has effects: `origins.linda.effect`. The
-# score test was developed on seeds over 10,000. With every cell, the tables go to
-# validation/results.
+# score test was developed on seeds over 10,000. With every cell, the tables are
+# saved in the folder validation/results.
 
 helpers <- new.env()
 for (file in c("harness.R", "designs.R", "methods.R")) {
