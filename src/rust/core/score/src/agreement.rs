@@ -49,9 +49,10 @@ pub fn agreement(
             .covariance(vectors, part.score, part.score)
             .sqrt();
         let score: Vec<f32> = part.score.iter().map(|x| x / deviation as f32).collect();
-        let least = frame.chance_of_sides(tables[t].reads.counts(column(t)?), carriers(t));
+        let side = usize::from(evidence.sign > 0.0);
+        let least = frame.chance_of_side(side, tables[t].reads.counts(column(t)?), carriers(t));
         let tail = tails[t].tail(&score, &DVector::repeat(1, evidence.sign * z));
-        let p = 2.0 * tail.max(least[usize::from(evidence.sign > 0.0)]);
+        let p = 2.0 * tail.max(least);
         // The score is the better of two.
         (z > 0.0).then(|| either([p; 2], evidence.correlation))
     };

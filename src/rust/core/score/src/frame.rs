@@ -83,9 +83,9 @@ impl Frame {
         self.len().max(self.space.len())
     }
 
-    /// The chance that all of a taxon's carriers are at the trait's far end: the low one, and the
-    /// high one. However the shift is taken out, they can show no more than that.
-    pub fn chance_of_sides(&self, counts: &[f32], carriers: f64) -> [f64; 2] {
+    /// The chance that all of a taxon's carriers are at the trait's far end: on the low `side` (0),
+    /// or the high one (1). However the shift is taken out, they can show no more than that.
+    pub fn chance_of_side(&self, side: usize, counts: &[f32], carriers: f64) -> f64 {
         if self.clusters.is_some() {
             let is_carrier = |block: &&Range<usize>| {
                 (*block)
@@ -93,15 +93,13 @@ impl Frame {
                     .any(|i| counts[i] > 0.0 && self.leverage[0][i] > 0.0)
             };
             let carriers = self.projection.blocks.iter().filter(is_carrier).count();
-            return [(-(carriers as f64)).exp2(); 2];
+            return (-(carriers as f64)).exp2();
         }
-        let rows = self.projection.rows() as f64;
+        let (rows, end) = (self.projection.rows() as f64, self.ends[side]);
         // They are drawn without replacement, as far as the rows at that end suffice.
-        self.ends.map(|end| {
-            let drawn = carriers.min(end).floor();
-            let ways = |of: f64| ln_gamma(of + 1.0) - ln_gamma(of - drawn + 1.0);
-            (ways(end) - ways(rows) + (carriers - drawn) * (end / rows).ln()).exp()
-        })
+        let drawn = carriers.min(end).floor();
+        let ways = |of: f64| ln_gamma(of + 1.0) - ln_gamma(of - drawn + 1.0);
+        (ways(end) - ways(rows) + (carriers - drawn) * (end / rows).ln()).exp()
     }
 
     /// Turns values by row into a score: regresses the nuisance out, and adds rows up to units.

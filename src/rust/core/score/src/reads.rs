@@ -45,7 +45,8 @@ pub struct Taxon {
 
 impl Reads {
     pub fn new(table: &Table, frame: &Frame, taxa: &[usize], vectors: Vectors) -> Self {
-        let (totals, one_read) = rayon::join(|| table.totals(&table.taxa), || table.one_read());
+        let totals = table.totals(&table.taxa);
+        let one_read = table.one_read(&totals);
         // Where no taxon is ever missed, the least share is no single read, and depth sets no limit.
         let is_deep = one_read.is_some() && !has_zeros(table);
         let read = |row: usize| match &one_read {
@@ -161,11 +162,8 @@ impl Reads {
 }
 
 fn has_zeros(table: &Table) -> bool {
-    table.taxa.iter().any(|&taxon| {
-        let mut carriers = 0;
-        table.for_each(taxon, |_, value| carriers += usize::from(value > 0.0));
-        (1..table.samples.len()).contains(&carriers)
-    })
+    let is_missed = |&taxon: &usize| (1..table.samples.len()).contains(&table.carriers(taxon));
+    table.taxa.iter().any(is_missed)
 }
 
 #[inline(always)]

@@ -135,7 +135,7 @@ impl Scored<'_> {
         [0, 1].map(|side| {
             let surprise = over_tables(self.design, self.tables, taxon, |table, j| {
                 let (counts, carriers) = (table.reads.counts(j), table.reads.taxa[j].carriers);
-                -table.frame.chance_of_sides(counts, carriers)[side].ln()
+                -table.frame.chance_of_side(side, counts, carriers).ln()
             });
             (-surprise).exp().max(self.design.least_p())
         })

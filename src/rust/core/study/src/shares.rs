@@ -4,9 +4,9 @@ use crate::Table;
 
 impl Table<'_> {
     /// What one read adds to each row's values, as [`Self::for_each`] gives them. `None` for a
-    /// table of counts.
-    pub fn one_read(&self) -> Option<Vec<f64>> {
-        self.holds_shares().then(|| {
+    /// table of counts. `totals` are those over all of the table's taxa.
+    pub fn one_read(&self, totals: &[f64]) -> Option<Vec<f64>> {
+        self.holds_shares(totals).then(|| {
             let mut least = vec![f64::INFINITY; self.samples.len()];
             for &taxon in &self.taxa {
                 self.for_each(taxon, |row, value| {
@@ -22,7 +22,8 @@ impl Table<'_> {
     /// Each row's number of reads.
     pub fn depths(&self) -> Vec<f64> {
         let mut totals = self.totals(&self.taxa);
-        for (total, read) in totals.iter_mut().zip(self.one_read().unwrap_or_default()) {
+        let reads = self.one_read(&totals).unwrap_or_default();
+        for (total, read) in totals.iter_mut().zip(reads) {
             *total /= read;
         }
         totals
@@ -30,11 +31,11 @@ impl Table<'_> {
 
     /// Proportions and percentages are declared. Counts per million are known by their sums, even if
     /// they were rounded or some taxa were left out, and so are fractions of any other one total.
-    fn holds_shares(&self) -> bool {
+    fn holds_shares(&self, totals: &[f64]) -> bool {
         if self.relative {
             return true;
         }
-        let mut totals = self.totals(&self.taxa);
+        let mut totals = totals.to_vec();
         totals.sort_unstable_by(f64::total_cmp);
         let (middle, most) = (totals[(totals.len() - 1) / 2], totals[totals.len() - 1]);
         let has_fraction = |&taxon: &usize| {
@@ -60,10 +61,11 @@ mod tests {
             vec![0, 1, 2],
             relative,
         );
-        let totals = table.totals(&table.taxa).into_iter();
+        let totals = table.totals(&table.taxa);
         Some(
             totals
-                .zip(table.one_read()?)
+                .iter()
+                .zip(table.one_read(&totals)?)
                 .map(|(total, read)| (total / read).round())
                 .collect(),
         )

@@ -104,6 +104,13 @@ impl<'a> Table<'a> {
         self.scale[row]
     }
 
+    /// How many rows have a taxon.
+    pub fn carriers(&self, taxon: usize) -> usize {
+        let mut carriers = 0;
+        self.for_each(taxon, |_, value| carriers += usize::from(value > 0.0));
+        carriers
+    }
+
     /// Each row's total over `taxa`.
     pub fn totals(&self, taxa: &[usize]) -> Vec<f64> {
         let mut totals = vec![0.0; self.samples.len()];

@@ -139,11 +139,7 @@ fn presence(study: &Study, taxon: usize) -> f64 {
     let tables = TableSet::listing(&study.tables, taxon)
         .iter()
         .map(|t| &study.tables[t]);
-    let shares = tables.map(|table| {
-        let mut present = 0;
-        table.for_each(taxon, |_, value| present += usize::from(value > 0.0));
-        present as f64 / table.samples.len() as f64
-    });
+    let shares = tables.map(|table| table.carriers(taxon) as f64 / table.samples.len() as f64);
     shares.fold(1.0, f64::min)
 }
 

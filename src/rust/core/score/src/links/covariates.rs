@@ -50,10 +50,8 @@ impl Covariates {
 /// For each table, the log depth of each sample, or zero if it lacks that.
 pub fn log_depths(study: &Study) -> Vec<Vec<f64>> {
     let of = |table: &Table| {
-        let (totals, one_read) = (table.totals(&table.taxa), table.one_read());
         let mut depths = vec![0.0; study.traits.nrows()];
-        for (row, &sample) in table.samples.iter().enumerate() {
-            let reads = totals[row] / one_read.as_ref().map_or(1.0, |reads| reads[row]);
+        for (&sample, reads) in table.samples.iter().zip(table.depths()) {
             // Depths that differ only by rounding are equal, and share a rank.
             depths[sample] = (reads.max(1.0).ln() * 1e6).round() / 1e6;
         }
