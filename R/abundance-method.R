@@ -123,7 +123,7 @@ measured_study <- function(analysis) analysis[["measured"]] %||% analysis$study
 # The analysis's settings, with `...` in their place.
 retest_settings <- function(analysis, n.cores, verbose, ...) {
   changes <- list(
-    n.cores = if (!is.null(n.cores)) check_number(n.cores, "n.cores", 1, whole = TRUE),
+    n.cores = check_optional_number(n.cores, "n.cores", 1, whole = TRUE),
     verbose = check_flag(verbose, "verbose"),
     ...
   )

@@ -206,6 +206,12 @@ detection_lines <- function(x, rows, n) {
   c(sprintf("%s detected %s:", found, level), listed_rows(rows, terms, n))
 }
 
+one_group_note <- function(rows) {
+  if (any(rows$one.group, na.rm = TRUE)) {
+    "! Never seen in one of the two groups, so the size of the effect is not known."
+  }
+}
+
 listed_rows <- function(rows, terms, n) {
   c(
     if (n > 0) detection_table(utils::head(rows, n), terms),

@@ -13,6 +13,8 @@ check_number <- function(x, arg, min = -Inf, max = Inf, whole = FALSE) {
   x
 }
 
+check_optional_number <- function(x, ...) if (!is.null(x)) check_number(x, ...)
+
 # One number or `n` of them, returned as `n` doubles.
 check_numbers <- function(x, arg, n, min, max, whole = FALSE) {
   are_numbers <- is.numeric(x) && length(x) %in% c(1, n) && all(is.finite(x))

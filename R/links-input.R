@@ -48,7 +48,7 @@ is_by_position <- function(study, x) {
 # Two columns of one name are two measurements, and are not added up as taxa are.
 name_features <- function(x, verbose) {
   names <- colnames(x) %||% character(ncol(x))
-  blank <- which(is.na(names) | !nzchar(names))
+  blank <- which(is_blank(names))
   names[blank] <- paste0("Feature", blank)
   if (verbose && anyDuplicated(names)) {
     inform_combiseq(

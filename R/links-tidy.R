@@ -103,7 +103,7 @@ describe_links <- function(x) {
       left_out(ncol(x$units) - counts$n.features, "as constant or too often missing")
     )
   )
-  paste(format(paste0(names(facts), ":")), facts)
+  fact_lines(facts)
 }
 
 link_lines <- function(x, n) {

@@ -21,14 +21,13 @@ test_settings <- function(
   Firth.thresh = 0.4, # nolint: object_name_linter.
   jackknife = TRUE
 ) {
-  optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
   largest <- .Machine$integer.max
   list(
     model = model,
     fdr.nominal = check_number(fdr.nominal, "fdr.nominal", 1e-12, 1),
-    n.perm.max = optional(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE),
+    n.perm.max = check_optional_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE),
     n.rej.stop = check_number(n.rej.stop, "n.rej.stop", 1),
-    n.cores = optional(n.cores, "n.cores", 1, whole = TRUE),
+    n.cores = check_optional_number(n.cores, "n.cores", 1, whole = TRUE),
     verbose = check_flag(verbose, "verbose"),
     # NULL stands for LOCOM2's rule, which depends on the number of samples.
     filter.thresh = if (model != "locom2") {
@@ -42,7 +41,8 @@ test_settings <- function(
     balance.depth = check_flag(balance.depth, "balance.depth"),
     Firth.thresh = check_number(Firth.thresh, "Firth.thresh", 0, 1),
     jackknife = jackknife,
-    seed = optional(seed, "seed", -largest, largest) %||% as.double(sample.int(1e6, 1))
+    seed = check_optional_number(seed, "seed", -largest, largest) %||%
+      as.double(sample.int(1e6, 1))
   )
 }
 

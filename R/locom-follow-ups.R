@@ -70,9 +70,7 @@ estimate_tables_alone <- function(analysis, n.cores) {
 pairwise_settings <- function(analysis, pairs, n.perm.max, n.cores, verbose) {
   fdr <- analysis$settings$fdr.nominal / pairs
   settings <- retest_settings(analysis, n.cores, verbose, fdr.nominal = fdr)
-  if (!is.null(n.perm.max)) {
-    check_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE)
-  }
+  check_optional_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE)
   if (settings$model == "locom2" || !settings$permute) {
     return(replace(settings, "n.perm.max", list(n.perm.max %||% settings$n.perm.max)))
   }

@@ -73,9 +73,7 @@ detection_notes <- function(rows, analysis) {
       sources <- if (weighted) "weightings" else "tables"
       paste("? The", sources, "disagree in sign: see effects_by_table().")
     },
-    if (any(rows$one.group, na.rm = TRUE)) {
-      "! Never seen in one of the two groups, so the size of the effect is not known."
-    }
+    one_group_note(rows)
   )
 }
 

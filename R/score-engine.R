@@ -42,7 +42,7 @@ score_design <- function(study, verbose) {
   if (!is.null(part)) {
     design$within <- part == "within"
     design$trait <- if (design$within) design$trait else group_means(design$trait, study$cluster)
-    design$terms$term <- sprintf("%s (%s clusters)", design$terms$term, part)
+    design$terms$term <- with_part(design$terms$term, part)
   }
   design
 }

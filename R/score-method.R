@@ -39,18 +39,17 @@ score_settings <- function(
   conf.level = 0.95,
   against = "typical"
 ) {
-  optional <- function(x, ...) if (!is.null(x)) check_number(x, ...)
   list(
     fdr.nominal = check_number(fdr.nominal, "fdr", 1e-12, 1),
     seed = check_seed(seed),
     n.perm.max = check_number(n.perm.max, "n.perm.max", 1, max_permutations, whole = TRUE),
     n.rej.stop = check_number(n.rej.stop, "n.rej.stop", 1, max_permutations, whole = TRUE),
-    n.cores = optional(n.cores, "n.cores", 1, whole = TRUE),
+    n.cores = check_optional_number(n.cores, "n.cores", 1, whole = TRUE),
     verbose = check_flag(verbose, "verbose"),
-    filter.thresh = optional(filter.thresh, "filter.thresh", 0, 1),
+    filter.thresh = check_optional_number(filter.thresh, "filter.thresh", 0, 1),
     against = check_against(against),
     # NULL leaves the effects out.
-    conf.level = optional(conf.level, "conf.level", 0, 1)
+    conf.level = check_optional_number(conf.level, "conf.level", 0, 1)
   )
 }
 

@@ -45,9 +45,7 @@ score_notes <- function(rows, analysis) {
     if (any(rows$evidence %in% "presence")) {
       "Where a taxon is more or less often present, no fold change describes that well."
     },
-    if (any(rows$one.group, na.rm = TRUE)) {
-      "! Never seen in one of the two groups, so the size of the effect is not known."
-    },
+    one_group_note(rows),
     if (any(rows$one.table, na.rm = TRUE)) {
       sprintf("* Rests on one %s: see effects_by_table().", cohort)
     }

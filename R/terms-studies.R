@@ -95,6 +95,11 @@ with_trait <- function(study, trait, adjusted) {
   study
 }
 
+# The labels of terms, with the `part` that is tested if there is one.
+with_part <- function(terms, part) {
+  if (is.null(part)) terms else sprintf("%s (%s clusters)", terms, part)
+}
+
 # The larger part comes first.
 cluster_parts <- function(study) {
   if (is.null(study$cluster)) {

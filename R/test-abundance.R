@@ -143,8 +143,7 @@ run_terms <- function(studies, name, settings) {
   if (length(studies) == 1) {
     return(lapply(studies, \(study) run_method(name, study, settings)))
   }
-  parts <- vapply(studies, \(study) sprintf(" (%s clusters)", study[["part"]] %||% NA), "")
-  labels <- paste0(names(studies), ifelse(parts == " (NA clusters)", "", parts))
+  labels <- unlist(Map(with_part, names(studies), lapply(studies, `[[`, "part")), use.names = FALSE)
   jobs <- Map(list, study = studies, label = labels)
   analyses <- if (has_future_plan()) {
     settings$n.cores <- settings$n.cores %||% 1

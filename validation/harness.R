@@ -10,16 +10,10 @@
 package <- asNamespace("combiseq")
 `%||%` <- package$`%||%`
 
-shared_path <- function(...) {
-  path <- file.path(Sys.getenv("COMBISEQ_SHARED", file.path("..", "shared")), ...)
-  if (!file.exists(path)) {
-    stop(path, " is missing. Set COMBISEQ_SHARED to the folder of the papers' data.", call. = FALSE)
-  }
-  path
-}
-
-# The mean abundances of the throat data, which drive the Com-2seq paper's simulation.
-throat <- scan(shared_path("data", "throat", "mean_abundances.txt"), quiet = TRUE)
+public <- new.env()
+sys.source(file.path("validation", "data.R"), public)
+shared_path <- public$shared_path
+throat <- public$throat_means()
 
 simulate <- function(seed, ...) {
   combiseq::simulate_study(..., community = throat, seed = seed, n.cores = 1)

@@ -8,8 +8,8 @@
 
 harness <- new.env()
 sys.source(file.path("validation", "harness.R"), harness)
-real <- new.env()
-sys.source(file.path("validation", "data.R"), real)
+real <- harness$public
+`%||%` <- harness$`%||%`
 
 most_features <- 40
 fdr <- 0.1
@@ -132,8 +132,6 @@ spearman <- function(study, taxa, adjust) {
   rows$q.value <- stats::p.adjust(rows$p.value, "BH")
   rows[!is.na(rows$p.value), ]
 }
-`%||%` <- function(x, y) if (is.null(x)) y else x
-
 outcomes <- function(rows, truth) {
   is_true <- truth[cbind(rows$taxon, rows$feature)]
   found <- rows$q.value < fdr
