@@ -19,6 +19,17 @@ impl Table<'_> {
         })
     }
 
+    /// Visits the row and the number of reads of each of a taxon's cells. A row comes once for each
+    /// count that the [`Self::floor`] was applied to.
+    pub fn for_each_read(&self, taxon: usize, mut visit: impl FnMut(usize, f64)) {
+        self.for_each(taxon, |row, value| visit(row, value * self.reads[row]));
+    }
+
+    /// The least count that the pipeline reports.
+    pub fn floor(&self) -> usize {
+        1
+    }
+
     /// Each row's number of reads.
     pub fn depths(&self) -> Vec<f64> {
         let mut totals = self.totals(&self.taxa);

@@ -54,6 +54,8 @@ pub struct Table<'a> {
     column_of: Vec<Option<usize>>,
     /// The factor that turns each row into counts.
     scale: Vec<f64>,
+    /// The reads that one unit of each row's values stands for.
+    pub(crate) reads: Vec<f64>,
 }
 
 impl<'a> Table<'a> {
@@ -70,6 +72,7 @@ impl<'a> Table<'a> {
             taxa,
             relative,
             column_of,
+            reads: scale.clone(),
             scale,
         };
         if relative {
@@ -82,6 +85,9 @@ impl<'a> Table<'a> {
                 }
             };
             table.scale = totals.into_iter().map(factor).collect();
+        }
+        if let Some(read) = table.one_read(&table.totals(&table.taxa)) {
+            table.reads = read.into_iter().map(f64::recip).collect();
         }
         table
     }
