@@ -20,10 +20,15 @@ design <- function(draw) {
         stats::reformulate(intersect(names, names(study$samples)))
       }
     }
-    study$tables <- lapply(study$tables, \(x) x[rowSums(x) > 0, , drop = FALSE])
+    study$tables <- lapply(study$tables, without_empty_rows)
     roles <- list(adjust = c("confounder", "time"), cluster = "subject", strata = "batch")
     c(study, lapply(roles, given))
   }
+}
+
+without_empty_rows <- function(x) {
+  has_reads <- rowSums(x) > 0
+  if (all(has_reads)) x else x[has_reads, , drop = FALSE]
 }
 
 # Keeps each read with the chance `keep`, which is recycled down the columns.
@@ -70,7 +75,10 @@ uneven_subjects <- function(trait) {
 # A share of the taxa that some table has in between `from` and `to` of its samples.
 by_prevalence <- function(share = 0.15, from = 0.25, to = 1) {
   function(tables) {
-    within <- \(x) colnames(x)[colMeans(x > 0) >= from & colMeans(x > 0) <= to]
+    within <- function(x) {
+      present <- colMeans(x > 0)
+      colnames(x)[present >= from & present <= to]
+    }
     pool <- unique(unlist(lapply(tables, within)))
     pick(pool, round(share * length(pool)))
   }
@@ -164,10 +172,11 @@ bloom <- function(draw, fold) {
 # 40 subjects of HMP2 who have eight samples or more, over a `time` from 0 to 1. `trait(arm, time,
 # onset)` makes the trait from a subject's random arm and its random time of onset.
 repeated <- function(hmp2, trait, fold = 4) {
+  counts <- round(hmp2$counts / 100)
+  has_reads <- rowSums(counts) > 0
   function(null) {
-    counts <- round(hmp2$counts / 100)
     subjects <- pick(names(which(table(hmp2$samples$subject) >= 8)), 40)
-    rows <- hmp2$samples$subject %in% subjects & rowSums(counts) > 0
+    rows <- hmp2$samples$subject %in% subjects & has_reads
     subject <- factor(hmp2$samples$subject[rows])
     time <- pmin(hmp2$samples$week[rows] / 50, 1)
     trait <- trait(sample(rep(0:1, 20))[subject], time, runif(40, 0.2, 0.7)[subject])
@@ -260,11 +269,9 @@ stress_designs <- function() {
       "three-levels" = generated(trait = gl(3, 33)),
       "relative" = generated(relative = TRUE),
       "three-a-subject" = generated(trait = rep(0:1, each = 51), subject = rep(1:34, each = 3)),
-      "pairs" = generated(trait = rep(0:1, 50), subject = rep(1:50, each = 2)),
       "origins-rising" = real(origins, 47.5 / 152),
       "diet-rising" = real(diet, 0.5),
       "confounder" = generated(confounder.fold = 3, drawn = strong_confounder),
-      "skewed" = generated(drawn = skewed_trait),
       "batches" = generated(trait = case_rates, batch = gl(4, 25)),
       "uneven-between" = generated(drawn = uneven_subjects(\(subject) subject %% 2)),
       "uneven-within" = generated(drawn = uneven_subjects(\(subject) seq_along(subject) %% 2))

@@ -6,6 +6,7 @@
 #   --runs=N   at most N data sets a cell
 #   --fresh    start again, and do not resume from validation/cache
 #   --saved    run nothing, and report on what is saved
+# Data sets run on two cores, or on as many as the environment variable MC_CORES says.
 
 package <- asNamespace("combiseq")
 `%||%` <- package$`%||%`
@@ -49,15 +50,24 @@ resume <- function(run, done, runs, file) {
   started <- proc.time()
   before <- length(done)
   while (length(done) < runs) {
-    done <- c(done, lapply(seq(length(done) + 1, min(length(done) + 50, runs)), run))
+    done <- c(done, on_cores(seq(length(done) + 1, min(length(done) + 100, runs)), run))
     saveRDS(done, paste0(file, ".part"))
     file.rename(paste0(file, ".part"), file)
   }
   if (runs > before) {
-    seconds <- sum((proc.time() - started)[1:2])
+    seconds <- (proc.time() - started)[["elapsed"]]
     message(sprintf("%s: %d data sets in %.0f s", basename(file), runs - before, seconds))
   }
   done[seq_len(runs)]
+}
+
+# mclapply() gives a worker's error as its result, and NULL if the worker died.
+on_cores <- function(seeds, run) {
+  outcomes <- parallel::mclapply(seeds, run)
+  for (failed in Filter(\(x) is.null(x) || inherits(x, "try-error"), outcomes)) {
+    stop("A data set has no outcome. ", failed, call. = FALSE)
+  }
+  outcomes
 }
 
 # Testing ------------------------------------------------------------------------------------------

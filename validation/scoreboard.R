@@ -1,4 +1,4 @@
-# The score test beside the other tests, on every design of designs.R.
+# The score test beside the other tests, on every design of designs.R and hard-designs.R.
 #
 #   Rscript validation/scoreboard.R [--runs=N] [--fresh] [--saved] [PATTERN ...]
 #
@@ -7,13 +7,14 @@
 # saved in the folder validation/results.
 
 helpers <- new.env()
-for (file in c("harness.R", "designs.R", "methods.R")) {
+for (file in c("harness.R", "designs.R", "hard-designs.R", "methods.R")) {
   sys.source(file.path("validation", file), helpers)
 }
 
 nominal <- 0.1
 compared <- c(helpers$scoreboard_designs(), helpers$rare_designs())
-designs <- c(compared, helpers$stress_designs())
+hard <- helpers$hard_designs()
+designs <- c(compared, helpers$stress_designs(), hard)
 is_installed <- \(method) nzchar(system.file(package = method$package))
 methods <- Filter(is_installed, helpers$methods)
 
@@ -54,13 +55,17 @@ estimates <- function(rows, study) {
   )
 }
 
-cell <- function(
-  design,
-  method,
-  null,
-  runs = if (null) 1000 else methods[[method]]$runs,
-  first = 0
-) {
+runs_of <- function(design, method, null) {
+  if (!null) {
+    methods[[method]]$runs
+  } else if (design %in% names(hard)) {
+    300
+  } else {
+    1000
+  }
+}
+
+cell <- function(design, method, null, times = 1, first = 0) {
   test <- if (null) helpers$score_alone else methods[[method]]$test
   run <- function(i) {
     study <- designs[[design]](first + i, null)
@@ -68,7 +73,7 @@ cell <- function(
     answer <- if (method == "score") test(study, nominal) else try(test(study, nominal), TRUE)
     outcome(if (is.list(answer)) answer, study) * if (is.list(answer)) 1 else NA
   }
-  list(runs = runs, run = run)
+  list(runs = times * runs_of(design, method, null), run = run)
 }
 
 same_null <- helpers$same_null(designs)
@@ -90,6 +95,7 @@ rate <- function(result, measure, of = identity) {
 
 level <- function(result) rate(result, "p.global", \(p) p <= 0.05)[["mean"]]
 
+# Where nothing changes, the false discovery rate is the chance of any detection.
 holds_fdr <- function(result) {
   fdr <- rate(result, "fdr")
   isTRUE(fdr[["mean"]] - 2 * fdr[["se"]] <= nominal + 0.01)
@@ -99,7 +105,9 @@ is_valid <- function(result, name) {
   if (!grid[name, "null"]) {
     return(holds_fdr(result))
   }
-  level(result) <= 0.07 && rate(result, "tail")[["mean"]] <= 0.0015
+  is_hard <- grid[name, "design"] %in% names(hard)
+  level(result) <= 0.07 &&
+    if (is_hard) holds_fdr(result) else rate(result, "tail")[["mean"]] <= 0.0015
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -109,7 +117,7 @@ results <- helpers$run_cells("scoreboard", cells_of(grid), arguments)
 own <- names(results)[grid[names(results), "method"] == "score"]
 failed <- grid[own[!as.logical(Map(is_valid, results[own], own))], ]
 again <- if (nrow(failed) > 0 && !any(startsWith(arguments, "--runs"))) {
-  larger <- cbind(failed, runs = ifelse(failed$null, 3000, 900), first = 1000)
+  larger <- cbind(failed, times = 3, first = 1000)
   helpers$run_cells("scoreboard-again", cells_of(larger), grep("^--", arguments, value = TRUE))
 }
 
@@ -129,6 +137,8 @@ validity <- function(design) {
     fdr = mean_of("fdr"),
     fdr.se = rate(decisive[[1]], "fdr")[["se"]],
     level = level(decisive[[2]]),
+    null.any = mean_of("fdr", 2),
+    null.any.se = rate(decisive[[2]], "fdr")[["se"]],
     under.0.001 = mean_of("tail", 2),
     run.again = any(names %in% names(again)),
     valid = all(unlist(Map(is_valid, decisive, names))),

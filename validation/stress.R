@@ -1,4 +1,5 @@
-# Error rates of the published tests under default settings, on every design of designs.R.
+# Error rates of the published tests under default settings, on every design of designs.R, and on
+# those of hard-designs.R that have clusters.
 #
 #   Rscript validation/stress.R [--runs=N] [--fresh] [--saved] [PATTERN ...]
 #
@@ -7,11 +8,15 @@
 harness <- new.env()
 sys.source(file.path("validation", "harness.R"), harness)
 studies <- new.env()
-sys.source(file.path("validation", "designs.R"), studies)
+for (file in c("designs.R", "hard-designs.R")) {
+  sys.source(file.path("validation", file), studies)
+}
 
-designs <- c(studies$scoreboard_designs(), studies$stress_designs())
-# The scoreboard has this one already.
-designs$pairs <- NULL
+designs <- c(
+  studies$scoreboard_designs(),
+  studies$stress_designs(),
+  studies$hard_designs()[c("matched-1-4", "one-visit")]
+)
 
 # `locom` is com_seq() where there are several tables. locom2() takes the first.
 nominal <- c(locom = 0.2, locom2 = 0.1)
