@@ -73,8 +73,7 @@ from_test <- function(reply, study) {
   })
 }
 
-# `answer` has the number of `permutations`, of distinct `arrangements`, and the `least_p` of those.
-warn_of_limits <- function(plan, answer) {
+warn_of_untestable <- function(plan) {
   if (length(plan$untestable) > 0) {
     warn_combiseq(c(
       "Left out {length(plan$untestable)} tax{?on/a} whose own tables cannot show the trait's
@@ -82,6 +81,11 @@ warn_of_limits <- function(plan, answer) {
       i = "Those tables lack a level of the trait, or the confounders determine it there."
     ))
   }
+}
+
+# `answer` has the number of `permutations`, of distinct `arrangements`, and the `least_p` of those.
+warn_of_limits <- function(plan, answer) {
+  warn_of_untestable(plan)
   if (answer$permutations > 0 && answer$arrangements < 1000) {
     warn_combiseq(c(
       "This design has only {answer$arrangements} distinct permutations, so the smallest p-value

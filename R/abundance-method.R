@@ -117,6 +117,9 @@ detect <- function(test, analysis) {
   test
 }
 
+# Samples of the study that took no part in its test. Those that are `spare` evened out clusters.
+unused_samples <- function(analysis) c(analysis[["certain"]], analysis[["spare"]])
+
 # The tables as they were measured: the test may have seen them thinned, or added up.
 measured_study <- function(analysis) analysis[["measured"]] %||% analysis$study
 

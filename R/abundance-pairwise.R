@@ -53,6 +53,7 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
     abort_untestable("No pair of levels can be tested by itself.")
   }
   names(contrasts) <- vapply(contrasts, \(contrast) trait_terms(contrast)$term, "")
+  warn_of_reach(contrasts)
   new_abundance_result(analysis, pool_q_values(contrasts, analysis$settings$fdr.nominal))
 }
 

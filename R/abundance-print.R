@@ -245,7 +245,8 @@ describe_detections <- function(x, rows, end = ".") {
   if (nrow(rows) == 0) {
     q <- unlist(lapply(analyses_of(x), \(analysis) headline(analysis)$q))
     smallest <- format_p(min(q, 1, na.rm = TRUE))
-    return(sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest))
+    none <- sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest)
+    return(c(none, describe_reach(analyses_of(x))))
   }
   found <- number_of(length(unique(rows$taxon)), "taxon", "taxa")
   sprintf("%s detected %s%s", found, level, end)

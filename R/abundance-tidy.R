@@ -151,7 +151,7 @@ glance_analysis <- function(analysis) {
       method = analysis$method,
       test = test$name,
       n.tables = length(measured_study(analysis)$tables),
-      n.samples = length(analysis$study$samples),
+      n.samples = length(analysis$study$samples) - length(unused_samples(analysis)),
       n.taxa = length(analysis$taxa),
       n.detected = sum(test$detected),
       fdr.nominal = analysis$settings$fdr.nominal,

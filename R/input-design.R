@@ -2,9 +2,11 @@
 
 # Returns `trait`, a matrix along `study$samples`; `confounders`, a matrix along the rows of one
 # table after another; the variable that each of those is `adjusted` for; `terms`, which describes
-# each trait column; whether the trait is compared `within` clusters; and the effective number of
-# `units`. There is no intercept.
-build_design <- function(study, verbose = TRUE) {
+# each trait column; and whether the trait is compared `within` clusters. There is no intercept.
+#
+# `part` may say that the trait is compared "within" clusters or "between" them. A test that compares
+# samples `in.blocks` needs no columns for the strata, and so takes any number of them.
+build_design <- function(study, verbose = TRUE, part = NULL, in.blocks = FALSE) {
   check_trait_varies(study$trait)
   check_levels(c(as.list(study$trait), study$confounders), length(study$samples))
   rows <- stacked_rows(study)
@@ -13,12 +15,16 @@ build_design <- function(study, verbose = TRUE) {
   check_design_width(variables, length(study$tables))
   trait <- expand_variables(study$trait, length(study$samples))
   own <- expand_variables(confounders, length(rows))
-  part <- tested_part(study, trait$columns, own$columns[!duplicated(rows), , drop = FALSE], verbose)
-  strata <- if (adjusts_for_strata(study, part$within)) list(strata = study$strata[rows])
+  by_sample <- \(x) x[!duplicated(rows), , drop = FALSE]
+  within <- if (is.null(part)) is_within(study, trait$columns, by_sample(own$columns), verbose) else part == "within"
+  tested <- if (is.null(study$cluster) || within) trait$columns else group_means(trait$columns, study$cluster)
+  in.blocks <- in.blocks && !within && !is.null(study$strata)
+  strata <- if (!in.blocks && adjusts_for_strata(study, within)) list(strata = study$strata[rows])
   check_design_width(c(variables, strata), length(study$tables))
   adjusted <- cbind(own$columns, expand_variables(strata, length(rows))$columns)
 
-  kept <- independent_columns(study, adjusted, part$trait[rows, , drop = FALSE])
+  blocks <- if (in.blocks) study$strata[rows]
+  kept <- independent_columns(study, adjusted, tested[rows, , drop = FALSE], blocks)
   single_levels <- names(confounders)[vapply(confounders, nlevels, 0L) == 1]
   redundant <- c(single_levels, own$terms$term[!kept[seq_len(ncol(own$columns))]])
   if (verbose && length(redundant) > 0) {
@@ -28,26 +34,20 @@ build_design <- function(study, verbose = TRUE) {
     )
   }
   adjusted <- adjusted[, kept, drop = FALSE]
-  units <- effective_units(
-    part$trait,
-    adjusted[!duplicated(rows), , drop = FALSE],
-    study$cluster
-  )
   list(
-    trait = part$trait,
+    trait = tested,
     confounders = adjusted,
     adjusted = own$terms$variable[which(kept)],
     terms = trait$terms,
-    within = part$within,
-    units = units
+    within = within
   )
 }
 
-# A trait is compared `within` clusters or between them, whichever holds most of its variance after
-# the confounders and strata. Between them, the `trait` that is tested is the clusters' means.
-tested_part <- function(study, trait, confounders, verbose) {
+# A trait is compared within clusters or between them, whichever holds most of its variance after
+# the confounders and strata.
+is_within <- function(study, trait, confounders, verbose) {
   if (is.null(study$cluster)) {
-    return(list(within = FALSE, trait = trait))
+    return(FALSE)
   }
   in_strata <- \(x) if (is.null(study$strata)) x else x - group_means(x, study$strata)
   columns <- lapply(list(trait, confounders), \(x) in_strata(standardise(x)))
@@ -64,7 +64,7 @@ tested_part <- function(study, trait, confounders, verbose) {
        {floor(100 * max(part$share, 1 - part$share))}% of its variance lies."
     )
   }
-  list(within = part$within, trait = if (part$within) trait else group_means(trait, study$cluster))
+  part$within
 }
 
 # Each row of `x` as the mean of its group: unchanged to the last bit where that is constant.
@@ -76,10 +76,11 @@ group_means <- function(x, groups) {
 
 # Kish's effective number of the samples or clusters that carry the trait's variance, after the
 # confounders. It is n for two equal groups, and about the smaller one's size for very unequal ones.
-effective_units <- function(trait, confounders, cluster) {
-  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(trait))
+effective_units <- function(study, design) {
+  confounders <- design$confounders[!duplicated(stacked_rows(study)), , drop = FALSE]
+  residuals <- qr.resid(qr(cbind(1, standardise(confounders))), standardise(design$trait))
   leverage <- rowSums(qr.Q(qr(residuals))^2)
-  shares <- if (is.null(cluster)) leverage else rowsum(leverage, cluster)
+  shares <- if (is.null(study$cluster)) leverage else rowsum(leverage, study$cluster)
   sum(shares)^2 / sum(shares^2)
 }
 
@@ -171,9 +172,9 @@ expand_variables <- function(variables, n) {
   )
 }
 
-# Which confounder columns add something to the tables' intercepts and the columns before them.
-# Stops if the trait adds nothing, or nothing is left over to permute.
-independent_columns <- function(study, confounders, trait) {
+# Which confounder columns add something to the tables' intercepts, any `blocks` and the columns
+# before them. Stops if the trait adds nothing, or nothing is left over to permute.
+independent_columns <- function(study, confounders, trait, blocks) {
   sizes <- vapply(study$tables, nrow, 0L)
   intercepts <- diag(length(sizes))[rep(seq_along(sizes), sizes), , drop = FALSE]
   # qr() moves a column that depends on earlier ones to the end, and leaves the rest in order.
@@ -181,10 +182,11 @@ independent_columns <- function(study, confounders, trait) {
     decomposition <- qr(cbind(before, x))
     (ncol(before) + seq_len(ncol(x))) %in% decomposition$pivot[seq_len(decomposition$rank)]
   }
+  in_blocks <- \(x) if (is.null(blocks)) x else round(x - group_means(x, blocks), 12)
   confounders <- standardise(confounders)
-  kept <- adds(intercepts, confounders)
+  kept <- adds(in_blocks(intercepts), in_blocks(confounders))
   n <- length(study$samples)
-  width <- sum(kept) + ncol(trait)
+  width <- sum(kept) + ncol(trait) + max(nlevels(blocks) - 1, 0)
   if (width + 1 >= n || width + length(sizes) >= nrow(intercepts)) {
     abort_untestable(c(
       "The trait and the confounders have {width} column{?s} for {n} sample{?s}, which leaves no
@@ -193,7 +195,7 @@ independent_columns <- function(study, confounders, trait) {
     ))
   }
   trait <- standardise(trait)
-  free <- adds(cbind(intercepts, confounders[, kept, drop = FALSE]), trait)
+  free <- adds(in_blocks(cbind(intercepts, confounders[, kept, drop = FALSE])), in_blocks(trait))
   if (!all(free)) {
     cause <- if (!all(adds(matrix(1, nrow(trait)), trait))) {
       c("the trait's other columns", "Leave it out, or give the trait as one factor.")

@@ -58,12 +58,27 @@ name_features <- function(x, verbose) {
   `colnames<-`(x, make.unique(names))
 }
 
-# Columns along the rows of one table after another.
-link_confounders <- function(study) {
+# The load is gathered as a trait would be.
+load_input <- function(load) {
+  if (is.null(load)) {
+    return(NULL)
+  }
+  if (!is_one_sided(load)) {
+    abort_combiseq("{.arg load} must name a variable: {.code load = ~qpcr}.")
+  }
+  list(load = stats::as.formula(call("~", as_variable(load[[2]])), environment(load)))
+}
+
+# As build_design(), with no trait. Strata that cut across clusters are confounders.
+link_design <- function(study) {
   rows <- stacked_rows(study)
   variables <- stacked_confounders(study, rows)
+  if (!is.null(study$cluster) && adjusts_for_strata(study, within = TRUE)) {
+    variables$strata <- study$strata[rows]
+  }
   check_design_width(variables, length(study$tables))
-  columns <- expand_variables(variables, length(rows))$columns
+  expanded <- expand_variables(variables, length(rows))
+  columns <- expanded$columns
   n <- length(study$samples)
   width <- qr(standardise(columns))$rank + length(study$tables)
   if (n < width + 5) {
@@ -73,7 +88,7 @@ link_confounders <- function(study) {
       i = if (ncol(columns) > 0) cluster_advice
     ))
   }
-  columns
+  list(confounders = columns, adjusted = expanded$terms$variable, within = FALSE)
 }
 
 check_pair_count <- function(taxa, features, is_clustered) {

@@ -4,8 +4,8 @@
 #' genotypes, with one false discovery rate over all pairs.
 #'
 #' A link says that a taxon's abundance, measured against the typical taxon's, rises or falls with
-#' a feature. So a bloom does not link every taxon that it crowds out. Sequencing depth is always
-#' adjusted for.
+#' a feature. So a bloom does not link every taxon that it crowds out. Each feature is tested as
+#' [test_abundance()] tests a number, so sequencing depth is balanced for it too.
 #'
 #' Only the ranks of a feature count, so it needs no transformation. `NA` means not measured, and
 #' leaves that sample out for that feature alone. Write a value below the limit of detection as 0.
@@ -34,6 +34,7 @@
 #'   fewer than 3 samples and no more than 20.
 #' @param n.cores The number of threads. By default all, or one in each worker of a plan.
 #' @param verbose Whether to say what was done to the input, and show progress.
+#' @inheritParams test_abundance
 #'
 #' @return A `combiseq_links`. [tidy()][tidy.combiseq_links] gives a row for each pair,
 #'   [plot()][plot.combiseq_links] a heat map, and [plot_links()] draws links on an ordination.
@@ -58,13 +59,18 @@ test_links <- function(
   fdr = 0.1,
   filter.thresh = NULL,
   n.cores = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  strata = NULL,
+  against = "typical",
+  load = NULL
 ) {
+  check_baseline(against, load, "score")
   settings <- score_settings(
     fdr.nominal = fdr,
     filter.thresh = filter.thresh,
     n.cores = n.cores,
-    verbose = verbose
+    verbose = verbose,
+    against = against
   )
   if (missing(features)) {
     abort_combiseq("{.arg features} is missing: give a table of metabolites or other measurements.")
@@ -72,20 +78,23 @@ test_links <- function(
   source <- as_source(features, "features")
   study <- prepare_study(
     if (is_one_table(tables)) list(table = tables) else tables,
-    NULL,
+    load_input(load),
     list(adjust = adjust),
     data,
     rank,
     cluster,
+    strata,
     verbose = settings$verbose,
     also_known = unlist(dimnames(source$values))
   )
+  study$load <- if (!is.null(load)) check_load(study$trait[[1]], study$samples)
   matched <- match_features(study, source, settings$verbose)
   study <- matched$study
   taxa <- select_taxa(study, score_prevalence(study, settings), settings$n.cores)$taxa
+  taxa <- setdiff(taxa, constant_taxa(study, settings))
   check_pair_count(length(taxa), ncol(matched$features), !is.null(study$cluster))
   answer <- run_links(study, matched$features, taxa, settings)
-  links <- new_links(answer, study, taxa, colnames(matched$features), settings$fdr.nominal)
+  links <- new_links(answer, study, taxa, colnames(matched$features), settings)
   report_untested(links, settings$verbose)
   warn_of_few_clusters(links)
   links
@@ -93,11 +102,13 @@ test_links <- function(
 
 # The core's answers for all features, from the workers of a plan if one is set.
 run_links <- function(study, features, taxa, settings) {
-  design <- list(confounders = link_confounders(study), within = FALSE)
+  design <- link_design(study)
   request <- study_request(study, design)
-  taxa <- match(taxa, all_taxa(study$tables))
+  request["strata"] <- list(if (!"strata" %in% design$adjusted) request$strata)
+  options <- scoring_request(list(study = study, design = design, taxa = taxa), settings)
   if (!has_future_plan()) {
-    return(link_core(features, request, taxa, settings$n.cores, if (settings$verbose) "Linking"))
+    progress <- if (settings$verbose) "Linking"
+    return(link_core(features, request, options, settings$n.cores, progress))
   }
   count <- ncol(features)
   workers <- min(future::nbrOfWorkers(), count, max_link_workers)
@@ -106,24 +117,24 @@ run_links <- function(study, features, taxa, settings) {
     lapply(unname(shares), \(columns) features[, columns, drop = FALSE]),
     link_core,
     request,
-    taxa,
+    options,
     settings$n.cores %||% 1
   )
-  along <- c("estimate", "p", "by_prevalence", "units", "rescored")
+  along <- c("estimate", "p", "by_prevalence", "units")
   replace(answers[[1]], along, lapply(along, \(field) unlist(lapply(answers, `[[`, field))))
 }
 
 # A plan for a batch scheduler has no limit of its own, and each worker scores the tables anew.
 max_link_workers <- 100
 
-link_core <- function(features, request, taxa, n.cores, progress = NULL) {
+link_core <- function(features, request, options, n.cores, progress = NULL) {
   request$trait <- features
   control <- job_control(n.cores, progress)
-  from_core(.Call(wrap__link_features, request, taxa, control))
+  from_core(.Call(wrap__link_features, request, options, control))
 }
 
-# `pairs` has arrays of taxa x comparisons x features; `units` and `rescored` lack the taxa.
-new_links <- function(answer, study, taxa, features, fdr) {
+# `pairs` has arrays of taxa x comparisons x features; `units` lacks the taxa.
+new_links <- function(answer, study, taxa, features, settings) {
   labels <- list(taxon = taxa, comparison = answer$comparisons, feature = features)
   shaped <- function(x, labels) array(x, unname(lengths(labels)), labels)
   # Rare taxa can show little, so they get less of the false discovery rate.
@@ -138,12 +149,13 @@ new_links <- function(answer, study, taxa, features, fdr) {
   links <- list(
     pairs = lapply(pairs, shaped, labels),
     units = shaped(answer$units, labels[-1]),
-    rescored = shaped(answer$rescored, labels[-1]),
-    fdr.nominal = fdr,
+    fdr.nominal = settings$fdr.nominal,
+    against = describe_against(list(study = study, settings = settings)),
     samples = study$samples,
     tables = vapply(study$tables, nrow, 0L),
-    n.rare = length(all_taxa(study$tables)) - length(taxa),
+    n.rare = length(all_taxa(study$tables)) - length(taxa) - length(constant_taxa(study, settings)),
     adjusted = as.character(names(study$confounders)),
+    strata = if (!is.null(study$strata)) describe_strata(study),
     n.clusters = nlevels(study$cluster),
     dropped = study$dropped,
     format.version = 1L
@@ -153,8 +165,8 @@ new_links <- function(answer, study, taxa, features, fdr) {
 
 report_untested <- function(links, verbose) {
   tested <- colSums(!is.na(links$pairs$p.value)) > 0
-  reasons <- "A feature must vary beyond what {.arg adjust} and the depth explain, and have values
-              in at least five more samples than those have columns."
+  reasons <- "A feature must vary beyond what {.arg adjust} explains, and have values in at least five
+              more samples than that has columns."
   if (!any(tested)) {
     abort_untestable(c("No feature can be tested.", i = reasons))
   }

@@ -17,8 +17,7 @@
 #'   * `score`: whether the `"abundance"` or the `"prevalence"` score showed it better.
 #'   * `n`: the samples that were compared, or for `"between"` the clusters.
 #'
-#'   `glance()` gives one row of counts. `n.rescored` is the number of features that go with
-#'   depth, or with a large change in most taxa's shares. Each got scores of its own.
+#'   `glance()` gives one row of counts.
 #' @examples
 #' links <- test_links(example_study$amplicon, example_study$metabolome)
 #' print(links, n = 5)
@@ -43,7 +42,6 @@ glance.combiseq_links <- function(x, ...) {
     n.taxa = sum(rowSums(tested) > 0),
     n.features = sum(colSums(tested, dims = 2) > 0),
     n.tests = sum(tested),
-    n.rescored = sum(colSums(x$rescored) > 0),
     fdr.nominal = x$fdr.nominal,
     n.detected = sum(is_linked(x))
   ))
@@ -93,7 +91,7 @@ link_facts <- function(x) {
       if (length(sizes) > 1) paste(":", toString(sizes))
     ),
     `Left out` = if (nrow(x$dropped) > 0) toString(describe_dropped(x$dropped)),
-    Adjusted = paste("for", first_few(c("depth", variable_label(x$adjusted)), 9, quote = "")),
+    Adjusted = paste("for", first_few(c("depth", variable_label(x$adjusted), x[["strata"]]), 9, quote = "")),
     Clusters = if (nrow(x$units) > 1) {
       compared <- paste(link_comparisons(x), collapse = " and ")
       paste0(big_number(x$n.clusters), ", compared ", compared)
@@ -118,11 +116,15 @@ link_lines <- function(x, n) {
     describe_links(x, rows, ":"),
     if (n > 0) link_table(utils::head(rows, n)),
     if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more link")),
-    if (n > 0) link_note
+    if (n > 0) link_note(x)
   )
 }
 
-link_note <- "Correlations are of ranks, with each taxon measured against the typical one."
+link_baseline <- function(x) x[["against"]] %||% "against the typical taxon"
+
+link_note <- function(x) {
+  sprintf("Correlations are of ranks, with each taxon measured %s.", link_baseline(x))
+}
 
 # Two lines that count the detected `rows`. If there are any, `end` ends the sentence.
 describe_links <- function(x, rows, end = ".") {

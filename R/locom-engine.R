@@ -124,7 +124,7 @@ run_test <- function(plan, settings) {
     penalise_below = settings$Firth.thresh,
     seed = as.integer(settings$seed),
     # A small group's variance is uncertain, even when its few samples happen to look alike.
-    jackknife_df = if (settings$jackknife) max(plan$design$units - 1, 1),
+    jackknife_df = if (settings$jackknife) max(effective_units(plan$study, plan$design) - 1, 1),
     stopping = if (settings$permute) stopping_rule(plan, settings),
     leeway = plan$leeway %||% 0,
     set_aside = match(plan$lopsided, taxa),

@@ -62,7 +62,7 @@ safeguard_taxa <- function(plan, settings, may_replace) {
 # Whether the shift of the typical taxon can lift rare taxa clear of their replicates. It can if it
 # is large, or if a few samples decide those: in a small study, or for LOCOM2's rarer taxa in any.
 is_fragile <- function(plan, settings, screen) {
-  plan$design$units < 45 ||
+  effective_units(plan$study, plan$design) < 45 ||
     settings$model == "locom2" ||
     screen$shift >= 0.3 && screen$shift_p < 0.01
 }

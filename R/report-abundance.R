@@ -81,18 +81,10 @@ abundance_findings <- function(x, rows) {
            Only a spike-in or each sample's total load can settle that."
         )
       },
-      few_permutations(analyses_of(x)),
+      unlist(lapply(result_sections(x), \(own) describe_reach(analyses_of(own)))),
       class = "caution"
     )
   )
-}
-
-few_permutations <- function(analyses) {
-  analyses <- Filter(\(analysis) max(analysis$permutations) > 0, analyses)
-  fewest <- min(unlist(lapply(analyses, `[[`, "arrangements")), Inf)
-  if (fewest < 1000) {
-    sprintf("The design has only %s distinct permutations, so little can be detected.", fewest)
-  }
 }
 
 # The detected taxa by the way that they change, the strongest first. A joint test does not say
@@ -144,7 +136,7 @@ left_out_groups <- function(analysis) {
   c(
     dropped_groups(measured_study(analysis)$dropped),
     list(
-      `Samples not used, to even out the clusters` = analysis[["spare"]],
+      `Samples that took no part` = unused_samples(analysis),
       `Taxa left out as too rare` = rare_taxa(analysis),
       `Taxa left out with no estimate` = analysis$untestable,
       `Taxa taken to be constant, and not tested` = analysis[["constant"]]

@@ -15,7 +15,7 @@ links_chapter <- function(x, max.rows) {
       data_table(rows, link_columns, "links", max.rows, sum(is_tested), nrow(found)),
       paragraph(
         "Detected rows are marked, and come first.",
-        link_note,
+        link_note(x),
         if (x$n.clusters > 0) {
           "\"Within\" compares the samples of each cluster, and \"between\" the clusters' means, for
            which n counts clusters."
@@ -119,20 +119,16 @@ link_methods <- function(x) {
         sprintf(" of %d tables (%s)", length(x$tables), toString(names(x$tables)))
       },
       ", adjusting for ",
-      in_words(c("sequencing depth", variable_label(x$adjusted))),
+      in_words(c("sequencing depth", variable_label(x$adjusted), x[["strata"]])),
       "."
     ),
     left_out_sentence(c(dropped_text(x$dropped, length(x$tables) > 1), rare, untested)),
-    "We used a score test, which correlates the normal scores of a feature's ranks with bounded
-     scores of a taxon's abundance and prevalence, measured against the typical taxon.",
+    sprintf(
+      "We used a score test, which correlates the normal scores of a feature's ranks with bounded
+       scores of a taxon's abundance and prevalence, measured %s.",
+      link_baseline(x)
+    ),
     own_method,
-    if (counts$n.rescored > 0) {
-      sprintf(
-        "For %s that went with depth or with a shift in most taxa, depth was evened out within the
-         scores and was no covariate.",
-        number_of(counts$n.rescored, "feature")
-      )
-    },
     if (x$n.clusters > 0) {
       sprintf(
         "The samples came from %s clusters, such as subjects, and were compared %s them.",

@@ -128,12 +128,22 @@ score_sentences <- function(analyses) {
     },
     effect_meaning(first),
     "Their 95% intervals hold the effects that the test accepts.",
-    sprintf(
-      "P-values came from up to %s permutations (seed %d), and beyond their reach from a saddlepoint
-       approximation.",
-      big_number(max(across(analyses, \(analysis) analysis$permutations))),
-      first$settings$seed
-    )
+    score_p_sentence(analyses)
+  )
+}
+
+score_p_sentence <- function(analyses) {
+  is_small <- across(analyses, \(analysis) analysis[["is.small"]])
+  if (length(is_small) == 0) {
+    return("P-values came from permutations, and beyond their reach from a saddlepoint.")
+  }
+  ways <- c(
+    if (!all(is_small)) "a saddlepoint approximation",
+    if (any(is_small)) "the pooled relabellings of all taxa"
+  )
+  sprintf(
+    "P-values held the scores fixed and drew the trait again given the covariates, by %s.",
+    paste(ways, collapse = " or, with few samples, ")
   )
 }
 

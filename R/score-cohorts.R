@@ -30,10 +30,8 @@ with_strata_agreement <- function(answer, study, settings) {
   if (is.null(cohorts)) {
     return(answer)
   }
-  # Only the better score and its direction are needed of the replicates.
-  quick <- replace(settings, c("n.perm.max", "verbose"), list(256, FALSE))
   apart <- tryCatch(
-    score_core(score_plan_of(cohorts, answer$taxa), quick),
+    score_core(score_plan_of(cohorts, answer$taxa), replace(settings, "verbose", FALSE)),
     combiseq_error_untestable = \(error) NULL
   )
   answer$agreement <- lapply(apart$agreement, `[`, match(answer$taxa, apart$taxa))

@@ -2,12 +2,13 @@
 #
 # Beside what every analysis has, it gives:
 #   tests$score   also the `weighted` p-values behind the q-values
-#   effects       `estimate`, `conf.low`, `conf.high`, whether they are of `presence`, which `score`
-#                 had the smaller p-value, the `p` and `q` of that column alone, and how far the
-#                 tables agree: trait columns x taxa
+#   effects       the log fold change, the difference in presence, which `score` had the smaller
+#                 p-value, the `p` and `q` of that column alone, and how far the tables agree: trait
+#                 columns x taxa
 #   typical       the change in the typical taxon's log share: trait columns x tables
 #   constant      the taxa that effects are measured against, if any are named
-#   spare         the samples left out to even out the number that each cluster has
+#   certain       the samples that took no part, since their trait follows from their covariates
+#   is.small      whether the taxa pooled their relabellings
 
 run_score <- function(study, settings) {
   constant <- constant_taxa(study, settings)
@@ -18,12 +19,12 @@ run_score <- function(study, settings) {
   }
   plan$taxa <- setdiff(plan$taxa, constant)
   analysis <- c(score_plan(plan, settings), list(constant = constant))
-  warn_of_limits(analysis, analysis)
-  if (length(analysis$spare) > 0 && settings$verbose) {
+  warn_of_untestable(analysis)
+  warn_of_reach(list(analysis))
+  if (length(analysis$certain) > 0 && settings$verbose) {
     inform_combiseq(
-      "The number of samples that a cluster has goes with the trait, and more samples show more
-       taxa. To even that out, {length(analysis$spare)} {?is/are} not used:
-       {first_few(analysis$spare)}."
+      "{length(analysis$certain)} sample{?s} take{?s/} no part, since all in {?its/their} cluster,
+       stratum or level of a confounder have the same trait: {first_few(analysis$certain)}."
     )
   }
   analysis
@@ -32,16 +33,11 @@ run_score <- function(study, settings) {
 # As build_design(), but for the `part` and `is.product` of term_studies().
 score_design <- function(study, verbose) {
   part <- study[["part"]]
-  design <- build_design(
-    if (is.null(part)) study else replace(study, "cluster", list(NULL)),
-    verbose
-  )
+  design <- build_design(study, verbose, part, in.blocks = TRUE)
   if (!is.null(study[["is.product"]])) {
     design$terms[c("term", "level", "baseline")] <- list(design$terms$variable, NA, NA)
   }
   if (!is.null(part)) {
-    design$within <- part == "within"
-    design$trait <- if (design$within) design$trait else group_means(design$trait, study$cluster)
     design$terms$term <- with_part(design$terms$term, part)
   }
   design
@@ -63,7 +59,7 @@ score_plan_of <- function(study, taxa) {
 
 # `plan` has the `study`, its `design` and the `taxa` to test.
 score_plan <- function(plan, settings) {
-  answer <- score_core(plan, settings)
+  answer <- score_core(plan, settings, global = TRUE)
   analysis <- list(
     study = plan$study,
     design = plan$design,
@@ -73,8 +69,8 @@ score_plan <- function(plan, settings) {
     tests = list(score = answer[c("p", "q", "weighted", "global")]),
     permutations = answer$permutations,
     arrangements = answer$arrangements,
-    least_p = min(2 / answer$arrangements, 1),
-    spare = answer$spare
+    is.small = answer$is_small,
+    certain = plan$study$samples[-answer$samples]
   )
   if (is.null(settings$conf.level)) {
     return(analysis)
@@ -93,28 +89,38 @@ score_plan <- function(plan, settings) {
   )
 }
 
-score_core <- function(plan, settings) {
+score_core <- function(plan, settings, global = FALSE) {
   tables <- plan$study$tables
-  taxa <- all_taxa(tables)
-  options <- list(
-    taxa = match(plan$taxa, taxa),
-    sizes = size_factors(plan$study, settings),
-    main_effect = which(plan$design$adjusted %in% plan$study[["main.effect"]]),
-    hits = settings$n.rej.stop,
-    at_most = settings$n.perm.max,
-    # The global test needs every taxon in each replicate.
-    global_at_most = ceiling(max(settings$n.perm.max / 4, min(settings$n.perm.max, 1024))),
-    seed = settings$seed,
-    confidence = settings$conf.level
+  options <- c(
+    scoring_request(plan, settings),
+    list(
+      is_product = !is.null(plan$study[["is.product"]]),
+      global = global,
+      hits = settings$n.rej.stop,
+      at_most = settings$n.perm.max,
+      seed = settings$seed,
+      confidence = settings$conf.level
+    )
   )
-  control <- job_control(settings$n.cores, if (settings$verbose) "Permuting")
+  control <- job_control(settings$n.cores, if (settings$verbose) "Testing")
   request <- study_request(plan$study, plan$design)
   answer <- from_test(.Call(wrap__score_abundance, request, options, control), plan$study)
-  answer$taxa <- taxa[answer$taxa]
+  answer$taxa <- all_taxa(tables)[answer$taxa]
   answer$q <- score_q(answer$p, answer$weighted)
-  answer$spare <- unique(unlist(Map(\(x, rows) rownames(x)[rows], tables, answer$spare)))
   names(answer$typical) <- names(tables)[seq_along(answer$typical)]
   answer
+}
+
+# What every test on scores tells the core. validation/ moves the method's constants by the option.
+scoring_request <- function(plan, settings) {
+  adjusted <- plan$design$adjusted
+  list(
+    taxa = match(plan$taxa, all_taxa(plan$study$tables)),
+    sizes = size_factors(plan$study, settings),
+    variables = match(adjusted, adjusted),
+    main_effect = which(adjusted %in% plan$study[["main.effect"]]),
+    constants = getOption("combiseq.constants", list())
+  )
 }
 
 # However much weight a taxon has, its q-value claims no more than its own p-value.
@@ -147,10 +153,10 @@ column_effects <- function(columns, taxa) {
     do.call(rbind, rows)
   }
   list(
-    estimate = along(\(x) x$effects$estimate),
-    conf.low = along(\(x) x$effects$conf_low),
-    conf.high = along(\(x) x$effects$conf_high),
-    presence = along(\(x) x$effects$presence, NA),
+    estimate = along(\(x) x$log_fold$estimate),
+    conf.low = along(\(x) x$log_fold$low),
+    conf.high = along(\(x) x$log_fold$high),
+    presence = along(\(x) x$presence$p < x$log_fold$p | is.infinite(x$log_fold$estimate), NA),
     score = along(\(x) c("abundance", "prevalence")[x$by_prevalence + 1], NA_character_),
     p = along(\(x) x$p),
     q = along(\(x) x$q),

@@ -29,11 +29,7 @@ score_effects <- function(analysis, conf.level) {
     return(analysis$effects)
   }
   settings <- retest_settings(analysis, analysis$settings$n.cores, FALSE, conf.level = conf.level)
-  plan <- list(
-    study = analysis$study,
-    design = analysis$design,
-    taxa = c(analysis$taxa, analysis$untestable)
-  )
+  plan <- score_plan_of(analysis$study, c(analysis$taxa, analysis$untestable))
   effects_along(score_plan(plan, settings), analysis)
 }
 

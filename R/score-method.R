@@ -31,7 +31,7 @@ score_method <- function() {
 score_settings <- function(
   fdr.nominal = 0.1,
   seed = 1,
-  n.perm.max = 4096,
+  n.perm.max = 1024,
   n.rej.stop = 50,
   n.cores = NULL,
   verbose = TRUE,

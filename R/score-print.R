@@ -1,19 +1,12 @@
 # What print() says of a score test.
 
 describe_score <- function(analyses, whole) {
-  spare <- unique(unlist(lapply(analyses, `[[`, "spare")))
-  most <- max(vapply(analyses, `[[`, 0, "permutations"))
+  unused <- length(unique(unlist(lapply(analyses, unused_samples))))
   list(
-    Unused = if (length(spare) > 0) {
-      paste(number_of(length(spare), "sample"), "of the clusters that were sampled more often")
-    },
+    Unused = if (unused > 0) paste(number_of(unused, "sample"), "that cannot show the effect"),
     Taxa = describe_taxa(whole),
     Typical = unlist(lapply(analyses, describe_typical, length(analyses) > 1)),
-    Test = sprintf(
-      "abundance and prevalence scores; up to %s permutations, seed %d",
-      big_number(most),
-      whole$settings$seed
-    )
+    Test = "abundance and prevalence scores"
   )
 }
 

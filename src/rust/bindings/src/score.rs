@@ -1,7 +1,7 @@
 //! The entry point of the score test.
 
-use combiseq_resampling::Settling;
-use combiseq_score::{self as core, Agreement, Analysis, Effect, Options};
+use combiseq_compute::{Monitor, Vectors, simd};
+use combiseq_score::{self as core, Agreement, Analysis, Constants, Context, Effect, Effects, Options, Scoring, Stopping};
 use extendr_api::prelude::*;
 
 use crate::convert::{Reply, field, malformed, positions, positions_to_r, reply};
@@ -11,55 +11,78 @@ use crate::study::with_study;
 #[extendr]
 fn score_abundance(study: List, options: List, control: List) -> List {
     reply(|| {
-        let options = options_from_r(&options)?;
+        let (constants, options) = (constants_from_r(&options)?, options_from_r(&options)?);
         let analysis = with_study(&study, |study| {
-            job::run(&control, |monitor| core::analyse(study, &options, monitor))
+            job::run(&control, |monitor| core::analyse(study, &options, context(&constants, monitor)))
         })?;
         Ok(analysis_to_r(&analysis))
     })
 }
 
-fn options_from_r(options: &List) -> Reply<Options> {
-    let sizes = field::<Robj>(options, "sizes")?
-        .as_list()
-        .filter(|tables| !tables.is_empty());
+pub(crate) fn context<'a>(constants: &'a Constants, monitor: &'a Monitor) -> Context<'a> {
+    Context {
+        vectors: Vectors(simd::level()),
+        constants,
+        monitor,
+    }
+}
+
+/// The method's own, but for those that a study of it has moved.
+pub(crate) fn constants_from_r(options: &List) -> Reply<Constants> {
+    let (mut constants, moved) = (Constants::default(), field::<List>(options, "constants")?);
+    for (name, _) in moved.iter() {
+        *constants.named(name).ok_or_else(|| malformed(name))? = field(&moved, name)?;
+    }
+    Ok(constants)
+}
+
+pub(crate) fn scoring_from_r(options: &List) -> Reply<Scoring> {
+    let sizes = field::<Robj>(options, "sizes")?.as_list().filter(|tables| !tables.is_empty());
     let of_table = |sizes: Robj| sizes.as_real_vector().ok_or_else(|| malformed("sizes"));
-    Ok(Options {
-        sizes: sizes
-            .map(|tables| tables.values().map(of_table).collect())
-            .transpose()?,
+    Ok(Scoring {
+        sizes: sizes.map(|tables| tables.values().map(of_table).collect()).transpose()?,
         taxa: positions(&field(options, "taxa")?)?,
+        variables: positions(&field(options, "variables")?)?,
         main_effect: positions(&field(options, "main_effect")?)?,
-        settling: Settling {
-            hits: field(options, "hits")?,
-            at_most: field(options, "at_most")?,
-            global_at_most: field(options, "global_at_most")?,
-        },
+    })
+}
+
+fn options_from_r(options: &List) -> Reply<Options> {
+    let stopping = Stopping {
+        hits: field(options, "hits")?,
+        at_most: field(options, "at_most")?,
         seed: field(options, "seed")?,
+    };
+    Ok(Options {
+        scoring: scoring_from_r(options)?,
+        is_product: field(options, "is_product")?,
+        global: field::<bool>(options, "global")?.then_some(stopping),
         confidence: field::<Robj>(options, "confidence")?.as_real(),
-        level: combiseq_compute::simd::level(),
     })
 }
 
 fn analysis_to_r(analysis: &Analysis) -> List {
-    let effects = |of: fn(&Effect) -> f64| analysis.effects.iter().map(of).collect_robj();
+    let effect = |which: fn(&Effects) -> &Effect| {
+        let each = |of: fn(&Effect) -> f64| analysis.effects.iter().map(which).map(of).collect_robj();
+        list!(
+            estimate = each(|e| e.estimate),
+            error = each(|e| e.error),
+            low = each(|e| e.low),
+            high = each(|e| e.high),
+            p = each(|e| e.p)
+        )
+    };
     let agreement = |of: fn(&Agreement) -> f64| analysis.agreement.iter().map(of).collect_robj();
     list!(
         taxa = positions_to_r(&analysis.taxa),
         p = &analysis.p,
         weighted = &analysis.weighted_p,
         by_prevalence = analysis.by_prevalence.iter().copied().collect_robj(),
-        global = analysis.global,
-        effects = list!(
-            estimate = effects(|e| e.estimate),
-            conf_low = effects(|e| e.low),
-            conf_high = effects(|e| e.high),
-            presence = analysis
-                .effects
-                .iter()
-                .map(|e| e.of_presence)
-                .collect_robj()
-        ),
+        direction = &analysis.signs,
+        global = analysis.global.map(|global| global.p),
+        permutations = analysis.global.map_or(0.0, |global| global.replicates as f64),
+        log_fold = effect(|e| &e.log_fold),
+        presence = effect(|e| &e.presence),
         agreement = list!(
             heterogeneity = agreement(|a| a.heterogeneity),
             i_squared = agreement(|a| a.i_squared),
@@ -67,8 +90,8 @@ fn analysis_to_r(analysis: &Analysis) -> List {
             rests_on_one = agreement(|a| a.rests_on_one.into())
         ),
         typical = &analysis.typical,
-        spare = List::from_values(analysis.spare_rows.iter().map(|rows| positions_to_r(rows))),
-        permutations = analysis.permutations as f64,
+        samples = positions_to_r(&analysis.samples),
+        is_small = analysis.is_small,
         arrangements = analysis.arrangements
     )
 }

@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those that are named before it here:
 //!
-//! 1. Tables and arithmetic: `memory`, `lanes`, `cells`, `sums`, `linear`, `restrictions`,
+//! 1. Tables and arithmetic: `memory`, `cells`, `sums`, `linear`, `restrictions`,
 //!    `progress`, and [`columns`] for the chores that come before and after a fit.
 //! 2. [`input`] is what a fit is given, [`baseline`] what a view expects before any dimension,
 //!    [`standard`] a view without its units, and [`estimates`] what a fit finds.
@@ -23,7 +23,7 @@ pub mod estimates;
 pub mod fit;
 pub mod fitted;
 pub mod input;
-mod lanes;
+
 mod linear;
 mod memory;
 pub mod permutation;

@@ -13,7 +13,7 @@ use ndarray::Array1;
 use rayon::prelude::*;
 
 use crate::cells::{Cells, block_rows, sweep};
-use crate::lanes::{Lanes, load, totals};
+use combiseq_compute::lanes::{Lanes, load, totals};
 use crate::memory::{Aligned, LANES, Number};
 
 /// The columns that one task sums, and the rows that it adds while their sums are in registers.

@@ -1,8 +1,7 @@
 //! Resampling, for any statistic. This crate knows no taxa and no tables.
 //!
 //! A [`Scheme`] says which samples are independent and draws replicates, a [`Statistic`] gives its
-//! values in each, and [`permute`] counts them until all p-values are settled. [`settle`] stops
-//! each item as soon as its own is.
+//! values in each, and [`permute`] counts them until all p-values are settled.
 
 pub mod basis;
 mod clusters;
@@ -12,7 +11,6 @@ mod pvalues;
 mod ranks;
 mod replicates;
 mod scheme;
-mod sequential;
 mod shuffle;
 mod statistic;
 mod tally;
@@ -26,7 +24,6 @@ pub use permutation::permute;
 pub use pvalues::{Stopping, Test, p_values, q_values};
 pub use replicates::Replicates;
 pub use scheme::{Replicate, Scheme};
-pub use sequential::{Count, Counts, Item, Settling, settle};
 pub use shuffle::Shuffler;
 pub use statistic::{Block, Family, Hypothesis, Sides, Statistic};
 pub use tally::{Tally, snap};

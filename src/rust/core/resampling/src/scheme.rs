@@ -2,8 +2,6 @@
 
 use std::hash::Hash;
 
-use rand::Rng;
-use rand::seq::SliceRandom;
 use statrs::function::factorial::ln_factorial;
 
 use crate::{Error, Groups, Shuffler};
@@ -111,25 +109,6 @@ impl Scheme {
                 shuffler.shuffle(&places[block.clone()], &mut permutation[block.clone()]);
             }
             start = block.end;
-        }
-        drawn
-    }
-
-    /// As [`Self::draw`], but several times as fast, since it need not follow R's generator.
-    pub fn draw_with(&self, rng: &mut impl Rng, count: usize) -> Vec<u32> {
-        let Some(blocks) = &self.blocks else {
-            let toss = |_| u32::from(rng.random::<bool>());
-            return (0..count * self.places()).map(toss).collect();
-        };
-        let mut places: Vec<u32> = (0..self.places() as u32).collect();
-        let mut drawn = Vec::with_capacity(count * places.len());
-        for _ in 0..count {
-            let mut rest = places.as_mut_slice();
-            for &size in blocks {
-                let block = rest.split_off_mut(..size).expect("blocks fill the places");
-                block.shuffle(rng);
-            }
-            drawn.extend_from_slice(&places);
         }
         drawn
     }

@@ -1,38 +1,24 @@
-//! A whole analysis of one term.
+//! Every taxon against one term.
 
-use combiseq_compute::Monitor;
-use combiseq_resampling::Settling;
-use combiseq_resampling::basis::deviation;
 use combiseq_study::{Error, Study};
-use fearless_simd::Level;
 use rayon::prelude::*;
 
-use crate::agreement::{Agreement, agreement};
-use crate::design::Design;
-use crate::discoveries::{Evidence, best, weighted_p};
-use crate::effects::{Effect, Inverter};
-use crate::join::join;
-use crate::reads::Reads;
-use crate::scores::{PREVALENCE, Scores};
-use crate::tail::Saddlepoint;
-use crate::testing::{Scored, Tested};
-use crate::trial::{Subject, Trials};
-use crate::vectors::Vectors;
+use crate::engine::{Engine, Scoring};
+use crate::estimate::{Agreement, Effects, Estimator, agreement};
+use crate::prepare::{Comparison, Term, Trait};
+use crate::score::{ABUNDANCE, PREVALENCE, Scorer};
+use crate::test::{Evidence, Global, Null, Stopping, global_test, pool_relabellings, weighted_p};
+use crate::Context;
 
 #[derive(Debug, Clone)]
 pub struct Options {
-    /// The taxa to test.
-    pub taxa: Vec<usize>,
-    /// For each table and row, its size over its total. `None` to measure effects against the typical
-    /// taxon.
-    pub sizes: Option<Vec<Vec<f64>>>,
-    /// For an interaction, the confounders that hold the main effect of one of its variables.
-    pub main_effect: Vec<usize>,
-    pub settling: Settling,
-    pub seed: i32,
+    pub scoring: Scoring,
+    /// Whether the trait is an interaction.
+    pub is_product: bool,
+    /// `None` for no global test.
+    pub global: Option<Stopping>,
     /// The confidence level of the intervals. `None` for no effects.
     pub confidence: Option<f64>,
-    pub level: Level,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -42,107 +28,98 @@ pub struct Analysis {
     pub p: Vec<f64>,
     /// Each p-value over its weight, from which the q-values follow.
     pub weighted_p: Vec<f64>,
-    /// Whether the prevalence score has the smaller p-value.
+    /// Whether the prevalence score has the smaller p-value, and the sign of the score that has.
     pub by_prevalence: Vec<bool>,
-    pub global: f64,
+    pub signs: Vec<f64>,
+    pub global: Option<Global>,
     /// For one unit of a trait of one column. Else empty.
-    pub effects: Vec<Effect>,
+    pub effects: Vec<Effects>,
     /// Likewise, if there are several tables.
     pub agreement: Vec<Agreement>,
     /// For each table, likewise, the change in the typical taxon's log share.
     pub typical: Vec<f64>,
-    /// For each table, the rows that were left out to even out the samples of clusters.
-    pub spare_rows: Vec<Vec<usize>>,
-    /// The most that any taxon had.
-    pub permutations: usize,
-    /// The number of distinct ones.
+    /// The samples that took part.
+    pub samples: Vec<usize>,
+    /// The number of distinct relabellings.
     pub arrangements: f64,
+    /// Whether the taxa pooled theirs.
+    pub is_small: bool,
 }
 
-pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
-    let (design, vectors) = (
-        &Design::new(study, &options.main_effect)?,
-        Vectors(options.level),
-    );
-    let score_table = |t: usize| {
-        let frame = &design.frames[t];
-        let mut reads = Reads::new(&study.tables[t], frame, &options.taxa, vectors);
-        if let Some(sizes) = &options.sizes {
-            reads.give_sizes(&sizes[t], frame, vectors);
-        }
-        Scores::new(frame, reads, vectors, monitor)
+pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Analysis, Error> {
+    let (engine, constants) = (Engine::new(study, &options.scoring, context)?, context.constants);
+    let values = match study.traits.ncols() == 1 && !options.is_product {
+        true => Trait::number(study.traits.column(0), constants),
+        false => Trait::new(study.traits.view()),
     };
-    let tables = (0..study.tables.len()).into_par_iter().map(score_table);
-    let mut tables = tables.collect::<Result<Vec<_>, _>>()?;
-    let (joined, values) = join(design, &mut tables, vectors, monitor)?;
-    let scored = Scored {
-        design,
-        tables: &tables,
-        joined,
-        values,
-        vectors,
+    let comparison = match (&study.clusters, study.within) {
+        (None, _) => Comparison::Samples,
+        (_, true) => Comparison::Within,
+        (_, false) => study.scheme().map(|_| Comparison::Between)?,
     };
-    let tested = scored.test(&options.settling, options.seed, monitor)?;
+    let layout = values.layout(&engine.samples, comparison, constants);
+    let (term, mixtures) = (Term::new(&values, &layout, constants)?, engine.mixtures(&layout)?);
+    let (scorer, shifts) = engine.scorer(&layout, &term, &mixtures)?;
+    let nulls = Null::all(&layout, &term, context.vectors);
+    let (taxa, evidence) = test(&scorer, &nulls, options.scoring.taxa.len())?;
 
-    let spare = |row_of: &[Option<usize>]| {
-        (0..row_of.len())
-            .filter(|&row| row_of[row].is_none())
-            .collect()
-    };
-    let evidence = &tested.evidence;
+    let arrangements = nulls.iter().map(Null::arrangements).fold(f64::INFINITY, f64::min);
+    let global = options.global.map(|rule| global_test(&scorer, &nulls, (&taxa, &evidence), rule));
     let mut analysis = Analysis {
-        taxa: tested
-            .taxa
-            .iter()
-            .map(|&taxon| options.taxa[taxon])
-            .collect(),
+        taxa: taxa.iter().map(|&j| options.scoring.taxa[j]).collect(),
         p: evidence.iter().map(Evidence::p_value).collect(),
-        weighted_p: weighted_p(evidence),
-        by_prevalence: evidence.iter().map(|e| best(e.p) == PREVALENCE).collect(),
-        global: tested.global,
-        spare_rows: design
-            .frames
-            .iter()
-            .map(|frame| spare(&frame.row_of))
-            .collect(),
-        permutations: tested.permutations,
-        arrangements: design.arrangements,
+        weighted_p: weighted_p(&evidence),
+        by_prevalence: evidence.iter().map(|x| x.best() == PREVALENCE).collect(),
+        signs: evidence.iter().map(Evidence::sign).collect(),
+        global: global.transpose()?,
+        samples: layout.units.iter().flat_map(|unit| unit.samples.clone()).collect(),
+        is_small: nulls.iter().any(|null| is_small(null, context)),
+        arrangements,
         ..Analysis::default()
     };
-    if let Some(confidence) = options.confidence.filter(|_| design.columns() == 1) {
-        let unit = design.whitening[0] / deviation(study.traits.column(0));
-        for (effect, agreement) in estimate(&scored, &tested, confidence, monitor)? {
-            analysis.effects.push(effect.times(unit));
-            analysis.agreement.extend(agreement);
-        }
-        let shifted = tables.iter().filter(|table| !table.reads.has_given_sizes);
-        analysis.typical = shifted.map(|table| table.typical[0] * unit).collect();
+    if let Some(confidence) = options.confidence.filter(|_| term.columns() == 1) {
+        let (estimator, unit) = (Estimator::new(&scorer, &nulls, confidence), values.unit.recip());
+        let estimate = |(&taxon, evidence): (&usize, &Evidence)| {
+            context.monitor.check()?;
+            let taxon = scorer.taxon(taxon);
+            let [abundance, _] = scorer.scores(&taxon);
+            let own = estimator.effects(&taxon, &abundance, evidence.scores[ABUNDANCE]);
+            let compare = || agreement(&scorer, &nulls, &taxon, evidence, own.log_fold.estimate);
+            let effects = Effects {
+                log_fold: own.log_fold.times(unit),
+                presence: own.presence.times(unit),
+            };
+            Ok((effects, (scorer.tables.len() > 1).then(compare)))
+        };
+        let all = taxa.par_iter().zip(&evidence).map(estimate);
+        let (effects, agreement): (_, Vec<_>) = all.collect::<Result<_, Error>>()?;
+        analysis.effects = effects;
+        analysis.agreement = agreement.into_iter().flatten().collect();
+        analysis.typical = shifts.iter().map(|shift| shift[0] * unit).collect();
     }
     Ok(analysis)
 }
 
-fn estimate(
-    scored: &Scored,
-    tested: &Tested,
-    confidence: f64,
-    monitor: &Monitor,
-) -> Result<Vec<(Effect, Option<Agreement>)>, Error> {
-    let (design, inverter) = (scored.design, Inverter::new(scored.design, confidence));
-    let frames = design.frames.iter().filter(|_| design.frames.len() > 1);
-    let tails: Vec<_> = frames
-        .map(|frame| Saddlepoint::in_space(design, &frame.space))
-        .collect();
-    let one = |trials: &mut Trials, (&taxon, evidence): (&usize, &Evidence)| {
-        monitor.check()?;
-        let subject = Subject {
-            taxon,
-            score: best(evidence.p),
-        };
-        let effect = inverter.effect(trials, taxon, scored.joined(taxon), evidence);
-        let compare = || agreement(trials, &tails, subject, evidence, effect.estimate);
-        Ok((effect, (!tails.is_empty()).then(compare)))
+fn is_small(null: &Null, context: Context) -> bool {
+    null.freedom() < context.constants.small_study
+}
+
+/// Those of so many taxa that can be tested, and what they show.
+fn test(scorer: &Scorer, nulls: &[Null], count: usize) -> Result<(Vec<usize>, Vec<Evidence>), Error> {
+    let is_small = |null: &Null| is_small(null, scorer.context);
+    let one = |taxon: usize| {
+        scorer.context.monitor.check()?;
+        let [abundance, prevalence] = scorer.scores(&scorer.taxon(taxon));
+        let (scores, reliability) = ([&abundance.score, &prevalence.score], scorer.reliability(taxon));
+        Ok(Evidence::new(scores, reliability, nulls, |null| !is_small(null)).map(|x| (taxon, x)))
     };
-    let taxa = tested.taxa.par_iter().zip(&tested.evidence).with_min_len(4);
-    let trials = || Trials::new(design, scored.tables, scored.vectors);
-    taxa.map_init(trials, one).collect()
+    let all = (0..count).into_par_iter().map(one).collect::<Result<Vec<_>, Error>>()?;
+    let (taxa, mut evidence): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
+    if taxa.len() < 2 {
+        return Err(Error::TooFewTaxa);
+    }
+    for null in nulls.iter().filter(|null| is_small(null)) {
+        pool_relabellings(scorer, null, &taxa, &mut evidence)?;
+    }
+    Ok((taxa, evidence))
 }

@@ -1,34 +1,26 @@
 //! The score test of differential abundance. docs/score-test.md has the method.
 //!
-//! `design` lays a study out. `scores` turns each table's `reads` into two bounded scores
-//! for each sample and taxon, from which `shift` takes what most taxa share. `join` adds the tables
-//! up. `testing` has the `statistic` resampled and its `tail` approximated, and `discoveries` weighs
-//! the p-values. `effects` inverts the test by `trial`s, which also show the tables' `agreement`.
+//! Each folder is a step, and uses only those before it: `prepare`, `score`, `centre`, `test` and
+//! `estimate`. The `engine` runs the first three for any term. `analysis` tests one term on it, and
+//! `links` a term for each feature.
 
-mod agreement;
 mod analysis;
-mod curve;
-mod design;
-mod discoveries;
-mod effects;
-mod frame;
-mod join;
-pub mod links;
-mod main_effect;
-mod reads;
-mod scores;
-mod shift;
-mod space;
-mod statistic;
-mod tail;
-mod testing;
-#[cfg(test)]
-mod tests;
-mod thinning;
-mod trial;
-mod vectors;
-mod weights;
+mod centre;
+mod constants;
+mod context;
+mod engine;
+mod estimate;
+mod links;
+mod normal;
+mod prepare;
+mod score;
+mod test;
 
-pub use agreement::Agreement;
 pub use analysis::{Analysis, Options, analyse};
-pub use effects::Effect;
+pub use constants::Constants;
+pub use context::Context;
+pub use engine::Scoring;
+pub use estimate::{Agreement, Effect, Effects};
+pub use links::{Link, Links, link};
+pub use prepare::Comparison;
+pub use test::Stopping;

@@ -23,6 +23,8 @@ pub enum Error {
          exchanged, which are those in the same tables and stratum."
     )]
     NothingToPermute,
+    #[error("There is not enough memory for this analysis. Test fewer taxa, or free some.")]
+    OutOfMemory(#[from] std::collections::TryReserveError),
     #[error(transparent)]
     Scheme(#[from] combiseq_resampling::Error),
     #[error(transparent)]

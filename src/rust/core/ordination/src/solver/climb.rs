@@ -10,7 +10,7 @@ use ndarray::Array1;
 
 use super::problem::{Point, Problem};
 use crate::estimates::Snapshot;
-use crate::lanes::dot;
+use combiseq_compute::lanes::dot;
 use crate::view::Precision;
 
 const MEMORY: usize = 8;

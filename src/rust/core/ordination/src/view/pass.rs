@@ -13,7 +13,7 @@ use ndarray::{Array1, ArrayView1};
 use super::Equation;
 use super::quasi::{Quasi, QuasiLikelihood};
 use crate::cells::Cells;
-use crate::lanes::{Lanes, load, slots, totals, vectors};
+use combiseq_compute::lanes::{Lanes, load, slots, totals, vectors};
 use crate::linear::largest_magnitude;
 use crate::memory::{Aligned, Number};
 

@@ -9,7 +9,7 @@ use combiseq_compute::Real;
 use fearless_simd::prelude::*;
 
 use crate::baseline::Trend;
-use crate::lanes::{Lanes, load};
+use combiseq_compute::lanes::{Lanes, load};
 use crate::memory::{Aligned, Number};
 
 /// The length of a piece. Where the trend is smooth, `k` is then right to about 1e-5 of itself.

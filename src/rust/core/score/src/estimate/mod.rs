@@ -1,0 +1,7 @@
+//! Step 5: each taxon's `effects` for a trait of one column, and the tables' `agreement` on them.
+
+mod agreement;
+mod effects;
+
+pub use agreement::{Agreement, agreement};
+pub use effects::{Effect, Effects, Estimator};

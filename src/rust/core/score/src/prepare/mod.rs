@@ -1,0 +1,13 @@
+//! Step 1: the tables as `reads`, the `layout` of the units that are compared, and a `term` in it.
+
+mod layout;
+mod projection;
+mod reads;
+mod term;
+mod units;
+
+pub use layout::{Frame, Layout};
+pub use projection::Projection;
+pub use reads::{MOST_FLOOR, Reads};
+pub use term::{TableTerm, Term, Trait, variances};
+pub use units::{Comparison, Samples};

@@ -1,0 +1,165 @@
+//! What is known of the samples, and which of them form the units that are compared.
+
+use std::collections::HashMap;
+
+use combiseq_resampling::Groups;
+use combiseq_resampling::basis::standardise;
+use combiseq_study::{Error, Study, TableSet};
+
+use super::Reads;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    /// Independent samples.
+    Samples,
+    /// The samples of one cluster with each other.
+    Within,
+    /// The clusters' means.
+    Between,
+}
+
+/// All but the counts and the trait.
+#[derive(Debug)]
+pub struct Samples {
+    /// In an order that the order of the input does not change, so that no sum or replicate does.
+    order: Vec<usize>,
+    clusters: Vec<usize>,
+    strata: Vec<usize>,
+    /// For each table and sample, its row there.
+    pub rows: Vec<Vec<Option<usize>>>,
+    /// For each table, the covariates along its rows.
+    pub covariates: Vec<Vec<Vec<f64>>>,
+    /// The columns of the covariates that make up each adjusted factor.
+    factors: Vec<Vec<usize>>,
+}
+
+/// A sample, or a cluster that is compared as a whole.
+#[derive(Debug, Clone)]
+pub struct Unit {
+    pub samples: Vec<usize>,
+    pub tables: TableSet,
+    pub cluster: usize,
+    /// Units are compared only with those that have the same.
+    pub block: usize,
+    /// Its level of each adjusted factor.
+    pub levels: Vec<usize>,
+}
+
+impl Unit {
+    /// Its mean of values along the samples.
+    pub fn mean(&self, values: &[f64]) -> f64 {
+        mean(self.samples.iter().map(|&sample| values[sample]))
+    }
+}
+
+impl Samples {
+    /// `variables` says of each confounder's column which variable it comes from.
+    pub fn new(study: &Study, variables: &[usize], reads: &[Reads]) -> Result<Self, Error> {
+        TableSet::all(&study.tables)?;
+        let count = study.traits.nrows();
+        let (mut rows, mut keys) = (vec![vec![None; count]; reads.len()], vec![(0.0, 0.0); count]);
+        for (t, (table, reads)) in study.tables.iter().zip(reads).enumerate() {
+            for (row, &sample) in table.samples.iter().enumerate() {
+                rows[t][sample] = Some(row);
+                keys[sample].0 += reads.log_totals[row] as f32;
+                keys[sample].1 += reads.log_sizes[row] as f32;
+            }
+        }
+        let clusters = study.clusters.clone().unwrap_or_else(|| vec![0; count]);
+        let mut order: Vec<usize> = (0..count).collect();
+        order.sort_by(|&a, &b| {
+            let [a, b] = [a, b].map(|i| (clusters[i], keys[i]));
+            a.partial_cmp(&b).expect("sizes are finite")
+        });
+
+        let columns = study.confounders.columns().into_iter().map(standardise);
+        let columns: Vec<_> = columns.collect();
+        let of_table = |t: usize| columns.iter().map(move |x| x[study.stacked_rows(t)].to_vec());
+        let all: Vec<usize> = (0..variables.len()).collect();
+        let factors = all
+            .chunk_by(|&a, &b| variables[a] == variables[b])
+            .filter(|own| own.iter().all(|&k| has_two_values(&columns[k])));
+        Ok(Self {
+            factors: factors.map(<[_]>::to_vec).collect(),
+            covariates: (0..reads.len()).map(|t| of_table(t).collect()).collect(),
+            strata: study.strata.clone().unwrap_or_else(|| vec![0; count]),
+            order,
+            clusters,
+            rows,
+        })
+    }
+
+    /// The units of the samples that `take_part`.
+    pub fn units(&self, comparison: Comparison, take_part: &[bool]) -> Vec<Unit> {
+        let samples: Vec<usize> = self.order.iter().copied().filter(|&i| take_part[i]).collect();
+        let together = |&a: &usize, &b: &usize| {
+            comparison == Comparison::Between && self.clusters[a] == self.clusters[b]
+        };
+        let (mut blocks, mut levels) = (HashMap::new(), HashMap::new());
+        let unit = |samples: &[usize]| {
+            let has = |t: &usize| samples.iter().any(|&i| self.rows[*t][i].is_some());
+            let tables = (0..self.rows.len()).filter(has);
+            let tables = tables.fold(TableSet::default(), TableSet::with);
+            let (cluster, stratum) = (self.clusters[samples[0]], self.strata[samples[0]]);
+            let block = match comparison {
+                Comparison::Within => (cluster, TableSet::default()),
+                _ => (stratum, tables),
+            };
+            let level = |columns: &Vec<usize>| {
+                let value = |&k: &usize| (self.covariate(samples, k) * 1e6).round() as i64;
+                let next = levels.len();
+                let values: Vec<_> = columns.iter().map(value).collect();
+                *levels.entry(values).or_insert(next)
+            };
+            let next = blocks.len();
+            Unit {
+                levels: self.factors.iter().map(level).collect(),
+                block: *blocks.entry(block).or_insert(next),
+                samples: samples.to_vec(),
+                tables,
+                cluster,
+            }
+        };
+        samples.chunk_by(together).map(unit).collect()
+    }
+
+    /// The mean of a covariate over some samples, as the first table that has each gives it.
+    pub fn covariate(&self, samples: &[usize], column: usize) -> f64 {
+        let of = |&sample: &usize| {
+            let mut tables = self.rows.iter().zip(&self.covariates);
+            tables.find_map(|(rows, covariates)| Some(covariates[column][rows[sample]?]))
+        };
+        mean(samples.iter().filter_map(of))
+    }
+}
+
+/// Splits the blocks by each adjusted factor, and clusters by their number of samples, since the
+/// trait may be spread otherwise in each. Levels with fewer than `least` units stay together.
+pub fn split_blocks(units: &mut [Unit], least: usize) {
+    for factor in 0..=units.first().map_or(0, |unit| unit.levels.len()) {
+        let level = |unit: &Unit| match unit.levels.get(factor) {
+            Some(&level) => level,
+            None => unit.samples.len().ilog2() as usize,
+        };
+        let cells = Groups::new(units.iter().map(|unit| (unit.block, level(unit))));
+        let sizes = cells.sizes();
+        let label = |(unit, &cell): (&Unit, &usize)| (unit.block, (sizes[cell] >= least).then_some(cell));
+        let blocks = Groups::new(units.iter().zip(&cells.of).map(label));
+        for (unit, block) in units.iter_mut().zip(blocks.of) {
+            unit.block = block;
+        }
+    }
+}
+
+pub fn has_two_values(column: &[f64]) -> bool {
+    let mut others = column.iter().filter(|&&x| x != column[0]);
+    let second = others.next();
+    others.all(|x| Some(x) == second)
+}
+
+/// Exactly the first value, if all are the same.
+pub fn mean(mut values: impl Iterator<Item = f64>) -> f64 {
+    let first = values.next().unwrap_or(0.0);
+    let (sum, count) = values.fold((0.0, 1.0), |(sum, n), x| (sum + (x - first), n + 1.0));
+    first + sum / count
+}

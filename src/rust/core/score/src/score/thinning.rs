@@ -1,0 +1,141 @@
+//! The share of each sample's reads that is kept, so that size no longer goes with the trait.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use combiseq_compute::Vectors;
+use combiseq_compute::lanes::{load_at, splat, steps, store_at};
+use combiseq_compute::math::{exp_single, ln_single};
+use fearless_simd::{dispatch, prelude::*};
+
+/// The log shares at which a taxon can be scored. At the lowest, any read scores one.
+pub const LEVELS: Range<i32> = -32..8;
+/// No sample keeps less than `exp` of this.
+const LEAST_KEPT: f32 = -14.0;
+
+/// Along a frame's rows.
+#[derive(Debug)]
+pub struct Thinning {
+    pub keep: Vec<f32>,
+    log_keep: Vec<f32>,
+    /// After thinning.
+    pub log_sizes: Vec<f32>,
+    /// For each level, once some taxon has needed them.
+    rates: Vec<OnceLock<Rates>>,
+    vectors: Vectors,
+}
+
+/// What one read does at one level, in each row.
+#[derive(Debug)]
+pub struct Rates {
+    /// Its score if it is kept: `1 - exp(-1 / (level size))`.
+    pub hit: Vec<f32>,
+    /// `ln(1 - keep hit)`
+    pub log_miss: Vec<f32>,
+    /// What `keep hit` gains for a unit of log depth.
+    pub by_depth: Vec<f32>,
+}
+
+impl Thinning {
+    pub fn new(mut log_keep: Vec<f32>, mut log_sizes: Vec<f32>, vectors: Vectors) -> Self {
+        let mut keep = vec![0.0; log_keep.len()];
+        dispatch!(vectors.0, simd => for at in steps(simd, keep.len()) {
+            let own = load_at(simd, &log_keep, at).max(LEAST_KEPT).min(0.0);
+            store_at(simd, own, &mut log_keep, at);
+            store_at(simd, exp_single(simd, own).min(1.0), &mut keep, at);
+            store_at(simd, load_at(simd, &log_sizes, at) + own, &mut log_sizes, at);
+        });
+        Self {
+            rates: LEVELS.map(|_| OnceLock::new()).collect(),
+            keep,
+            log_keep,
+            log_sizes,
+            vectors,
+        }
+    }
+
+    /// Thins further, until a taxon that follows this `trend` of log abundance in each of the
+    /// `blocks` no longer does.
+    pub fn against(&self, trend: &[f32], blocks: &[Range<usize>]) -> Self {
+        let (mut log_keep, mut log_sizes) = (self.log_keep.clone(), self.log_sizes.clone());
+        self.vectors.add(&mut log_sizes, -1.0, &log_keep);
+        self.vectors.add(&mut log_sizes, 1.0, trend);
+        self.vectors.add(&mut log_keep, -1.0, trend);
+        for block in blocks {
+            let least = self.vectors.least(&trend[block.clone()]);
+            log_keep[block.clone()].iter_mut().for_each(|x| *x += least);
+        }
+        Self::new(log_keep, log_sizes, self.vectors)
+    }
+
+    pub fn rates(&self, level: i32) -> &Rates {
+        let place = &self.rates[(level - LEVELS.start) as usize];
+        place.get_or_init(|| dispatch!(self.vectors.0, simd => self.rates_at(simd, level as f32)))
+    }
+
+    #[inline(always)]
+    fn rates_at<S: Simd>(&self, simd: S, level: f32) -> Rates {
+        let (one, len) = (splat(simd, 1.0), self.keep.len());
+        let (mut hit, mut log_miss, mut by_depth) = (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
+        for at in steps(simd, len) {
+            let rate = exp_single(simd, -load_at(simd, &self.log_sizes, at) - level).min(30.0);
+            let (keep, missed) = (load_at(simd, &self.keep, at), exp_single(simd, -rate));
+            // Near zero, 1 - exp(-x) and ln(1 - x) need their series.
+            let series = horner(simd, rate, [1.0 / 120.0, -1.0 / 24.0, 1.0 / 6.0, -0.5, 1.0]);
+            let own = rate.simd_lt(0.25).select(series, one - missed);
+            let step = keep * own;
+            let series = horner(simd, step, [-0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
+            let log = ln_single(simd, (one - step).max(1e-7));
+            store_at(simd, own, &mut hit, at);
+            store_at(simd, step.simd_lt(0.05).select(series, log), &mut log_miss, at);
+            store_at(simd, keep * (own - rate * missed), &mut by_depth, at);
+        }
+        Rates {
+            hit,
+            log_miss,
+            by_depth,
+        }
+    }
+}
+
+/// The polynomial with no constant term and these coefficients, from the highest power down.
+#[inline(always)]
+fn horner<S: Simd, const N: usize>(simd: S, x: S::f32s, terms: [f32; N]) -> S::f32s {
+    let mut sum = splat(simd, terms[0]);
+    for &term in &terms[1..] {
+        sum = sum.mul_add(x, term);
+    }
+    sum * x
+}
+
+/// How far to lower each of some `values` so that they are distributed alike on the two sides of
+/// each of the trait's `residuals`, in each block.
+///
+/// Both sides are ranked, with the sizes of the residuals as weights. Where they meet, the larger
+/// value comes down to the smaller.
+pub fn balance(values: &[f32], residuals: &[Vec<f32>], blocks: &[Range<usize>]) -> Vec<f32> {
+    let mut order: Vec<usize> = (0..values.len()).collect();
+    for block in blocks {
+        order[block.clone()].sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    }
+    let mut changes = vec![0.0f32; values.len()];
+    for residuals in residuals {
+        let mut own = vec![0.0; values.len()];
+        for block in blocks {
+            let side = |sign: f32| {
+                let each = order[block.clone()].iter().map(move |&i| (i, f64::from(sign * residuals[i])));
+                each.filter(|&(_, weight)| weight > 1e-7)
+            };
+            let (mut high, mut low) = (side(1.0), side(-1.0));
+            let (mut first, mut second) = (high.next(), low.next());
+            while let (Some((a, left_a)), Some((b, left_b))) = (first, second) {
+                let (weight, larger) = (left_a.min(left_b), if values[a] > values[b] { a } else { b });
+                own[larger] -= (values[a] - values[b]).abs() * weight as f32 / residuals[larger].abs();
+                first = if left_a > weight { Some((a, left_a - weight)) } else { high.next() };
+                second = if left_b > weight { Some((b, left_b - weight)) } else { low.next() };
+            }
+        }
+        changes.iter_mut().zip(own).for_each(|(x, own)| *x = x.min(own));
+    }
+    changes
+}

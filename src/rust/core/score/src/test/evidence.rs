@@ -1,0 +1,109 @@
+//! What one taxon's scores say.
+
+use super::Null;
+use crate::normal::either;
+use crate::score::{ABUNDANCE, PREVALENCE, SCORES, Score};
+
+/// A score with less variance than this, relative to its slope, is constant but for rounding.
+const CONSTANT: f64 = 1e-11;
+
+/// The test of one score.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Outcome {
+    /// Its statistic, or for several columns the length of that.
+    pub statistic: f64,
+    /// The largest of the null distributions' variances, with what the score hides.
+    pub variance: f64,
+    /// Two-sided, and the largest of the null distributions'.
+    pub p: f64,
+}
+
+impl Outcome {
+    /// With a p-value of zero.
+    pub fn untested(score: &Score, nulls: &[Null]) -> Self {
+        let variance = |null: &Null| null.covariance(&score.values, &score.values);
+        let statistic = nulls[0].statistic(&score.values);
+        Self {
+            statistic: if statistic.len() == 1 { statistic[0] } else { statistic.norm() },
+            variance: nulls.iter().map(variance).fold(0.0, f64::max) + score.hidden + 1e-30,
+            p: 0.0,
+        }
+    }
+
+    /// Its p-value is that of the distributions that are `wanted`.
+    pub fn new(score: &Score, nulls: &[Null], wanted: impl Fn(&Null) -> bool) -> Self {
+        let statistic = nulls[0].statistic(&score.values);
+        let each = nulls.iter().filter(|null| wanted(null)).map(|null| null.p_value(score, &statistic));
+        Self {
+            p: each.fold(0.0, f64::max),
+            ..Self::untested(score, nulls)
+        }
+    }
+
+    pub fn z(&self) -> f64 {
+        self.statistic / self.variance.sqrt()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Evidence {
+    pub scores: [Outcome; SCORES],
+    /// Between the scores.
+    pub correlation: f64,
+    /// The z-value that a log fold change of one would give, for a trait of unit length.
+    pub precision: f64,
+    /// From 0 to 1, by how many units carry the taxon.
+    pub reliability: f64,
+    is_signed: bool,
+}
+
+impl Evidence {
+    /// `None` if the scores do not vary where the trait does.
+    pub fn new(
+        scores: [&Score; SCORES],
+        reliability: f64,
+        nulls: &[Null],
+        wanted: impl Fn(&Null) -> bool,
+    ) -> Option<Self> {
+        let covariance = |a: usize, b: usize| nulls[0].covariance(&scores[a].values, &scores[b].values);
+        let variances = [ABUNDANCE, PREVALENCE].map(|k| covariance(k, k));
+        let varies = |k: usize| variances[k] > CONSTANT * scores[k].slope.max(1.0).powi(2);
+        if !varies(ABUNDANCE) || !varies(PREVALENCE) {
+            return None;
+        }
+        let correlation = covariance(ABUNDANCE, PREVALENCE) / (variances[0] * variances[1]).sqrt();
+        let (outcomes, columns) = (scores.map(|x| Outcome::new(x, nulls, &wanted)), nulls[0].columns());
+        Some(Self {
+            // Lengths of several columns agree less in their tails than one column does.
+            correlation: correlation.clamp(0.0, 1.0).powf(2.0 - 1.0 / columns as f64),
+            precision: scores[ABUNDANCE].slope / outcomes[ABUNDANCE].variance.sqrt(),
+            scores: outcomes,
+            is_signed: columns == 1,
+            reliability,
+        })
+    }
+
+    /// The score with the smaller p-value.
+    pub fn best(&self) -> usize {
+        match self.scores[PREVALENCE].p < self.scores[ABUNDANCE].p {
+            true => PREVALENCE,
+            false => ABUNDANCE,
+        }
+    }
+
+    /// That of the best score's statistic: 0 for a trait of several columns.
+    pub fn sign(&self) -> f64 {
+        f64::from(self.is_signed) * self.scores[self.best()].statistic.signum()
+    }
+
+    /// The chance that either score does as well as the better one.
+    pub fn p_value(&self) -> f64 {
+        self.p_with(0.5)
+    }
+
+    /// The same, if the abundance score gets this `share` of the level.
+    pub fn p_with(&self, share: f64) -> f64 {
+        let level = (self.scores[ABUNDANCE].p / share).min(self.scores[PREVALENCE].p / (1.0 - share));
+        either([level * share, level * (1.0 - share)], self.correlation)
+    }
+}
