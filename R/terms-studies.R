@@ -128,7 +128,20 @@ cluster_parts <- function(study) {
     return(list(study))
   }
   parts <- list(within = with_changing_levels(study), between = study)
+  keeps_all <- length(parts$within$samples) == length(study$samples)
+  if (keeps_all && are_clusters_alike(sizes, study$cluster)) {
+    return(list(study))
+  }
   Map(replace, parts, "part", names(parts))[order(-sizes)]
+}
+
+# Missed visits give subjects different mean times, but hardly more so than a random choice of
+# visits would. Even if subjects drop out evenly from first to last, the intraclass correlation of
+# time stays under a quarter. `sizes` are the sums of squares.
+are_clusters_alike <- function(sizes, cluster) {
+  n <- length(cluster)
+  correlation <- 1 - (sizes[["within"]] / (n - nlevels(cluster))) / (sum(sizes) / (n - 1))
+  sizes[["within"]] > sizes[["between"]] && correlation <= 1 / 4
 }
 
 # A level that no cluster enters or leaves, such as the healthy controls, has no part within them.

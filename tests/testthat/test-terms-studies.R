@@ -145,3 +145,14 @@ test_that("a plot of shares has the q-values of the term that it shows", {
   expect_match(levels(plot_taxa(result, n = 2)$data$taxon), "for age$")
   expect_match(levels(plot_taxa(result, n = 2, variable = "group")$data$taxon), "for group$")
 })
+
+test_that("drop-outs add no test between subjects", {
+  withr::local_seed(7)
+  visits <- sample(4, 60, replace = TRUE)
+  subject <- rep(1:60, visits)
+  counts <- planted_counts(length(subject))
+  samples <- sheet_for(counts, subject, arm = subject %% 2, time = sequence(visits))
+  result <- score_example(~ arm * time + (1 | subject), tables = counts, data = samples)
+  within <- vapply(analyses_of(result), \(analysis) analysis$design$within, TRUE)
+  expect_identical(within, c(arm = FALSE, time = TRUE, `arm x time` = TRUE))
+})
