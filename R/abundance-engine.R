@@ -41,12 +41,24 @@ abort_filter <- function(study, problem, prevalence) {
 
 table_requests <- function(study) {
   taxa <- all_taxa(study$tables)
-  request <- function(x, relative) {
-    cells <- if (is.matrix(x)) list(values = x) else list(values = x@x, starts = x@p, rows = x@i)
-    ids <- list(samples = match(rownames(x), study$samples), taxa = match(colnames(x), taxa))
-    c(cells, ids, relative = relative)
+  request <- function(x, relative, reads) {
+    c(
+      core_cells(x),
+      list(
+        samples = match(rownames(x), study$samples),
+        taxa = match(colnames(x), taxa),
+        relative = relative,
+        one_read = unname(reads$one.read[rownames(x)]),
+        floor = reads$floor,
+        parts = if (!is.null(reads$parts)) part_request(reads$parts, x) else list()
+      )
+    )
   }
-  Map(request, study$tables, unname(study$relative))
+  Map(request, study$tables, unname(study$relative), study_reads(study))
+}
+
+part_request <- function(parts, x) {
+  c(core_cells(rows_named(parts, rownames(x))), list(sums = match(colnames(parts), colnames(x))))
 }
 
 study_request <- function(study, design) {
@@ -98,13 +110,8 @@ warn_of_limits <- function(plan, answer) {
 # Trait columns x taxa: whether both levels that a term compares lack the taxon. Only other levels
 # of a factor then show it, and the term has no effect to estimate.
 in_neither_level <- function(study, design, taxa) {
-  seen <- taxon_presence(study, taxa)$seen
-  lacking <- \(variable, level, baseline) {
-    rows <- is.na(level) | as.character(study$trait[[variable]]) %in% c(level, baseline)
-    colSums(seen[rows, , drop = FALSE]) == 0
-  }
-  do.call(
-    rbind,
-    unname(Map(lacking, design$terms$variable, design$terms$level, design$terms$baseline))
-  )
+  terms <- design$terms
+  compared <- group_members(study, terms, terms$level) | group_members(study, terms, terms$baseline)
+  compared[, is.na(terms$level)] <- TRUE
+  is_absent(study, taxa, compared)
 }

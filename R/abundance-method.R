@@ -89,6 +89,9 @@ without_same_tables <- function(analysis, before) {
   if (identical(analysis$study$tables, before$study$tables)) {
     analysis$study["tables"] <- list(NULL)
   }
+  if (identical(analysis$study$reads, before$study$reads)) {
+    analysis$study$reads <- NULL
+  }
   analysis
 }
 
@@ -99,6 +102,7 @@ analyses_of <- function(x) {
   }
   with_tables <- function(before, analysis) {
     analysis$study$tables <- analysis$study$tables %||% before$study$tables
+    analysis$study$reads <- analysis$study$reads %||% before$study$reads
     analysis
   }
   stats::setNames(

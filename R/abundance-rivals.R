@@ -163,5 +163,6 @@ pool_tables <- function(study) {
   stacked <- do.call(cbind, unname(tables))
   study$tables <- list(pooled = sum_columns(stacked, colnames(stacked)))
   study$relative <- c(pooled = relative)
+  study$reads <- find_all_reads(study)
   study
 }

@@ -120,7 +120,7 @@ tidy_analysis <- function(analysis, conf.level = 0.95) {
       discordant = estimates$discordant,
       tables = by_taxon(presence$tables),
       prevalence = by_taxon(presence$prevalence),
-      one.group = in_one_group(presence$seen, terms, analysis$study$trait)
+      one.group = in_one_group(measured_study(analysis), analysis$taxa, terms)
     ),
     estimates$columns,
     rank_column(analysis, length(estimates$estimate))
@@ -178,42 +178,6 @@ trait_terms <- function(analysis) {
 # Values that came without a name go by their argument's.
 variable_label <- function(name) {
   sub("^C(\\.[0-9]+)?$", "confounder\\1", sub("^Y(\\.[0-9]+)?$", "trait\\1", name))
-}
-
-# Where each of `taxa` was `seen` (samples x taxa), its `tables`, and its `prevalence`.
-taxon_presence <- function(study, taxa) {
-  seen <- sequenced <- matrix(FALSE, length(study$samples), length(taxa))
-  tables <- character(length(taxa))
-  for (name in names(study$tables)) {
-    table <- study$tables[[name]]
-    rows <- match(rownames(table), study$samples)
-    listed <- which(taxa %in% colnames(table))
-    present <- as.matrix(table[, taxa[listed], drop = FALSE] > 0)
-    seen[rows, listed] <- seen[rows, listed] | present
-    sequenced[rows, listed] <- TRUE
-    found <- listed[colSums(present) > 0]
-    tables[found] <- paste0(tables[found], ifelse(nzchar(tables[found]), ", ", ""), name)
-  }
-  prevalence <- colSums(seen) / colSums(sequenced)
-  list(seen = seen, sequenced = sequenced, tables = tables, prevalence = prevalence)
-}
-
-in_one_group <- function(seen, terms, trait) {
-  flags <- Map(
-    \(variable, level, baseline) {
-      if (is.na(level)) {
-        return(rep(NA, ncol(seen)))
-      }
-      absent <- \(group) {
-        colSums(seen[as.character(trait[[variable]]) == group, , drop = FALSE]) == 0
-      }
-      absent(level) | absent(baseline)
-    },
-    terms$variable,
-    terms$level,
-    terms$baseline
-  )
-  as.vector(do.call(rbind, unname(flags)))
 }
 
 # The rows of a tidy table, the strongest evidence first. Many taxa can share the smallest p-value

@@ -30,20 +30,21 @@ check_no_blanks <- function(study) {
   for (trait in Filter(is_grouping, study$trait)) {
     for (table in names(study$tables)) {
       samples <- rownames(study$tables[[table]])
-      groups <- split(seq_along(samples), trait[match(samples, study$samples)], drop = TRUE)
-      for (level in names(groups)[lengths(groups) < length(samples) / 4]) {
+      values <- trait[match(samples, study$samples)]
+      levels <- unique(values)
+      for (level in as.vector(levels[tabulate(match(values, levels)) < length(samples) / 4])) {
         depths <- depths %||% table_depths(study)
-        own <- groups[[level]]
+        own <- which(values == level)
         reads <- c(stats::median(depths[[table]][own]), stats::median(depths[[table]][-own]))
         if (reads[2] / reads[1] >= max(10, 200 * length(own) / length(samples))) {
-          abort_blanks(samples[own], level, table, big_number(round(reads)))
+          abort_blanks(samples[own], as.character(level), table, big_number(round(reads)))
         }
       }
     }
   }
 }
 
-# Each sample's reads. A table of shares shows them by its least positive values.
+# Each sample's reads, in each table.
 table_depths <- function(study) {
   stats::setNames(from_core(.Call(wrap__table_depths, table_requests(study))), names(study$tables))
 }

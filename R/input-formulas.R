@@ -38,10 +38,11 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
 }
 
 check_formula_terms <- function(formula, arg) {
-  if ("Surv" %in% called_in(formula)) {
+  called <- setdiff(all.names(formula), all.vars(formula))
+  if ("Surv" %in% called) {
     abort_survival(arg)
   }
-  if ("offset" %in% called_in(formula)) {
+  if ("offset" %in% called) {
     abort_combiseq(c(
       "{.arg {arg}} cannot have an {.fn offset}.",
       i = "Depth needs none, since taxa are compared with each other. Adjust for anything else as a
@@ -55,9 +56,6 @@ check_formula_terms <- function(formula, arg) {
     abort_combiseq(c("{.arg {arg}} cannot have a random effect.", i = cluster_advice))
   }
 }
-
-# The names of the functions that a formula calls.
-called_in <- function(formula) setdiff(all.names(formula), all.vars(formula))
 
 # A formula may take a setting, such as a cut-off, from where it was written. It may not take a
 # variable from there, since nothing would tie its values to the samples.
@@ -84,12 +82,11 @@ check_formula_variables <- function(formula, arg, sheet) {
   }
 }
 
+is_plain_sum <- function(formula, columns) all(all.names(formula) %in% c("~", "+", names(columns)))
+
 # The variables of `formula`. An interaction becomes its numeric columns.
 evaluate_formula <- function(formula, columns, arg) {
-  if (length(columns) == 0) {
-    return(columns)
-  }
-  if (all(setdiff(all.names(formula), c("~", "+")) %in% names(columns))) {
+  if (length(columns) == 0 || is_plain_sum(formula, columns)) {
     return(columns)
   }
   for (name in setdiff(names(columns), names_under(formula, c("as.numeric", "factor", "ifelse")))) {
@@ -111,6 +108,9 @@ evaluate_formula <- function(formula, columns, arg) {
 # For each number among `columns` that `formula` transforms, as `ns(age, 3)` does: its `values`,
 # by sample, and the `calls` that it is in, with which the names of their columns begin.
 untransformed_variables <- function(formula, columns, samples) {
+  if (is_plain_sum(formula, columns)) {
+    return(NULL)
+  }
   variables <- as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]
   calls <- Filter(is.call, variables)
   numbers <- names(Filter(\(x) is.numeric(x) && is.null(dim(x)), columns))

@@ -20,6 +20,16 @@
 #' taxon name is summed, and a sample with no reads is dropped. A repeated sample name is an error,
 #' as is a missing, negative or infinite count.
 #'
+#' @section Depth and dropped counts:
+#' What a sample can show depends on its number of reads. For relative abundances (proportions,
+#' percentages or per million), give those to [test_abundance()] or [test_links()] as `depth`.
+#' Otherwise they are inferred, before any sum to a `rank`: shares that came from counts are whole
+#' multiples of one read's share. For others, such as MetaPhlAn's, the least share stands for one
+#' read: each sample's own in a table with many rare taxa, and else the table's.
+#'
+#' Pipelines such as DADA2 and Bracken drop counts under a floor, which is found from how often the
+#' small counts occur. A sum hides it, so give the table as the pipeline wrote it, and use `rank`.
+#'
 #' @section Traits and confounders:
 #' Give a vector, a matrix or a data frame, or a one-sided formula such as `~ sex + log(age)`. A
 #' formula is evaluated in `data`, such as [read_samples()] returns, or else in the table's own

@@ -29,7 +29,7 @@ match_taxa <- function(tables, synonyms = NULL, verbose = TRUE) {
   if (length(sources) < 2) {
     abort_combiseq("{.arg tables} must hold at least two tables.")
   }
-  tables <- count_tables(orient_by_inputs(sources, list(), NULL, verbose), NULL, verbose)
+  tables <- source_tables(check_sources(orient_by_inputs(sources, list(), NULL, verbose)), verbose)
   tables <- join_taxa(apply_synonyms(tables, synonyms), verbose)
   near <- near_misses(tables)
   if (verbose) {

@@ -1,7 +1,8 @@
 # Sums tables to a taxonomic rank, and says what that left out or joined.
 
 # Sums each table that has a taxonomy, or lineages for names, to `rank`. A table of bare names
-# beside them is taken to be at that rank already.
+# beside them is taken to be at that rank already. The others' sources gain the `taxa` that their
+# columns went into.
 sum_sources_to_rank <- function(sources, rank, verbose) {
   rank <- check_rank(rank)
   if (is.null(rank) || rank == "feature") {
@@ -20,13 +21,15 @@ sum_sources_to_rank <- function(sources, rank, verbose) {
     ))
   }
   for (arg in names(sources)[lengths(lineages) > 0]) {
-    sources[[arg]]$values <- sum_to_rank(sources[[arg]]$values, lineages[[arg]], rank, arg, verbose)
+    x <- sources[[arg]]$values
+    taxa <- taxa_at_rank(x, lineages[[arg]], rank, arg, verbose)
+    sources[[arg]][c("values", "taxa")] <- list(sum_columns(x, taxa), taxa)
   }
   sources
 }
 
-# Sums the columns of `x` to `rank`. Reads with no name there are left out.
-sum_to_rank <- function(x, lineages, rank, what, verbose) {
+# The name at `rank` of each column of `x`, or NA for one that is left out.
+taxa_at_rank <- function(x, lineages, rank, what, verbose) {
   taxa <- lineage_names(lineages, rank)[lineages$of]
   if (all(is.na(taxa))) {
     abort_missing_rank(what, rank, ranks_held(lineages))
@@ -42,7 +45,7 @@ sum_to_rank <- function(x, lineages, rank, what, verbose) {
     report_unnamed(1 - named, rank, what)
     report_homonyms(find_homonyms(lineages, taxa, rank), what)
   }
-  sum_columns(x, taxa)
+  taxa
 }
 
 check_rank <- function(rank) {

@@ -1,6 +1,7 @@
 # The one path from what a user gives to a `study`:
 #   tables               samples x taxa matrices (double or dgCMatrix), under common names
 #   relative             for each table, whether it holds shares and not counts
+#   reads                for each table, how its values stand for reads: see R/input-reads.R
 #   samples              the union of the tables' samples, in order of first appearance
 #   trait, confounders   data frames along `samples`, or NULL
 #   table.confounders    only if confounders differ between tables: each one's own, named by sample
@@ -11,7 +12,7 @@
 
 # `tables`, `traits` and `confounders` are lists, named by the arguments that messages should name.
 # The last two have one element for all tables, or one for each. `also_known` are names that may be
-# those of samples.
+# those of samples. `depth` is the argument of test_abundance().
 prepare_study <- function(
   tables,
   traits,
@@ -21,7 +22,8 @@ prepare_study <- function(
   cluster = NULL,
   strata = NULL,
   verbose = TRUE,
-  also_known = NULL
+  also_known = NULL,
+  depth = NULL
 ) {
   sources <- as_sources(tables)
   data <- as_data_sheet(data)
@@ -35,7 +37,10 @@ prepare_study <- function(
   also_known <- if (!is.null(also_known)) rep(list(also_known), length(sources))
   sources <- orient_by_inputs(sources, inputs, data, verbose, also_known)
   named <- !is.null(rownames(sources[[1]]$values))
-  tables <- count_tables(sources, rank, verbose)
+  sources <- check_sources(sources)
+  summed <- sum_sources_to_rank(sources, rank, verbose)
+  tables <- source_tables(summed, verbose)
+  listed <- lapply(tables, colnames)
   if (length(tables) > 1) {
     tables <- join_taxa(join_samples(tables), verbose)
     check_shared_taxa(tables)
@@ -55,6 +60,8 @@ prepare_study <- function(
   for (table in names(tables)) {
     study <- drop_samples(study, names(which(totals[[table]] == 0)), "no reads", table)
   }
+  depths <- given_depths(depth, context, study)
+  study <- settle_reads(study, unsummed_tables(sources, summed, listed, tables), depths, totals)
   check_no_blanks(study)
   if (verbose && length(tables) > 1) {
     report_overlap(study$tables)
@@ -140,7 +147,7 @@ orient_by_inputs <- function(sources, inputs, data, verbose, also_known = NULL) 
   orient_sources(sources, lapply(evidence, `[[`, "known"), lapply(evidence, `[[`, "size"), verbose)
 }
 
-count_tables <- function(sources, rank, verbose) {
+check_sources <- function(sources) {
   joined <- length(sources) > 1
   for (arg in names(sources)) {
     values <- sources[[arg]]$values
@@ -155,7 +162,10 @@ count_tables <- function(sources, rank, verbose) {
     check_counts(sources[[arg]]$values, arg)
     check_not_logged(sources[[arg]]$values, arg)
   }
-  sources <- sum_sources_to_rank(sources, rank, verbose)
+  sources
+}
+
+source_tables <- function(sources, verbose) {
   tables <- Map(
     \(source, arg) {
       sum_repeated_taxa(as_double_table(source$values), arg, verbose)
@@ -231,6 +241,9 @@ with_dropped <- function(dropped, gone, reason) {
 keep_tables <- function(study, tables) {
   study$tables <- study$tables[tables]
   study$relative <- study$relative[tables]
+  if (length(study$reads) > 1) {
+    study$reads <- study$reads[tables]
+  }
   study$dropped <- study$dropped[study$dropped$table %in% names(study$tables), ]
   align_samples(study)
 }

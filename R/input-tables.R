@@ -5,6 +5,15 @@ row_totals <- function(x) if (is.matrix(x)) rowSums(x) else Matrix::rowSums(x)
 column_totals <- function(x) if (is.matrix(x)) colSums(x) else Matrix::colSums(x)
 stored_values <- function(x) if (is.matrix(x)) x else x@x
 
+rows_named <- function(x, samples) {
+  if (identical(rownames(x), samples)) x else x[samples, , drop = FALSE]
+}
+
+# A table as the core takes it.
+core_cells <- function(x) {
+  if (is.matrix(x)) list(values = x) else list(values = x@x, starts = x@p, rows = x@i)
+}
+
 # Whether the samples are in the columns, going by sets of names that are `known` to be samples,
 # or else by the `size` of a trait. NA if neither tells.
 samples_in_columns <- function(x, known, size = NULL) {
@@ -114,10 +123,9 @@ names_of_cells <- function(x, at, side) {
   dimnames(x)[[side]][unique(cells[, side])]
 }
 
-is_relative <- function(x, totals = row_totals(x)) {
-  values <- stored_values(x)
-  max(totals) <= 101 && any(values != trunc(values))
-}
+is_relative <- function(x, totals = row_totals(x)) max(totals) <= 101 && has_fractions(x)
+
+has_fractions <- function(x) any(stored_values(x) != trunc(stored_values(x)))
 
 as_double_table <- function(x) {
   if (is.integer(x)) {

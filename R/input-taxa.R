@@ -20,11 +20,26 @@ taxon_keys <- function(x) {
 
 # Gives names that differ in spelling only the spelling of the first table that lists them.
 join_taxa <- function(tables, verbose) {
-  names <- lapply(tables, colnames)
+  Map(
+    \(x, taxa, arg) {
+      if (identical(taxa, colnames(x))) {
+        x
+      } else {
+        sum_repeated_taxa(`colnames<-`(x, taxa), arg, verbose)
+      }
+    },
+    tables,
+    common_spellings(lapply(tables, colnames)),
+    names(tables)
+  )
+}
+
+# `names` has each table's taxa, and so has the result.
+common_spellings <- function(names) {
   settled <- Reduce(intersect, names)
   open <- lapply(names, setdiff, settled)
   if (sum(lengths(open) > 0) < 2) {
-    return(tables)
+    return(names)
   }
   name <- unlist(open, use.names = FALSE)
   table <- rep(seq_along(open), lengths(open))
@@ -37,19 +52,18 @@ join_taxa <- function(tables, verbose) {
   first <- match(group, group, incomparables = NA)
   joined <- first %in% first[which(table != table[first])] & first %in% first[name != name[first]]
   if (!any(joined)) {
-    return(tables)
+    return(names)
   }
   common <- name[first]
   # One name under several lineages of a table cannot go by any one of them.
-  several <- first %in% first[duplicated(first * length(tables) + table)]
+  several <- first %in% first[duplicated(first * length(names) + table)]
   bare <- several & !split & !taxa$name[first] %in% settled
   common[bare] <- taxa$name[first[bare]]
   for (k in unique(table[joined & common != name])) {
     own <- joined & table == k
-    colnames(tables[[k]])[match(name[own], names[[k]])] <- common[own]
-    tables[[k]] <- sum_repeated_taxa(tables[[k]], names(tables)[k], verbose)
+    names[[k]][match(name[own], names[[k]])] <- common[own]
   }
-  tables
+  names
 }
 
 check_shared_taxa <- function(tables) {

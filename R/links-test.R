@@ -34,6 +34,9 @@
 #'   fewer than 3 samples and no more than 20.
 #' @param n.cores The number of threads. By default all, or one in each worker of a plan.
 #' @param verbose Whether to say what was done to the input, and show progress.
+#' @param depth For a table of relative abundances, each sample's number of reads, such as `~reads`.
+#'   The result is then that of the counts. For several tables, give a list named by those that
+#'   need it. Without it, depths are inferred: see [combiseq-inputs].
 #'
 #' @return A `combiseq_links`. [tidy()][tidy.combiseq_links] gives a row for each pair,
 #'   [plot()][plot.combiseq_links] a heat map, and [plot_links()] draws links on an ordination.
@@ -58,7 +61,8 @@ test_links <- function(
   fdr = 0.1,
   filter.thresh = NULL,
   n.cores = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  depth = NULL
 ) {
   settings <- score_settings(
     fdr.nominal = fdr,
@@ -78,7 +82,8 @@ test_links <- function(
     rank,
     cluster,
     verbose = settings$verbose,
-    also_known = unlist(dimnames(source$values))
+    also_known = unlist(dimnames(source$values)),
+    depth = depth
   )
   matched <- match_features(study, source, settings$verbose)
   study <- matched$study

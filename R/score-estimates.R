@@ -58,22 +58,17 @@ with_errors <- function(effects, conf.level) {
 group_summaries <- function(analysis) {
   study <- analysis$study
   terms <- analysis$design$terms
-  in_groups <- function(labels) {
-    members <- Map(
-      \(variable, label) as.character(study$trait[[variable]]) %in% label,
-      terms$variable,
-      labels
-    )
-    matrix(unlist(members), ncol = nrow(terms))
-  }
-  members <- cbind(in_groups(terms$level), in_groups(terms$baseline)) + 0
+  members <- cbind(
+    group_members(study, terms, terms$level),
+    group_members(study, terms, terms$baseline)
+  )
   seen <- share <- size <- matrix(0, ncol(members), length(analysis$taxa))
   for (table in study$tables) {
     own <- members[match(rownames(table), study$samples), , drop = FALSE]
     listed <- which(analysis$taxa %in% colnames(table))
-    x <- table[, analysis$taxa[listed], drop = FALSE]
-    seen[, listed] <- seen[, listed] + as.matrix(t(own) %*% (x > 0))
-    share[, listed] <- share[, listed] + as.matrix(t(own / row_totals(table)) %*% x)
+    taxa <- analysis$taxa[listed]
+    seen[, listed] <- seen[, listed] + weighted_totals(table > 0, own, taxa)
+    share[, listed] <- share[, listed] + weighted_totals(table, own / row_totals(table), taxa)
     size[, listed] <- size[, listed] + colSums(own)
   }
   size[size == 0] <- NA

@@ -29,7 +29,9 @@
 #' A term that is constant within each `cluster` is tested on the clusters' summed reads, by
 #' permuting whole clusters. One that varies only within them is tested by changing the sign of
 #' whole clusters, which allows for any correlation in time. One that varies both ways is reported
-#' as these two parts, the larger first. Either way it is the number of clusters that counts: with
+#' as these two parts, the larger first. Missed visits make no second part: a term that varies
+#' mostly within clusters is tested only there, unless its intraclass correlation is over a quarter.
+#' Either way it is the number of clusters that counts: with
 #' fewer than about ten, little can be detected.
 #'
 #' @section What effects are measured against:
@@ -74,6 +76,9 @@
 #'     that many are as extreme as the data.
 #'   * `conf.level` (0.95): that of the intervals that are stored. [tidy()] computes any other, and
 #'     `NULL` stores none, which is quicker.
+#' @param depth For a table of relative abundances, each sample's number of reads, such as `~reads`.
+#'   The result is then that of the counts. For several tables, give a list named by those that
+#'   need it. Without it, depths are inferred: see [combiseq-inputs].
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. If that
 #'   has one row in `glance()`, the score test's also has `p.value` and `q.value` by taxon, the
@@ -103,7 +108,8 @@ test_abundance <- function(
   verbose = TRUE,
   against = "typical",
   load = NULL,
-  control = list()
+  control = list(),
+  depth = NULL
 ) {
   check_choice(method, "method", c("score", "locom", "locom2"))
   check_number(fdr, "fdr", 1e-12, 1)
@@ -122,7 +128,8 @@ test_abundance <- function(
       rank,
       model$cluster,
       strata,
-      verbose
+      verbose,
+      depth = depth
     )
     name <- method_for(method, study)
     own <- if (name == method) settings else do.call(test_method(name)$settings, given)

@@ -27,6 +27,18 @@ taxon name is summed, and a sample with no reads is dropped. A repeated sample n
 as is a missing, negative or infinite count.
 }
 
+\section{Depth and dropped counts}{
+
+What a sample can show depends on its number of reads. For relative abundances (proportions,
+percentages or per million), give those to \code{\link[=test_abundance]{test_abundance()}} or \code{\link[=test_links]{test_links()}} as \code{depth}.
+Otherwise they are inferred, before any sum to a \code{rank}: shares that came from counts are whole
+multiples of one read's share. For others, such as MetaPhlAn's, the least share stands for one
+read: each sample's own in a table with many rare taxa, and else the table's.
+
+Pipelines such as DADA2 and Bracken drop counts under a floor, which is found from how often the
+small counts occur. A sum hides it, so give the table as the pipeline wrote it, and use \code{rank}.
+}
+
 \section{Traits and confounders}{
 
 Give a vector, a matrix or a data frame, or a one-sided formula such as \code{~ sex + log(age)}. A

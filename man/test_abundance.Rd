@@ -19,7 +19,8 @@ test_abundance(
   verbose = TRUE,
   against = "typical",
   load = NULL,
-  control = list()
+  control = list(),
+  depth = NULL
 )
 }
 \arguments{
@@ -65,6 +66,10 @@ that many are as extreme as the data.
 \item \code{conf.level} (0.95): that of the intervals that are stored. \code{\link[=tidy]{tidy()}} computes any other, and
 \code{NULL} stores none, which is quicker.
 }}
+
+\item{depth}{For a table of relative abundances, each sample's number of reads, such as \code{~reads}.
+The result is then that of the counts. For several tables, give a list named by those that
+need it. Without it, depths are inferred: see \link{combiseq-inputs}.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. If that
@@ -104,7 +109,9 @@ Each term is adjusted for the others and for \code{adjust}, and has its own fals
 A term that is constant within each \code{cluster} is tested on the clusters' summed reads, by
 permuting whole clusters. One that varies only within them is tested by changing the sign of
 whole clusters, which allows for any correlation in time. One that varies both ways is reported
-as these two parts, the larger first. Either way it is the number of clusters that counts: with
+as these two parts, the larger first. Missed visits make no second part: a term that varies
+mostly within clusters is tested only there, unless its intraclass correlation is over a quarter.
+Either way it is the number of clusters that counts: with
 fewer than about ten, little can be detected.
 }
 

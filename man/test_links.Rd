@@ -14,7 +14,8 @@ test_links(
   fdr = 0.1,
   filter.thresh = NULL,
   n.cores = NULL,
-  verbose = TRUE
+  verbose = TRUE,
+  depth = NULL
 )
 }
 \arguments{
@@ -40,6 +41,10 @@ fewer than 3 samples and no more than 20.}
 \item{n.cores}{The number of threads. By default all, or one in each worker of a plan.}
 
 \item{verbose}{Whether to say what was done to the input, and show progress.}
+
+\item{depth}{For a table of relative abundances, each sample's number of reads, such as \code{~reads}.
+The result is then that of the counts. For several tables, give a list named by those that
+need it. Without it, depths are inferred: see \link{combiseq-inputs}.}
 }
 \value{
 A \code{combiseq_links}. \link[=tidy.combiseq_links]{tidy()} gives a row for each pair,

@@ -1,7 +1,7 @@
 //! What all tests of differential abundance share: the study, its filter and its errors.
 
 use combiseq_resampling::{self as resampling, Groups, Test};
-use combiseq_study::{self as core, Counts, Error, Study, Table};
+use combiseq_study::{self as core, Counts, Error, Parts, Reads, Study, Table};
 use extendr_api::prelude::*;
 
 use crate::convert::{Failure, Reply, field, matrix, positions, positions_to_r, reply};
@@ -29,50 +29,80 @@ impl From<resampling::Error> for Failure {
     }
 }
 
-/// R's objects behind one table, held so that the core can borrow their memory.
-struct TableRequest {
+/// R's objects behind a matrix, held so that the core can borrow their memory.
+struct Cells {
     values: Robj,
-    /// The compressed columns' starts and rows, for a sparse table.
+    /// The compressed columns' starts and rows, for a sparse matrix.
     starts: Robj,
     rows: Robj,
-    request: List,
 }
 
-impl TableRequest {
-    fn all(tables: &List) -> Reply<Vec<Self>> {
-        let one = |table: Robj| {
-            let request = table.as_list().unwrap_or_default();
-            Ok(Self {
-                values: field(&request, "values")?,
-                starts: field(&request, "starts")?,
-                rows: field(&request, "rows")?,
-                request,
-            })
-        };
-        tables.values().map(one).collect()
+impl Cells {
+    fn new(request: &List) -> Reply<Self> {
+        Ok(Self {
+            values: field(request, "values")?,
+            starts: field(request, "starts")?,
+            rows: field(request, "rows")?,
+        })
     }
 
-    fn table(&self) -> Reply<Table<'_>> {
+    fn counts(&self) -> Reply<Counts<'_>> {
         let sparse = (
             self.starts.as_integer_slice(),
             self.rows.as_integer_slice(),
             self.values.as_real_slice(),
         );
-        let counts = match sparse {
+        Ok(match sparse {
             (Some(starts), Some(rows), Some(values)) => Counts::Sparse {
                 starts,
                 rows,
                 values,
             },
             _ => Counts::Dense(matrix(&self.values)?),
+        })
+    }
+}
+
+struct TableRequest {
+    cells: Cells,
+    /// The cells before they were summed, and the column that each of their columns went into.
+    parts: Option<(Cells, Vec<usize>)>,
+    request: List,
+}
+
+impl TableRequest {
+    fn all(tables: &List) -> Reply<Vec<Self>> {
+        let one = |table: Robj| Self::new(table.as_list().unwrap_or_default());
+        tables.values().map(one).collect()
+    }
+
+    fn new(request: List) -> Reply<Self> {
+        let parts: List = field(&request, "parts")?;
+        let parts = if parts.is_empty() {
+            None
+        } else {
+            Some((Cells::new(&parts)?, positions(&field(&parts, "sums")?)?))
         };
-        let ids = |name| positions(&field(&self.request, name)?);
-        Ok(Table::new(
-            counts,
-            ids("samples")?,
-            ids("taxa")?,
-            field(&self.request, "relative")?,
-        ))
+        Ok(Self {
+            cells: Cells::new(&request)?,
+            parts,
+            request,
+        })
+    }
+
+    fn table(&self) -> Reply<Table<'_>> {
+        let request = &self.request;
+        let ids = |name| positions(&field(request, name)?);
+        let reads = Reads {
+            one_read: field::<Robj>(request, "one_read")?.as_real_vector(),
+            floor: field(request, "floor")?,
+            parts: match &self.parts {
+                Some((cells, sums)) => Some(Parts::new(cells.counts()?, sums)),
+                None => None,
+            },
+        };
+        let (counts, relative) = (self.cells.counts()?, field(request, "relative")?);
+        Ok(Table::new(counts, ids("samples")?, ids("taxa")?, relative).with_reads(reads))
     }
 }
 
@@ -123,6 +153,23 @@ fn select_taxa(tables: List, prevalence: f64, control: List) -> List {
     })
 }
 
+/// The floor of a matrix that `core_cells()` in R describes, and for shares each row's one read.
+#[extendr]
+fn find_reads(cells: List, rows: usize, columns: usize, is_shares: bool) -> List {
+    reply(|| {
+        let cells = Cells::new(&cells)?;
+        let ids = |n: usize| (0..n).collect();
+        let table = Table::new(cells.counts()?, ids(rows), ids(columns), false);
+        let one_read = is_shares.then(|| core::find_one_read(&table));
+        let floor = core::find_floor(&table.with_reads(Reads {
+            one_read: one_read.clone(),
+            ..Reads::default()
+        }));
+        let one_read = one_read.map_or_else(|| ().into(), Robj::from);
+        Ok(list!(one_read = one_read, floor = floor as i32))
+    })
+}
+
 #[extendr]
 fn table_depths(tables: List) -> List {
     reply(|| {
@@ -153,6 +200,7 @@ pub(crate) fn tests_to_r(tests: &[Test]) -> List {
 extendr_module! {
     mod study;
     fn select_taxa;
+    fn find_reads;
     fn table_depths;
     fn cluster_part;
 }

@@ -14,8 +14,6 @@ use crate::vectors::{Vectors, load, splat, steps, to_single};
 
 /// The most reads that a sample counts as having, which keeps single precision in range.
 const DEEPEST: f64 = 1e12;
-/// The reads of a sample of shares that shows no depth.
-const DEEP: f64 = 1e9;
 /// No taxon comes in clumps smaller than a molecule's copies. Clumps are estimated, so the bound is
 /// `MARGIN` times those that this share of the taxa fall below.
 const SMOOTHEST: f64 = 0.1;
@@ -66,15 +64,8 @@ pub struct Taxon {
 impl Reads {
     pub fn new(table: &Table, frame: &Frame, taxa: &[usize], vectors: Vectors) -> Self {
         let totals = table.totals(&table.taxa);
-        let one_read = table.one_read(&totals);
-        // Where no taxon is ever missed, the least share is no single read, and depth sets no limit.
-        let is_deep = one_read.is_some() && !has_zeros(table);
-        let read = |row: usize| match &one_read {
-            Some(_) if is_deep => totals[row] / DEEP,
-            Some(reads) => reads[row],
-            None => 1.0,
-        };
-        let per_value = |row: usize| read(row).max(totals[row] / DEEPEST).recip();
+        let one_read = table.one_read();
+        let per_value = |row: usize| one_read[row].max(totals[row] / DEEPEST).recip();
         let scale: Vec<f64> = (0..totals.len()).map(per_value).collect();
         let mut depths = vec![0.0; frame.len()];
         for (row, &place) in frame.row_of.iter().enumerate() {
@@ -203,11 +194,6 @@ impl Reads {
         self.log_size = log_size;
         self.describe_taxa(vectors);
     }
-}
-
-fn has_zeros(table: &Table) -> bool {
-    let is_missed = |&taxon: &usize| (1..table.samples.len()).contains(&table.carriers(taxon));
-    table.taxa.iter().any(is_missed)
 }
 
 #[inline(always)]

@@ -33,26 +33,28 @@ pub fn select_taxa(
     monitor.check()?;
     taxa.sort_by_cached_key(|&taxon| listing(taxon).order());
 
-    let empty_rows = |table: &Table| {
-        let totals = table.totals(&taxa);
-        (0..totals.len())
-            .filter(|&row| totals[row] == 0.0)
-            .collect()
-    };
     Ok(Selection {
-        empty_rows: tables.iter().map(empty_rows).collect(),
+        empty_rows: tables.iter().map(|t| empty_rows(t, &taxa)).collect(),
         taxa,
     })
+}
+
+fn empty_rows(table: &Table, taxa: &[usize]) -> Vec<usize> {
+    let mut is_empty = vec![true; table.samples.len()];
+    for &taxon in taxa {
+        table.for_each(taxon, |row, count| is_empty[row] &= count == 0.0);
+        // The first few taxa mostly settle it.
+        if !is_empty.contains(&true) {
+            break;
+        }
+    }
+    (0..is_empty.len()).filter(|&row| is_empty[row]).collect()
 }
 
 fn is_common(tables: &[Table], taxon: usize, n_samples: usize, prevalence: f64) -> bool {
     let enough = |present: usize, n: usize| present > 0 && present as f64 / n as f64 >= prevalence;
     let listing = TableSet::listing(tables, taxon);
-    let common_in = |table: &Table| {
-        let mut present = 0;
-        table.for_each(taxon, |_, count| present += usize::from(count > 0.0));
-        enough(present, table.samples.len())
-    };
+    let common_in = |table: &Table| enough(table.carriers(taxon), table.samples.len());
     let common_in_union = || {
         let (mut sequenced, mut present) = (vec![false; n_samples], vec![false; n_samples]);
         for table in listing.iter().map(|t| &tables[t]) {

@@ -2,11 +2,16 @@
 
 mod design;
 mod filter;
+mod floor;
+mod reads;
 mod shares;
 mod study;
 
 pub use design::{Design, Row};
 pub use filter::{Selection, select_taxa};
+pub use floor::find_floor;
+pub use reads::{Parts, Reads};
+pub use shares::find_one_read;
 pub use study::{Counts, Study, Table, TableSet};
 
 /// Why a study cannot be analysed.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use combiseq_resampling::{Groups, Scheme};
 use ndarray::ArrayView2;
 
-use crate::Error;
+use crate::{Error, Reads};
 
 /// Each sample of a table of relative abundances is rescaled to this total.
 const RELATIVE_TOTAL: f64 = 10_000.0;
@@ -23,6 +23,22 @@ pub enum Counts<'a> {
 }
 
 impl Counts<'_> {
+    /// The same cells for a shorter time, which `ndarray`'s views must be asked for.
+    pub(crate) fn reborrow(&self) -> Counts<'_> {
+        match *self {
+            Self::Dense(cells) => Counts::Dense(cells.reborrow()),
+            Self::Sparse {
+                starts,
+                rows,
+                values,
+            } => Counts::Sparse {
+                starts,
+                rows,
+                values,
+            },
+        }
+    }
+
     /// Visits the row and value of each stored cell of a column, in order. Some may be zero.
     #[inline]
     pub fn for_each(&self, column: usize, mut visit: impl FnMut(usize, f64)) {
@@ -50,12 +66,10 @@ pub struct Table<'a> {
     pub samples: Vec<usize>,
     /// The taxon of each column.
     pub taxa: Vec<usize>,
-    pub(crate) relative: bool,
     column_of: Vec<Option<usize>>,
     /// The factor that turns each row into counts.
     scale: Vec<f64>,
-    /// The reads that one unit of each row's values stands for.
-    pub(crate) reads: Vec<f64>,
+    pub(crate) reads: Reads<'a>,
 }
 
 impl<'a> Table<'a> {
@@ -70,9 +84,8 @@ impl<'a> Table<'a> {
             counts,
             samples,
             taxa,
-            relative,
             column_of,
-            reads: scale.clone(),
+            reads: Reads::default(),
             scale,
         };
         if relative {
@@ -86,10 +99,11 @@ impl<'a> Table<'a> {
             };
             table.scale = totals.into_iter().map(factor).collect();
         }
-        if let Some(read) = table.one_read(&table.totals(&table.taxa)) {
-            table.reads = read.into_iter().map(f64::recip).collect();
-        }
         table
+    }
+
+    pub fn with_reads(self, reads: Reads<'a>) -> Self {
+        Self { reads, ..self }
     }
 
     pub fn column(&self, taxon: usize) -> Option<usize> {
@@ -148,25 +162,13 @@ impl Study<'_> {
         traits: ArrayView2<'b, f64>,
         confounders: ArrayView2<'b, f64>,
     ) -> Study<'b> {
-        let borrow = |table: &'b Table| {
-            let counts = match table.counts {
-                Counts::Dense(cells) => Counts::Dense(cells.reborrow()),
-                Counts::Sparse {
-                    starts,
-                    rows,
-                    values,
-                } => Counts::Sparse {
-                    starts,
-                    rows,
-                    values,
-                },
-            };
-            Table::new(
-                counts,
-                table.samples.clone(),
-                table.taxa.clone(),
-                table.relative,
-            )
+        let borrow = |table: &'b Table| Table {
+            counts: table.counts.reborrow(),
+            samples: table.samples.clone(),
+            taxa: table.taxa.clone(),
+            column_of: table.column_of.clone(),
+            scale: table.scale.clone(),
+            reads: table.reads.reborrow(),
         };
         Study {
             tables: self.tables.iter().map(borrow).collect(),

@@ -24,7 +24,7 @@ impl Sizes {
     pub fn new(table: &Table) -> Self {
         let n = table.samples.len();
         let totals = table.totals(&table.taxa);
-        let read = table.one_read(&totals).unwrap_or_else(|| vec![1.0; n]);
+        let read = table.one_read();
         let inverse: Vec<f64> = totals
             .iter()
             .map(|t| 1.0 / t.max(f64::MIN_POSITIVE))

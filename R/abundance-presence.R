@@ -1,0 +1,64 @@
+# Where taxa were seen. Nothing here makes a sparse table dense.
+
+# The `tables` that have each of `taxa`, and its `prevalence` in the samples of those that list it.
+taxon_presence <- function(study, taxa) {
+  carriers <- lapply(study$tables, \(x) unname(column_totals(x > 0))[match(taxa, colnames(x))])
+  tables <- character(length(taxa))
+  for (name in names(carriers)) {
+    found <- which(carriers[[name]] > 0)
+    tables[found] <- paste0(tables[found], ifelse(nzchar(tables[found]), ", ", ""), name)
+  }
+  listing <- do.call(paste, unname(lapply(carriers, is.na)))
+  prevalence <- rep(NaN, length(taxa))
+  for (alike in split(seq_along(taxa), listing)) {
+    own <- study$tables[vapply(carriers, \(n) !is.na(n[alike[1]]), TRUE)]
+    samples <- all_samples(own)
+    seen <- if (length(samples) == sum(vapply(own, nrow, 0L))) {
+      rowSums(do.call(cbind, carriers)[alike, , drop = FALSE], na.rm = TRUE)
+    } else {
+      shared_carriers(own, taxa[alike], samples)
+    }
+    prevalence[alike] <- seen / length(samples)
+  }
+  list(tables = tables, prevalence = prevalence)
+}
+
+# How many of `samples` have each of `taxa` in some table.
+shared_carriers <- function(tables, taxa, samples) {
+  cells <- lapply(tables, \(x) {
+    present <- x[, taxa, drop = FALSE] > 0
+    at <- (if (is.matrix(x)) which else Matrix::which)(present, arr.ind = TRUE, useNames = FALSE)
+    (match(rownames(x), samples)[at[, 1]] - 1) * length(taxa) + at[, 2] - 1
+  })
+  tabulate(unique(unlist(cells, use.names = FALSE)) %% length(taxa) + 1, length(taxa))
+}
+
+# Samples x terms: whether the sample is at the term's one of `levels`.
+group_members <- function(study, terms, levels) {
+  is_at <- \(variable, level) as.character(study$trait[[variable]]) %in% level
+  matrix(unlist(Map(is_at, terms$variable, levels), use.names = FALSE), ncol = nrow(terms))
+}
+
+# The totals of `taxa` in the table `x`, in a row for each column of `weights`.
+weighted_totals <- function(x, weights, taxa) {
+  as.matrix(t(weights + 0) %*% x)[, taxa, drop = FALSE]
+}
+
+# Groups x taxa: whether no table has the taxon in the samples that are `members` of the group.
+is_absent <- function(study, taxa, members) {
+  absent <- matrix(TRUE, ncol(members), length(taxa))
+  for (x in study$tables) {
+    own <- members[match(rownames(x), study$samples), , drop = FALSE]
+    listed <- taxa %in% colnames(x)
+    absent[, listed] <- absent[, listed] & weighted_totals(x, own, taxa[listed]) == 0
+  }
+  absent
+}
+
+# Term by term within taxa: whether one of the two groups that the term compares lacks the taxon.
+in_one_group <- function(study, taxa, terms) {
+  lacks <- \(levels) is_absent(study, taxa, group_members(study, terms, levels))
+  flags <- lacks(terms$level) | lacks(terms$baseline)
+  flags[is.na(terms$level), ] <- NA
+  as.vector(flags)
+}
