@@ -35,6 +35,9 @@
 #' @param n.cores The number of threads. By default all, or one in each worker of a plan.
 #' @param verbose Whether to say what was done to the input, and show progress.
 #' @inheritParams test_abundance
+#' @param depth For a table of relative abundances, each sample's number of reads, such as `~reads`.
+#'   The result is then that of the counts. For several tables, give a list named by those that
+#'   need it. Without it, depths are inferred: see [combiseq-inputs].
 #'
 #' @return A `combiseq_links`. [tidy()][tidy.combiseq_links] gives a row for each pair,
 #'   [plot()][plot.combiseq_links] a heat map, and [plot_links()] draws links on an ordination.
@@ -62,7 +65,8 @@ test_links <- function(
   verbose = TRUE,
   strata = NULL,
   against = "typical",
-  load = NULL
+  load = NULL,
+  depth = NULL
 ) {
   check_baseline(against, load, "score")
   settings <- score_settings(
@@ -85,7 +89,8 @@ test_links <- function(
     cluster,
     strata,
     verbose = settings$verbose,
-    also_known = unlist(dimnames(source$values))
+    also_known = unlist(dimnames(source$values)),
+    depth = depth
   )
   study$load <- if (!is.null(load)) check_load(study$trait[[1]], study$samples)
   matched <- match_features(study, source, settings$verbose)
