@@ -16,8 +16,16 @@ build_design <- function(study, verbose = TRUE, part = NULL, in.blocks = FALSE) 
   trait <- expand_variables(study$trait, length(study$samples))
   own <- expand_variables(confounders, length(rows))
   by_sample <- \(x) x[!duplicated(rows), , drop = FALSE]
-  within <- if (is.null(part)) is_within(study, trait$columns, by_sample(own$columns), verbose) else part == "within"
-  tested <- if (is.null(study$cluster) || within) trait$columns else group_means(trait$columns, study$cluster)
+  within <- if (is.null(part)) {
+    is_within(study, trait$columns, by_sample(own$columns), verbose)
+  } else {
+    part == "within"
+  }
+  tested <- if (is.null(study$cluster) || within) {
+    trait$columns
+  } else {
+    group_means(trait$columns, study$cluster)
+  }
   in.blocks <- in.blocks && !within && !is.null(study$strata)
   strata <- if (!in.blocks && adjusts_for_strata(study, within)) list(strata = study$strata[rows])
   check_design_width(c(variables, strata), length(study$tables))

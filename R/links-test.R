@@ -64,7 +64,7 @@ test_links <- function(
   n.cores = NULL,
   verbose = TRUE,
   strata = NULL,
-  against = "typical",
+  against = "auto",
   load = NULL,
   depth = NULL
 ) {

@@ -91,7 +91,10 @@ link_facts <- function(x) {
       if (length(sizes) > 1) paste(":", toString(sizes))
     ),
     `Left out` = if (nrow(x$dropped) > 0) toString(describe_dropped(x$dropped)),
-    Adjusted = paste("for", first_few(c("depth", variable_label(x$adjusted), x[["strata"]]), 9, quote = "")),
+    Adjusted = paste(
+      "for",
+      first_few(c("depth", variable_label(x$adjusted), x[["strata"]]), 9, quote = "")
+    ),
     Clusters = if (nrow(x$units) > 1) {
       compared <- paste(link_comparisons(x), collapse = " and ")
       paste0(big_number(x$n.clusters), ", compared ", compared)

@@ -9,7 +9,7 @@ check_against <- function(against) {
 }
 
 against_kind <- function(study, settings) {
-  is_word <- rlang::is_string(settings$against, c("typical", "total"))
+  is_word <- rlang::is_string(settings$against, c("auto", "typical", "total"))
   if (!is.null(study[["load"]])) {
     "load"
   } else if (is_word) {
@@ -35,8 +35,6 @@ size_factors <- function(study, settings) {
   constant <- constant_taxa(study, settings)
   of_table <- switch(
     against_kind(study, settings),
-    typical = return(NULL),
-    total = \(x, name) rep(1, nrow(x)),
     load = \(x, name) stats::median(study$load) / study$load[rownames(x)],
     taxa = \(x, name) {
       reads <- row_totals(x[, constant, drop = FALSE])
@@ -48,14 +46,21 @@ size_factors <- function(study, settings) {
         ))
       }
       reads / row_totals(x)
-    }
+    },
+    return(NULL)
   )
   lapply(Map(of_table, study$tables, names(study$tables)), as.double)
+}
+
+# The baselines to test against, from the total (0) to the typical taxon (1). NULL has the core choose.
+baseline_range <- function(study, settings) {
+  switch(against_kind(study, settings), typical = c(1, 1), total = c(0, 0))
 }
 
 describe_against <- function(analysis) {
   switch(
     against_kind(analysis$study, analysis$settings),
+    auto = ,
     typical = "against the typical taxon",
     total = "in the share of all reads",
     load = "in absolute abundance",

@@ -69,6 +69,8 @@ score_plan <- function(plan, settings) {
     tests = list(score = answer[c("p", "q", "weighted", "global")]),
     permutations = answer$permutations,
     arrangements = answer$arrangements,
+    baseline = answer$range,
+    steady = answer$steady,
     is.small = answer$is_small,
     certain = plan$study$samples[-answer$samples]
   )
@@ -96,6 +98,7 @@ score_core <- function(plan, settings, global = FALSE) {
     list(
       is_product = !is.null(plan$study[["is.product"]]),
       global = global,
+      weighs = TRUE,
       hits = settings$n.rej.stop,
       at_most = settings$n.perm.max,
       seed = settings$seed,
@@ -117,6 +120,7 @@ scoring_request <- function(plan, settings) {
   list(
     taxa = match(plan$taxa, all_taxa(plan$study$tables)),
     sizes = size_factors(plan$study, settings),
+    range = baseline_range(plan$study, settings),
     variables = match(adjusted, adjusted),
     main_effect = which(adjusted %in% plan$study[["main.effect"]]),
     constants = getOption("combiseq.constants", list())

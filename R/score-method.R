@@ -37,7 +37,7 @@ score_settings <- function(
   verbose = TRUE,
   filter.thresh = NULL,
   conf.level = 0.95,
-  against = "typical"
+  against = "auto"
 ) {
   list(
     fdr.nominal = check_number(fdr.nominal, "fdr", 1e-12, 1),

@@ -106,7 +106,7 @@ test_abundance <- function(
   seed = 1,
   n.cores = NULL,
   verbose = TRUE,
-  against = "typical",
+  against = "auto",
   load = NULL,
   control = list(),
   depth = NULL
@@ -174,7 +174,7 @@ run_term <- function(job, name, settings) {
 }
 
 check_baseline <- function(against, load, method) {
-  is_given <- c(against = !identical(against, "typical"), load = !is.null(load))
+  is_given <- c(against = !identical(against, "auto"), load = !is.null(load))
   if (all(is_given)) {
     abort_combiseq("Give {.arg against} or {.arg load}, not both: a load gives absolute changes.")
   }

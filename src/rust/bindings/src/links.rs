@@ -13,7 +13,9 @@ fn link_features(study: List, options: List, control: List) -> List {
     reply(|| {
         let (constants, scoring) = (constants_from_r(&options)?, scoring_from_r(&options)?);
         let links = with_study(&study, |study| {
-            job::run(&control, |monitor| core::link(study, &scoring, context(&constants, monitor)))
+            job::run(&control, |monitor| {
+                core::link(study, &scoring, context(&constants, monitor))
+            })
         })?;
         Ok(links_to_r(&links))
     })
@@ -32,7 +34,13 @@ fn links_to_r(links: &Links) -> List {
         estimate = numbers(|link| link.correlation),
         p = numbers(|link| link.p),
         by_prevalence = pairs().map(|link| link.by_prevalence).collect_robj(),
-        units = links.units.iter().map(|&x| x as i32).collect_robj(),
+        units = links.compared.iter().map(|x| x.units as i32).collect_robj(),
+        range = links
+            .compared
+            .iter()
+            .flat_map(|x| x.range)
+            .map(or_missing)
+            .collect::<Vec<_>>(),
         comparisons = links.comparisons.iter().map(name).collect_robj(),
         reliability = &links.reliability
     )

@@ -1,7 +1,10 @@
 //! The entry point of the score test.
 
 use combiseq_compute::{Monitor, Vectors, simd};
-use combiseq_score::{self as core, Agreement, Analysis, Constants, Context, Effect, Effects, Options, Scoring, Stopping};
+use combiseq_score::{
+    self as core, Against, Agreement, Analysis, Constants, Context, Effect, Effects, Options,
+    Scoring, Stopping,
+};
 use extendr_api::prelude::*;
 
 use crate::convert::{Reply, field, malformed, positions, positions_to_r, reply};
@@ -13,7 +16,9 @@ fn score_abundance(study: List, options: List, control: List) -> List {
     reply(|| {
         let (constants, options) = (constants_from_r(&options)?, options_from_r(&options)?);
         let analysis = with_study(&study, |study| {
-            job::run(&control, |monitor| core::analyse(study, &options, context(&constants, monitor)))
+            job::run(&control, |monitor| {
+                core::analyse(study, &options, context(&constants, monitor))
+            })
         })?;
         Ok(analysis_to_r(&analysis))
     })
@@ -37,10 +42,19 @@ pub(crate) fn constants_from_r(options: &List) -> Reply<Constants> {
 }
 
 pub(crate) fn scoring_from_r(options: &List) -> Reply<Scoring> {
-    let sizes = field::<Robj>(options, "sizes")?.as_list().filter(|tables| !tables.is_empty());
+    let (sizes, range): (Robj, Robj) = (field(options, "sizes")?, field(options, "range")?);
     let of_table = |sizes: Robj| sizes.as_real_vector().ok_or_else(|| malformed("sizes"));
     Ok(Scoring {
-        sizes: sizes.map(|tables| tables.values().map(of_table).collect()).transpose()?,
+        against: match (
+            sizes.as_list().filter(|tables| !tables.is_empty()),
+            range.as_real_slice(),
+        ) {
+            (Some(tables), _) => {
+                Against::Sizes(tables.values().map(of_table).collect::<Reply<_>>()?)
+            }
+            (_, Some(&[low, high])) => Against::Range([low, high]),
+            _ => Against::Auto,
+        },
         taxa: positions(&field(options, "taxa")?)?,
         variables: positions(&field(options, "variables")?)?,
         main_effect: positions(&field(options, "main_effect")?)?,
@@ -57,13 +71,15 @@ fn options_from_r(options: &List) -> Reply<Options> {
         scoring: scoring_from_r(options)?,
         is_product: field(options, "is_product")?,
         global: field::<bool>(options, "global")?.then_some(stopping),
+        weighs: field(options, "weighs")?,
         confidence: field::<Robj>(options, "confidence")?.as_real(),
     })
 }
 
 fn analysis_to_r(analysis: &Analysis) -> List {
     let effect = |which: fn(&Effects) -> &Effect| {
-        let each = |of: fn(&Effect) -> f64| analysis.effects.iter().map(which).map(of).collect_robj();
+        let each =
+            |of: fn(&Effect) -> f64| analysis.effects.iter().map(which).map(of).collect_robj();
         list!(
             estimate = each(|e| e.estimate),
             error = each(|e| e.error),
@@ -80,7 +96,9 @@ fn analysis_to_r(analysis: &Analysis) -> List {
         by_prevalence = analysis.by_prevalence.iter().copied().collect_robj(),
         direction = &analysis.signs,
         global = analysis.global.map(|global| global.p),
-        permutations = analysis.global.map_or(0.0, |global| global.replicates as f64),
+        permutations = analysis
+            .global
+            .map_or(0.0, |global| global.replicates as f64),
         log_fold = effect(|e| &e.log_fold),
         presence = effect(|e| &e.presence),
         agreement = list!(
@@ -90,6 +108,8 @@ fn analysis_to_r(analysis: &Analysis) -> List {
             rests_on_one = agreement(|a| a.rests_on_one.into())
         ),
         typical = &analysis.typical,
+        range = analysis.range.to_vec(),
+        steady = analysis.steady,
         samples = positions_to_r(&analysis.samples),
         is_small = analysis.is_small,
         arrangements = analysis.arrangements

@@ -58,7 +58,8 @@ fn least<S: Simd>(simd: S, values: &[f32]) -> f32 {
         least = least.min(load_at(simd, values, at));
     }
     let rest = &values[values.len() - values.len() % S::f32s::LEN..];
-    rest.iter().fold(least.reduce_min(), |least, &x| least.min(x))
+    rest.iter()
+        .fold(least.reduce_min(), |least, &x| least.min(x))
 }
 
 #[derive(Debug, Clone, Copy)]

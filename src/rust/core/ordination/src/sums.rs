@@ -13,8 +13,8 @@ use ndarray::Array1;
 use rayon::prelude::*;
 
 use crate::cells::{Cells, block_rows, sweep};
-use combiseq_compute::lanes::{Lanes, load, totals};
 use crate::memory::{Aligned, LANES, Number};
+use combiseq_compute::lanes::{Lanes, load, totals};
 
 /// The columns that one task sums, and the rows that it adds while their sums are in registers.
 const STRIP: usize = 1024;

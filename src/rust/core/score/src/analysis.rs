@@ -3,12 +3,12 @@
 use combiseq_study::{Error, Study};
 use rayon::prelude::*;
 
-use crate::engine::{Engine, Scoring};
-use crate::estimate::{Agreement, Effects, Estimator, agreement};
-use crate::prepare::{Comparison, Term, Trait};
-use crate::score::{ABUNDANCE, PREVALENCE, Scorer};
-use crate::test::{Evidence, Global, Null, Stopping, global_test, pool_relabellings, weighted_p};
 use crate::Context;
+use crate::engine::{Centred, Engine, Scoring};
+use crate::estimate::{Agreement, Effects, Estimates, Estimator};
+use crate::prepare::{Comparison, Term, Trait};
+use crate::score::{PREVALENCE, Scorer};
+use crate::test::{Evidence, Global, Null, Stopping, global_test, pool_relabellings, weighted_p};
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -17,6 +17,8 @@ pub struct Options {
     pub is_product: bool,
     /// `None` for no global test.
     pub global: Option<Stopping>,
+    /// Whether the q-values have weights.
+    pub weighs: bool,
     /// The confidence level of the intervals. `None` for no effects.
     pub confidence: Option<f64>,
 }
@@ -38,6 +40,9 @@ pub struct Analysis {
     pub agreement: Vec<Agreement>,
     /// For each table, likewise, the change in the typical taxon's log share.
     pub typical: Vec<f64>,
+    /// As in [`Centred`].
+    pub range: [f64; 2],
+    pub steady: Option<f64>,
     /// The samples that took part.
     pub samples: Vec<usize>,
     /// The number of distinct relabellings.
@@ -47,7 +52,10 @@ pub struct Analysis {
 }
 
 pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Analysis, Error> {
-    let (engine, constants) = (Engine::new(study, &options.scoring, context)?, context.constants);
+    let (engine, constants) = (
+        Engine::new(study, &options.scoring, context)?,
+        context.constants,
+    );
     let values = match study.traits.ncols() == 1 && !options.is_product {
         true => Trait::number(study.traits.column(0), constants),
         false => Trait::new(study.traits.view()),
@@ -58,43 +66,84 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         (_, false) => study.scheme().map(|_| Comparison::Between)?,
     };
     let layout = values.layout(&engine.samples, comparison, constants);
-    let (term, mixtures) = (Term::new(&values, &layout, constants)?, engine.mixtures(&layout)?);
-    let (scorer, shifts) = engine.scorer(&layout, &term, &mixtures)?;
+    let (term, mixtures) = (
+        Term::new(&values, &layout, constants)?,
+        engine.mixtures(&layout)?,
+    );
     let nulls = Null::all(&layout, &term, context.vectors);
-    let (taxa, evidence) = test(&scorer, &nulls, options.scoring.taxa.len())?;
+    let Centred {
+        scorers,
+        range,
+        steady,
+        shifts,
+    } = engine.centred((&layout, &term, &nulls), &mixtures)?;
+    // By baseline and then taxon.
+    let each: Vec<_> = scorers
+        .iter()
+        .map(|scorer| test(scorer, &nulls))
+        .collect::<Result<_, _>>()?;
+    let over_range = |j: usize| {
+        let last = each.last()?[j].as_ref()?;
+        Some((j, each[0][j].clone()?.and(last)))
+    };
+    let (taxa, evidence): (Vec<_>, Vec<_>) = (0..each[0].len()).filter_map(over_range).unzip();
+    if taxa.len() < 2 {
+        return Err(Error::TooFewTaxa);
+    }
 
-    let arrangements = nulls.iter().map(Null::arrangements).fold(f64::INFINITY, f64::min);
-    let global = options.global.map(|rule| global_test(&scorer, &nulls, (&taxa, &evidence), rule));
+    let tested = (&taxa[..], &evidence[..]);
+    let p: Vec<f64> = evidence.iter().map(Evidence::p_value).collect();
     let mut analysis = Analysis {
         taxa: taxa.iter().map(|&j| options.scoring.taxa[j]).collect(),
-        p: evidence.iter().map(Evidence::p_value).collect(),
-        weighted_p: weighted_p(&evidence),
+        weighted_p: if options.weighs {
+            weighted_p(&scorers[0], &nulls[0], tested)?
+        } else {
+            p.clone()
+        },
         by_prevalence: evidence.iter().map(|x| x.best() == PREVALENCE).collect(),
         signs: evidence.iter().map(Evidence::sign).collect(),
-        global: global.transpose()?,
-        samples: layout.units.iter().flat_map(|unit| unit.samples.clone()).collect(),
+        global: options
+            .global
+            .map(|rule| global_test(&scorers[0], &nulls, tested, rule))
+            .transpose()?,
+        samples: layout
+            .units
+            .iter()
+            .flat_map(|unit| unit.samples.clone())
+            .collect(),
+        arrangements: nulls
+            .iter()
+            .map(Null::arrangements)
+            .fold(f64::INFINITY, f64::min),
         is_small: nulls.iter().any(|null| is_small(null, context)),
-        arrangements,
+        p,
+        range,
+        steady,
         ..Analysis::default()
     };
     if let Some(confidence) = options.confidence.filter(|_| term.columns() == 1) {
-        let (estimator, unit) = (Estimator::new(&scorer, &nulls, confidence), values.unit.recip());
-        let estimate = |(&taxon, evidence): (&usize, &Evidence)| {
+        let estimators: Vec<_> = scorers
+            .iter()
+            .map(|x| Estimator::new(x, &nulls, confidence))
+            .collect();
+        let estimate = |&j: &usize| {
             context.monitor.check()?;
-            let taxon = scorer.taxon(taxon);
-            let [abundance, _] = scorer.scores(&taxon);
-            let own = estimator.effects(&taxon, &abundance, evidence.scores[ABUNDANCE]);
-            let compare = || agreement(&scorer, &nulls, &taxon, evidence, own.log_fold.estimate);
-            let effects = Effects {
-                log_fold: own.log_fold.times(unit),
-                presence: own.presence.times(unit),
-            };
-            Ok((effects, (scorer.tables.len() > 1).then(compare)))
+            let own = estimators
+                .iter()
+                .zip(&each)
+                .filter_map(|(estimator, all)| Some(estimator.estimate(j, all[j].as_ref()?)));
+            Ok(own.reduce(Estimates::span).expect("the taxon was tested"))
         };
-        let all = taxa.par_iter().zip(&evidence).map(estimate);
-        let (effects, agreement): (_, Vec<_>) = all.collect::<Result<_, Error>>()?;
-        analysis.effects = effects;
-        analysis.agreement = agreement.into_iter().flatten().collect();
+        let all: Vec<Estimates> = taxa
+            .par_iter()
+            .map(estimate)
+            .collect::<Result<_, Error>>()?;
+        let unit = values.unit.recip();
+        analysis.effects = all
+            .iter()
+            .map(|x| x.effects.map(|effect| effect.times(unit)))
+            .collect();
+        analysis.agreement = all.iter().filter_map(|x| x.agreement).collect();
         analysis.typical = shifts.iter().map(|shift| shift[0] * unit).collect();
     }
     Ok(analysis)
@@ -104,22 +153,23 @@ fn is_small(null: &Null, context: Context) -> bool {
     null.freedom() < context.constants.small_study
 }
 
-/// Those of so many taxa that can be tested, and what they show.
-fn test(scorer: &Scorer, nulls: &[Null], count: usize) -> Result<(Vec<usize>, Vec<Evidence>), Error> {
+/// What each taxon shows, if it can be tested.
+fn test(scorer: &Scorer, nulls: &[Null]) -> Result<Vec<Option<Evidence>>, Error> {
     let is_small = |null: &Null| is_small(null, scorer.context);
     let one = |taxon: usize| {
         scorer.context.monitor.check()?;
-        let [abundance, prevalence] = scorer.scores(&scorer.taxon(taxon));
-        let (scores, reliability) = ([&abundance.score, &prevalence.score], scorer.reliability(taxon));
-        Ok(Evidence::new(scores, reliability, nulls, |null| !is_small(null)).map(|x| (taxon, x)))
+        let scores = scorer.scores(&scorer.taxon(taxon));
+        Ok(Evidence::new(
+            &scores,
+            scorer.reliability(taxon),
+            nulls,
+            |null| !is_small(null),
+        ))
     };
-    let all = (0..count).into_par_iter().map(one).collect::<Result<Vec<_>, Error>>()?;
-    let (taxa, mut evidence): (Vec<_>, Vec<_>) = all.into_iter().flatten().unzip();
-    if taxa.len() < 2 {
-        return Err(Error::TooFewTaxa);
-    }
+    let taxa = (0..scorer.tables[0].mixtures.len()).into_par_iter();
+    let mut all = taxa.map(one).collect::<Result<Vec<_>, Error>>()?;
     for null in nulls.iter().filter(|null| is_small(null)) {
-        pool_relabellings(scorer, null, &taxa, &mut evidence)?;
+        pool_relabellings(scorer, null, &mut all)?;
     }
-    Ok((taxa, evidence))
+    Ok(all)
 }

@@ -30,12 +30,15 @@ constants! {
     /// A sample's most abundant taxa count no more in its size than the next one does. They are this
     /// share of the taxa that the typical sample has.
     dominant_share = 0.1;
+    /// Clusters are evened out if their number of samples goes with the trait by this z-value.
+    beyond_chance = 2.0;
+    /// Units whose trait is certain take no part, if this share of its variance is left without them.
+    least_kept = 0.7;
     /// Units with the same levels of the adjusted factors form a block, if they are this many.
     least_block = 15.0;
     /// Numeric covariates may act along curves while each column has this many degrees of freedom.
     freedom_a_column = 10.0;
-    /// If such blocks and curves leave less than this share of the trait's variance, it is itself
-    /// made of the covariates, and they are not used.
+    /// Such blocks and curves are used if they leave this share of the trait's variance.
     least_left = 0.2;
     /// A numeric trait's value is wild if it lies further beyond the others than those range, with
     /// this share of them left out at each end.
@@ -55,9 +58,9 @@ constants! {
     /// No taxon comes in smaller clumps than the copies of one molecule. Those are taken to be the
     /// clumps that this share of the taxa fall below.
     smoothest = 0.1;
-    /// The share of the crowding that acts on molecules.
-    of_molecules = 1.0;
-    /// The relative error of that.
+    /// Before any data, this share of the crowding acts on molecules, give or take as much.
+    of_molecules = 0.5;
+    /// The relative error of what that does to one taxon, since not all molecules are alike.
     misfit = 0.3;
 
     /// The shift is estimated from at most this many taxa.
@@ -69,15 +72,28 @@ constants! {
     width = 1.1;
     /// A shift that moves the typical z-value by less than this is taken out along a straight line.
     negligible = 0.5;
+    /// With less than this share of steady taxa, effects are measured against the total.
+    least_steady = 0.3;
+    /// With more than this, they are measured against the typical taxon. In between, against both.
+    most_steady = 0.7;
 
     /// No unit's chance of a trait's rarer value is less than this share of its block's.
     least_chance = 0.25;
+    /// Fitted chances are used unless their variance is this many times that of the residuals.
+    most_promised = 1.2;
     /// With fewer degrees of freedom than this, the taxa pool their relabellings.
     small_study = 16.0;
-    /// The variance of a taxon in such a study is its own, but for this share of the typical one.
-    moderation = 0.5;
     /// The share of the global test's level that goes to the strongest taxon.
     to_strongest = 0.1;
+
+    /// A taxon counts as a whole discovery at a q-value of zero, and as none from this one on.
+    promising = 0.3;
+    /// The penalty on the coefficients of the q-values' weights, as so many discoveries that show nothing.
+    penalty = 4.0;
+    /// What is known of a taxon counts up to this many standard deviations.
+    most_telling = 2.5;
+    /// Neighbours share their noise too. Q-values are multiplied by this to pay for that.
+    neighbours_cost = 1.1;
 
     /// A log fold change beyond this, between the trait's low and high values, counts as infinite.
     furthest = 10.0;

@@ -19,7 +19,7 @@ mod test;
 pub use analysis::{Analysis, Options, analyse};
 pub use constants::Constants;
 pub use context::Context;
-pub use engine::Scoring;
+pub use engine::{Against, Scoring};
 pub use estimate::{Agreement, Effect, Effects};
 pub use links::{Link, Links, link};
 pub use prepare::Comparison;

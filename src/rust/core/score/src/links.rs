@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::Context;
 use crate::engine::{Engine, Scoring};
 use crate::prepare::{Comparison, Layout, Term, Trait};
-use crate::score::{Mixture, PREVALENCE, joint_reliability};
+use crate::score::{Mixture, PREVALENCE, Scorer, joint_reliability};
 use crate::test::{Evidence, Null};
 
 /// A comparison needs this many degrees of freedom.
@@ -28,13 +28,22 @@ const UNTESTED: Link = Link {
     by_prevalence: false,
 };
 
+/// One feature in one comparison.
+#[derive(Debug, Clone, Copy)]
+pub struct Compared {
+    /// The samples that were compared, or the clusters if those were.
+    pub units: usize,
+    /// Of its baselines, from the total (0) to the typical taxon (1). NaN if it was not tested.
+    pub range: [f64; 2],
+}
+
 #[derive(Debug, Clone)]
 pub struct Links {
     pub comparisons: Vec<Comparison>,
     /// By feature, comparison and taxon.
     pub links: Vec<Link>,
-    /// By feature and comparison: the samples that were compared, or the clusters if those were.
-    pub units: Vec<usize>,
+    /// By feature and comparison.
+    pub compared: Vec<Compared>,
     /// For each taxon, from 0 to 1, by how many samples carry it.
     pub reliability: Vec<f64>,
 }
@@ -44,7 +53,9 @@ pub struct Links {
 pub fn link(study: &Study, scoring: &Scoring, context: Context) -> Result<Links, Error> {
     let engine = Engine::new(study, scoring, context)?;
     let comparisons = match study.units().len() < study.traits.nrows() {
-        true => study.scheme().map(|_| vec![Comparison::Within, Comparison::Between])?,
+        true => study
+            .scheme()
+            .map(|_| vec![Comparison::Within, Comparison::Between])?,
         false => vec![Comparison::Samples],
     };
     let everyone = vec![true; study.traits.nrows()];
@@ -53,7 +64,10 @@ pub fn link(study: &Study, scoring: &Scoring, context: Context) -> Result<Links,
         Layout::new(&engine.samples, comparison, units, Some(context.constants))
     };
     let layouts: Vec<_> = comparisons.iter().copied().map(whole).collect();
-    let mixtures: Vec<_> = layouts.iter().map(|layout| engine.mixtures(layout)).collect::<Result<_, _>>()?;
+    let mixtures: Vec<_> = layouts
+        .iter()
+        .map(|layout| engine.mixtures(layout))
+        .collect::<Result<_, _>>()?;
 
     let (taxa, columns) = (scoring.taxa.len(), study.traits.ncols() * comparisons.len());
     let mut links = Vec::new();
@@ -61,8 +75,17 @@ pub fn link(study: &Study, scoring: &Scoring, context: Context) -> Result<Links,
     links.resize(columns * taxa, UNTESTED);
     context.monitor.expect(columns as u64);
     let column = |(i, links): (usize, &mut [Link])| {
-        let (feature, k) = (study.traits.column(i / comparisons.len()), i % comparisons.len());
-        let units = link_feature(&engine, feature, (comparisons[k], &mixtures[k]), links, context);
+        let (feature, k) = (
+            study.traits.column(i / comparisons.len()),
+            i % comparisons.len(),
+        );
+        let units = link_feature(
+            &engine,
+            feature,
+            (comparisons[k], &mixtures[k]),
+            links,
+            context,
+        );
         context.monitor.advance(1);
         units
     };
@@ -70,44 +93,63 @@ pub fn link(study: &Study, scoring: &Scoring, context: Context) -> Result<Links,
         let carriers = mixtures[0].iter().map(|table| table[taxon].carriers);
         joint_reliability(carriers, &layouts[0], context.constants)
     };
-    let units = links.par_chunks_mut(taxa).enumerate().map(column);
+    let compared = links.par_chunks_mut(taxa).enumerate().map(column);
     Ok(Links {
-        units: units.collect::<Result<_, _>>()?,
+        compared: compared.collect::<Result<_, _>>()?,
         reliability: (0..taxa).map(reliability).collect(),
         comparisons,
         links,
     })
 }
 
-/// Fills in one feature's `links`, and gives the number of units that were compared.
+/// Fills in one feature's `links`.
 fn link_feature(
     engine: &Engine,
     feature: ArrayView1<f64>,
     (comparison, mixtures): (Comparison, &[Vec<Mixture>]),
     links: &mut [Link],
     context: Context,
-) -> Result<usize, Error> {
+) -> Result<Compared, Error> {
     let values = Trait::ranked(feature);
     let layout = values.layout(&engine.samples, comparison, context.constants);
     let term = Term::new(&values, &layout, context.constants).ok();
     let Some(term) = term.filter(|_| layout.projection.freedom() >= LEAST_FREEDOM) else {
-        return Ok(layout.units.len());
+        return Ok(Compared {
+            units: layout.units.len(),
+            range: [f64::NAN; 2],
+        });
     };
-    let (scorer, _) = engine.scorer(&layout, &term, mixtures)?;
     let nulls = Null::all(&layout, &term, context.vectors);
-    links.par_iter_mut().enumerate().with_min_len(64).try_for_each(|(taxon, link)| {
-        let joined = scorer.scores(&scorer.taxon(taxon));
-        let scores = [&joined[0].score, &joined[1].score];
-        if let Some(evidence) = Evidence::new(scores, 1.0, &nulls, |_| true) {
-            let best = evidence.best();
-            let length = context.vectors.sum([&scores[best].values[..]; 2]).sqrt();
-            *link = Link {
-                correlation: (evidence.scores[best].statistic / length).clamp(-1.0, 1.0),
-                p: evidence.p_value(),
-                by_prevalence: best == PREVALENCE,
+    let centred = engine.centred((&layout, &term, &nulls), mixtures)?;
+    links
+        .par_iter_mut()
+        .enumerate()
+        .with_min_len(64)
+        .try_for_each(|(taxon, link)| {
+            let against = |scorer: &Scorer| {
+                let scores = scorer.scores(&scorer.taxon(taxon));
+                let lengths = scores
+                    .each_ref()
+                    .map(|x| context.vectors.sum([&x.values[..]; 2]).sqrt());
+                Some((Evidence::new(&scores, 1.0, &nulls, |_| true)?, lengths))
             };
-        }
-        context.monitor.check()
-    })?;
-    Ok(layout.units.len())
+            let both = |a: Option<(Evidence, _)>, b: Option<(Evidence, _)>| {
+                a.zip(b).map(|(a, b)| (a.0.and(&b.0), a.1))
+            };
+            if let Some((evidence, lengths)) =
+                centred.scorers.iter().map(against).reduce(both).flatten()
+            {
+                let best = evidence.best();
+                *link = Link {
+                    correlation: (evidence.scores[best].statistic / lengths[best]).clamp(-1.0, 1.0),
+                    p: evidence.p_value(),
+                    by_prevalence: best == PREVALENCE,
+                };
+            }
+            context.monitor.check()
+        })?;
+    Ok(Compared {
+        units: layout.units.len(),
+        range: centred.range,
+    })
 }

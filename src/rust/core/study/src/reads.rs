@@ -39,19 +39,6 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl Reads<'_> {
-    pub(crate) fn reborrow(&self) -> Reads<'_> {
-        Reads {
-            one_read: self.one_read.clone(),
-            floor: self.floor,
-            parts: self.parts.as_ref().map(|parts| Parts {
-                counts: parts.counts.reborrow(),
-                of_column: parts.of_column.clone(),
-            }),
-        }
-    }
-}
-
 impl Table<'_> {
     /// What one read adds to each row's values, as [`Self::for_each`] gives them.
     pub fn one_read(&self) -> Vec<f64> {

@@ -156,30 +156,6 @@ pub struct Study<'a> {
 }
 
 impl Study<'_> {
-    /// The same tables with other variables, and with no clusters or strata.
-    pub fn with_variables<'b>(
-        &'b self,
-        traits: ArrayView2<'b, f64>,
-        confounders: ArrayView2<'b, f64>,
-    ) -> Study<'b> {
-        let borrow = |table: &'b Table| Table {
-            counts: table.counts.reborrow(),
-            samples: table.samples.clone(),
-            taxa: table.taxa.clone(),
-            column_of: table.column_of.clone(),
-            scale: table.scale.clone(),
-            reads: table.reads.reborrow(),
-        };
-        Study {
-            tables: self.tables.iter().map(borrow).collect(),
-            clusters: None,
-            within: false,
-            strata: None,
-            traits,
-            confounders,
-        }
-    }
-
     /// The independent units: the clusters, or else the samples.
     pub fn units(&self) -> Groups {
         let label = |sample: usize| self.clusters.as_ref().map_or(sample, |of| of[sample]);

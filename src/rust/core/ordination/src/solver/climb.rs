@@ -10,8 +10,8 @@ use ndarray::Array1;
 
 use super::problem::{Point, Problem};
 use crate::estimates::Snapshot;
-use combiseq_compute::lanes::dot;
 use crate::view::Precision;
+use combiseq_compute::lanes::dot;
 
 const MEMORY: usize = 8;
 const MAX_BACKTRACKS: usize = 25;

@@ -13,9 +13,9 @@ use ndarray::{Array1, ArrayView1};
 use super::Equation;
 use super::quasi::{Quasi, QuasiLikelihood};
 use crate::cells::Cells;
-use combiseq_compute::lanes::{Lanes, load, slots, totals, vectors};
 use crate::linear::largest_magnitude;
 use crate::memory::{Aligned, Number};
+use combiseq_compute::lanes::{Lanes, load, slots, totals, vectors};
 
 /// The log share of the cells that pad a row.
 const PADDING: f64 = -1e6;

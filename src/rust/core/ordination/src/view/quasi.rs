@@ -9,8 +9,8 @@ use combiseq_compute::Real;
 use fearless_simd::prelude::*;
 
 use crate::baseline::Trend;
-use combiseq_compute::lanes::{Lanes, load};
 use crate::memory::{Aligned, Number};
+use combiseq_compute::lanes::{Lanes, load};
 
 /// The length of a piece. Where the trend is smooth, `k` is then right to about 1e-5 of itself.
 const STEP: f64 = 1.0 / 64.0;

@@ -3,11 +3,11 @@
 mod shift;
 
 use combiseq_compute::Interrupted;
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use crate::Context;
-use crate::score::{Score, TableScorer, reliability};
+use crate::score::{ABUNDANCE, Score, TableScorer, Typical, reliability};
 use shift::{Shift, TaxonStatistic};
 
 const MOST_ROUNDS: usize = 6;
@@ -15,68 +15,103 @@ const MOST_ROUNDS: usize = 6;
 /// Moves a table's sizes with the trait until the typical taxon does not change, and has it take the
 /// rest of the shift from every score. Gives the slopes of the typical taxon's log share.
 pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>, Interrupted> {
-    let (voters, term) = (voters(table, context), table.term);
-    let per_statistic = term.information.clone().pseudo_inverse(1e-9).expect("a positive threshold");
-    let mut applied = DVector::zeros(term.doses.len());
+    let units = table.frame.units.len() as f64;
+    let taxa = table
+        .mixtures
+        .iter()
+        .map(|x| (reliability(x.carriers, units, context.constants), x.centre));
+    let (voters, term) = (voters(taxa, context), table.term);
+    let per_statistic = term
+        .information
+        .clone()
+        .pseudo_inverse(1e-9)
+        .expect("a positive threshold");
     for round in 1.. {
         let score = |&(taxon, reliability): &(usize, f64)| {
             context.monitor.check()?;
             let taxon = table.taxon(taxon).expect("a voter has carriers");
             let [score] = table.scores(&taxon, taxon.mixture, 0.0);
-            let (statistic, variance) = table.statistic(&score);
+            let (vectors, values) = (context.vectors, &score.values[..]);
             let own = TaxonStatistic {
-                variance: variance + 1e-14,
+                statistic: table.statistic(values),
+                variance: vectors.sum([&term.variances, values, values]) + score.hidden + 1e-14,
+                cubes: vectors.sum([values; 3]),
                 slope: score.slope.max(1e-30),
-                statistic,
+                steepness: taxon.mixture.recipes[ABUNDANCE].steepness,
                 reliability,
             };
             Ok((own, score))
         };
         let scored = voters.par_iter().with_min_len(8).map(score);
         let (statistics, scores): (Vec<_>, Vec<_>) = scored.collect::<Result<_, _>>()?;
-        let shift = Shift::new(&statistics, applied.len(), context.constants);
+        let shift = Shift::new(&statistics, &term.skew, &table.crowding, context.constants);
         if shift.is_negligible || round == MOST_ROUNDS {
-            take_out(table, &shift, &scores, context);
-            return Ok(per_statistic * (table.crowding() + shift.statistic));
+            table.typical = typical(table, &shift, &scores, &per_statistic, context);
+            return Ok(per_statistic * (&table.crowding + shift.statistic));
         }
-        applied += &per_statistic * shift.statistic;
-        table.shift_sizes(&applied);
+        table.shift += &per_statistic * shift.statistic;
+        table.balance_sizes(1.0);
     }
     unreachable!("the last round returns")
 }
 
-/// The taxa that show the shift, with their reliability. If there are many, they are evenly spaced
-/// among the most reliable.
-fn voters(table: &TableScorer, Context { constants, .. }: Context) -> Vec<(usize, f64)> {
-    let (mixtures, units) = (table.mixtures, table.frame.units.len() as f64);
-    let mut taxa: Vec<usize> = (0..mixtures.len()).filter(|&j| mixtures[j].carriers > 0.0).collect();
-    let key = |&j: &usize| (-mixtures[j].carriers, -mixtures[j].centre);
-    taxa.sort_by(|a, b| key(a).partial_cmp(&key(b)).expect("they are finite"));
-    let weight = |&j: &usize| reliability(mixtures[j].carriers, units, constants);
-    let count = taxa.len().min(constants.most_voters as usize);
-    let among = taxa.partition_point(|j| weight(j) == 1.0).max(count);
+/// The taxa that stand for all, with their reliability. `taxa` has that, and each one's mean log
+/// share. If there are many, they are evenly spaced among the most reliable.
+pub fn voters(taxa: impl Iterator<Item = (f64, f64)>, context: Context) -> Vec<(usize, f64)> {
+    let mut taxa: Vec<_> = taxa
+        .enumerate()
+        .filter(|(_, (reliability, _))| *reliability > 0.0)
+        .collect();
+    taxa.sort_by(|a, b| b.1.partial_cmp(&a.1).expect("they are finite"));
+    let count = taxa.len().min(context.constants.most_voters as usize);
+    let among = taxa
+        .partition_point(|(_, (reliability, _))| *reliability == 1.0)
+        .max(count);
     let chosen = (0..count).map(|i| taxa[i * among / count]);
-    chosen.map(|j| (j, weight(&j))).collect()
+    chosen
+        .map(|(taxon, (reliability, _))| (taxon, reliability))
+        .collect()
 }
 
 /// Taxa share their noise, so the shift errs as the mean of their scores does. With each unit's part
 /// in that taken from its scores, the null distribution carries the error.
-fn take_out(table: &mut TableScorer, shift: &Shift, scores: &[Score], Context { vectors, .. }: Context) {
-    let mut mean = Score {
-        values: vec![0.0; table.frame.projection.len()],
-        slope: 1.0,
-        hidden: 0.0,
+fn typical(
+    table: &TableScorer,
+    shift: &Shift,
+    scores: &[Score],
+    per_statistic: &DMatrix<f64>,
+    context: Context,
+) -> Typical {
+    let (vectors, term) = (context.vectors, table.term);
+    let sum = |columns: &mut dyn Iterator<Item = (&Vec<f32>, &f64)>| {
+        let mut sum = vec![0.0; table.frame.projection.len()];
+        columns.for_each(|(column, &factor)| vectors.add(&mut sum, factor, column));
+        sum
     };
-    for (score, &weight) in scores.iter().zip(&shift.weights) {
-        vectors.add(&mut mean.values, weight, &score.values);
+    let trend =
+        |statistic: &DVector<f64>| sum(&mut term.doses.iter().zip(&(per_statistic * statistic)));
+    let mut noise = sum(&mut scores.iter().map(|score| &score.values).zip(&shift.weights));
+    let product = |a: usize, b: usize| vectors.sum([&term.residuals[a], &term.residuals[b]]);
+    let products = DMatrix::from_fn(term.doses.len(), term.doses.len(), product);
+    let along =
+        products.pseudo_inverse(1e-6).expect("a positive threshold") * table.statistic(&noise);
+    vectors.add(
+        &mut noise,
+        -1.0,
+        &sum(&mut term.residuals.iter().zip(&along)),
+    );
+
+    let (crowding, [of_molecules, variance]) =
+        (&table.crowding + &shift.statistic, shift.of_molecules);
+    let square = crowding.norm_squared() / crowding.len() as f64;
+    Typical {
+        trends: [trend(&shift.statistic), trend(&(crowding * of_molecules))],
+        steep_variances: [
+            (context.constants.misfit * of_molecules).powi(2) * square,
+            variance * square,
+        ],
+        variance: shift.variance,
+        usual: shift.usual_steepness,
+        noise,
     }
-    let residuals = &table.term.residuals;
-    let product = |a: usize, b: usize| vectors.sum([&residuals[a], &residuals[b]]);
-    let products = nalgebra::DMatrix::from_fn(residuals.len(), residuals.len(), product);
-    let inverse = products.pseudo_inverse(1e-6).expect("a positive threshold");
-    let missing = inverse * (&shift.statistic - table.statistic(&mean).0);
-    for (residuals, &factor) in residuals.iter().zip(&missing) {
-        vectors.add(&mut mean.values, factor, residuals);
-    }
-    (table.typical, table.typical_variance) = (mean.values, shift.variance);
 }

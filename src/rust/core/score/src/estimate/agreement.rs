@@ -25,27 +25,39 @@ pub struct Agreement {
 }
 
 /// `estimate` is the joint log fold change.
-pub fn agreement(scorer: &Scorer, nulls: &[Null], taxon: &Taxon, evidence: &Evidence, estimate: f64) -> Agreement {
+pub fn agreement(
+    scorer: &Scorer,
+    nulls: &[Null],
+    taxon: &Taxon,
+    evidence: &Evidence,
+    estimate: f64,
+) -> Agreement {
     let scores = scorer.trial(taxon, 0.0, |_, x| Some(x.starting_with(evidence.best())));
     let mut at_none = Statistics::new(scorer, nulls, &scores);
     at_none.z *= evidence.sign();
     let own_p = |(&t, &z): (&usize, &f64)| {
         let score = scores[t].as_ref().filter(|_| z > 0.0)?;
         // The score is the better of two.
-        Some(either([Outcome::new(score, nulls, |_| true).p; 2], evidence.correlation))
+        Some(either(
+            [Outcome::new(score, nulls, |_| true).p; 2],
+            evidence.correlation,
+        ))
     };
     let each = at_none.tables.iter().zip(&at_none.z);
     let mut p: Vec<f64> = each.map(|table| own_p(table).unwrap_or(1.0)).collect();
     p.sort_unstable_by(f64::total_cmp);
     let mut agreement = Agreement {
         // Bonferroni's partial conjunction test holds under any dependence.
-        replicated: p.get(1).map_or(f64::NAN, |second| (second * (p.len() - 1) as f64).min(1.0)),
+        replicated: p
+            .get(1)
+            .map_or(f64::NAN, |second| (second * (p.len() - 1) as f64).min(1.0)),
         rests_on_one: p.len() < 2 || at_none.without(at_none.z.imax()).common() < SUPPORT,
         heterogeneity: f64::NAN,
         i_squared: f64::NAN,
     };
     if p.len() > 1 && estimate.is_finite() {
-        let has_a_say = |_, x: &Mixture| (x.carriers >= ENOUGH_CARRIERS).then(|| x.starting_with(ABUNDANCE));
+        let has_a_say =
+            |_, x: &Mixture| (x.carriers >= ENOUGH_CARRIERS).then(|| x.starting_with(ABUNDANCE));
         let at_estimate = Statistics::new(scorer, nulls, &scorer.trial(taxon, estimate, has_a_say));
         if let freedom @ 1.. = at_estimate.tables.len().saturating_sub(1) {
             let q = at_estimate.cochran().max(1e-12);
@@ -80,7 +92,9 @@ impl Statistics {
             let (a, b, null) = (own[a], own[b], nulls.last().expect("there is a null"));
             match a.0 == b.0 {
                 true => 1.0 + RIDGE,
-                false => null.covariance(&a.1.values, &b.1.values) / (a.2.variance * b.2.variance).sqrt(),
+                false => {
+                    null.covariance(&a.1.values, &b.1.values) / (a.2.variance * b.2.variance).sqrt()
+                }
             }
         };
         Self {

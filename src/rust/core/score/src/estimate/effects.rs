@@ -6,9 +6,10 @@
 
 use combiseq_compute::Search;
 
+use super::{Agreement, agreement::agreement};
 use crate::normal;
-use crate::score::{Joined, Mixture, Score, Scorer, Taxon};
-use crate::test::{Null, Outcome};
+use crate::score::{ABUNDANCE, Mixture, Score, Scorer, Taxon};
+use crate::test::{Evidence, Null, Outcome};
 
 /// For one unit of the dose. Any of a fold change's numbers may be infinite.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,7 +27,61 @@ pub struct Effects {
     pub presence: Effect,
 }
 
+/// All that is estimated of one taxon.
+#[derive(Debug, Clone, Copy)]
+pub struct Estimates {
+    pub effects: Effects,
+    /// If there are several tables.
+    pub agreement: Option<Agreement>,
+}
+
+impl Estimates {
+    /// Over the baselines between those of the two. The tables are compared where the effect is least.
+    pub fn span(self, other: Self) -> Self {
+        let (a, b) = (self.effects, other.effects);
+        Self {
+            agreement: if a.log_fold.p < b.log_fold.p {
+                other.agreement
+            } else {
+                self.agreement
+            },
+            effects: Effects {
+                log_fold: a.log_fold.span(b.log_fold),
+                presence: a.presence.span(b.presence),
+            },
+        }
+    }
+}
+
+impl Effects {
+    pub fn map(self, change: impl Fn(Effect) -> Effect) -> Self {
+        Self {
+            log_fold: change(self.log_fold),
+            presence: change(self.presence),
+        }
+    }
+}
+
 impl Effect {
+    fn span(self, other: Self) -> Self {
+        let middle = self.estimate.midpoint(other.estimate);
+        Self {
+            estimate: if middle.is_nan() {
+                self.estimate
+            } else {
+                middle
+            },
+            error: self.error.midpoint(other.error),
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            p: if self.estimate * other.estimate > 0.0 {
+                self.p.max(other.p)
+            } else {
+                1.0
+            },
+        }
+    }
+
     /// For a unit that is this many times as large.
     pub fn times(self, unit: f64) -> Self {
         Self {
@@ -73,27 +128,49 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    /// `abundance` is the taxon's score, and `observed` its test.
-    pub fn effects(&self, taxon: &Taxon, abundance: &Joined, observed: Outcome) -> Effects {
-        Effects {
-            log_fold: self.log_fold(taxon, abundance, observed),
-            presence: self.presence(taxon, abundance),
+    pub fn estimate(&self, taxon: usize, evidence: &Evidence) -> Estimates {
+        let taxon = self.scorer.taxon(taxon);
+        let weights = self.scorer.abundance_weights(&taxon);
+        let effects = Effects {
+            log_fold: self.log_fold(&taxon, &weights, evidence),
+            presence: self.presence(&taxon, &weights),
+        };
+        let compare = || {
+            agreement(
+                self.scorer,
+                self.nulls,
+                &taxon,
+                evidence,
+                effects.log_fold.estimate,
+            )
+        };
+        Estimates {
+            agreement: (self.scorer.tables.len() > 1).then(compare),
+            effects,
         }
     }
 
-    fn log_fold(&self, taxon: &Taxon, abundance: &Joined, observed: Outcome) -> Effect {
-        let shares = self.scorer.table_shares(&abundance.weights);
+    fn log_fold(&self, taxon: &Taxon, weights: &[f64], evidence: &Evidence) -> Effect {
+        let (observed, shares) = (
+            evidence.scores[ABUNDANCE],
+            self.scorer.table_shares(weights),
+        );
         let test = |effect: f64| {
-            let own = self.scorer.trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
-            let score = self.scorer.add_up(own, &abundance.weights);
+            let own = self
+                .scorer
+                .trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
+            let score = self.scorer.add_up(own, weights);
             (Outcome::untested(&score, self.nulls), score.slope)
         };
-        let steepness = |outcome: Outcome, slope: f64| slope * self.information / outcome.variance.sqrt();
+        let steepness =
+            |outcome: Outcome, slope: f64| slope * self.information / outcome.variance.sqrt();
         // Each search starts from the point nearest its target that is known so far.
-        let mut known = vec![(0.0, observed.z(), steepness(observed, abundance.score.slope))];
+        let mut known = vec![(0.0, observed.z(), evidence.precision * self.information)];
         let mut solve = |target: f64| {
             let distance = |point: &(f64, f64, f64)| (point.1 - target).abs();
-            let nearest = known.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let nearest = known
+                .iter()
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
             let &(effect, z, slope) = nearest.expect("no effect is known");
             let root = self.search.root((effect, target - z), slope, |effect| {
                 let (outcome, slope) = test(effect);
@@ -106,7 +183,11 @@ impl<'a> Estimator<'a> {
         let [(low, _), (high, _)] = self.targets(observed).map(&mut solve);
         let (_, slope) = solve(0.0);
         Effect {
-            error: if estimate.is_finite() { slope.max(self.search.limit.recip()).recip() } else { f64::NAN },
+            error: if estimate.is_finite() {
+                slope.max(self.search.limit.recip()).recip()
+            } else {
+                f64::NAN
+            },
             low: low.min(estimate),
             high: high.max(estimate),
             p: observed.p,
@@ -114,15 +195,22 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    fn presence(&self, taxon: &Taxon, abundance: &Joined) -> Effect {
-        let own = self.scorer.trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
-        let shares = self.scorer.table_shares(&abundance.weights);
+    fn presence(&self, taxon: &Taxon, weights: &[f64]) -> Effect {
+        let own = self
+            .scorer
+            .trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
+        let shares = self.scorer.table_shares(weights);
         let tables = self.scorer.tables.iter().zip(shares).zip(&own);
         let tables = tables.filter(|(_, own)| own.is_some());
-        let information: f64 = tables.map(|((table, share), _)| share * table.term.information[0]).sum();
-        let score: Score = self.scorer.add_up(own, &abundance.weights);
+        let information: f64 = tables
+            .map(|((table, share), _)| share * table.term.information[0])
+            .sum();
+        let score: Score = self.scorer.add_up(own, weights);
         let observed = Outcome::new(&score, self.nulls, |_| true);
-        let (estimate, error) = (observed.statistic / information, observed.variance.sqrt() / information);
+        let (estimate, error) = (
+            observed.statistic / information,
+            observed.variance.sqrt() / information,
+        );
         let [low, high] = self.targets(observed).map(|z| estimate - z * error);
         Effect {
             p: observed.p,

@@ -3,5 +3,5 @@
 mod agreement;
 mod effects;
 
-pub use agreement::{Agreement, agreement};
-pub use effects::{Effect, Effects, Estimator};
+pub use agreement::Agreement;
+pub use effects::{Effect, Effects, Estimates, Estimator};

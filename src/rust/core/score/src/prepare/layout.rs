@@ -22,16 +22,12 @@ pub struct Layout {
     pub frames: Vec<Frame>,
 }
 
-/// One table's part of a layout: the units that it has, and their rows in that order.
+/// One table's part of a layout: the units that it has. A cluster's reads are added up.
 #[derive(Debug, Clone)]
 pub struct Frame {
     /// Their places in the layout.
     pub units: Vec<usize>,
-    /// The rows of each. There are several only if clusters are compared.
-    pub rows_of: Vec<Range<usize>>,
-    /// The table's own number for each row.
-    pub sources: Vec<usize>,
-    /// The row for each of those, or else the one after the padding.
+    /// For each of the table's rows, its unit here, or else the place after the padding.
     pub places: Vec<u32>,
     pub covariates: Vec<Vec<f64>>,
     pub projection: Projection,
@@ -52,7 +48,9 @@ impl Layout {
         let within = usize::from(comparison == Comparison::Within);
         units.sort_by_key(|unit| (within * unit.cluster, unit.block));
         let tables = 0..samples.rows.len();
-        let frames: Vec<_> = tables.map(|t| Frame::new(samples, t, &units, flexible)).collect();
+        let frames: Vec<_> = tables
+            .map(|t| Frame::new(samples, t, &units, flexible))
+            .collect();
 
         let kinds = Groups::new(units.iter().map(|unit| unit.tables));
         let kind = |(k, &first): (usize, &usize)| {
@@ -65,7 +63,11 @@ impl Layout {
                 [only] => only.projection.clone(),
                 _ => {
                     let blocks: Vec<usize> = units.iter().map(|unit| unit.block).collect();
-                    project(&blocks, &joint_covariates(samples, &units, &frames), flexible)
+                    project(
+                        &blocks,
+                        &joint_covariates(samples, &units, &frames),
+                        flexible,
+                    )
                 }
             },
             comparison,
@@ -76,7 +78,15 @@ impl Layout {
 
     /// The units of each cluster, if samples are compared within those.
     pub fn clusters(&self) -> Vec<Range<usize>> {
-        ranges(self.units.chunk_by(|a, b| a.cluster == b.cluster).map(<[_]>::len))
+        let mut end = 0;
+        let next = |units: &[Unit]| {
+            end += units.len();
+            end - units.len()..end
+        };
+        self.units
+            .chunk_by(|a, b| a.cluster == b.cluster)
+            .map(next)
+            .collect()
     }
 
     /// Each unit's mean of values along the samples.
@@ -89,10 +99,13 @@ impl Frame {
     fn new(samples: &Samples, table: usize, all: &[Unit], flexible: Option<&Constants>) -> Self {
         let row = |&sample: &usize| samples.rows[table][sample];
         let rows = |unit: usize| all[unit].samples.iter().filter_map(row);
-        let units: Vec<usize> = (0..all.len()).filter(|&unit| rows(unit).next().is_some()).collect();
-        let sources: Vec<usize> = units.iter().flat_map(|&unit| rows(unit)).collect();
-        let mut places = vec![padded(sources.len()) as u32; samples.rows[table].len()];
-        (0..).zip(&sources).for_each(|(i, &row)| places[row] = i);
+        let units: Vec<usize> = (0..all.len())
+            .filter(|&unit| rows(unit).next().is_some())
+            .collect();
+        let mut places = vec![padded(units.len()) as u32; samples.rows[table].len()];
+        for (place, &unit) in (0..).zip(&units) {
+            rows(unit).for_each(|row| places[row] = place);
+        }
 
         let means = |x: &Vec<f64>| {
             let of = |&unit: &usize| mean(rows(unit).map(|row| x[row]));
@@ -101,60 +114,31 @@ impl Frame {
         let covariates: Vec<_> = samples.covariates[table].iter().map(means).collect();
         let blocks: Vec<usize> = units.iter().map(|&unit| all[unit].block).collect();
         Self {
-            rows_of: ranges(units.iter().map(|&unit| rows(unit).count())),
             projection: project(&blocks, &covariates, flexible),
             units,
-            sources,
             places,
             covariates,
         }
     }
 
-    /// The length of a vector of rows, with its padding.
-    pub fn len(&self) -> usize {
-        padded(self.sources.len())
-    }
-
-    /// Whether any unit has several rows.
-    pub fn averages(&self) -> bool {
-        self.sources.len() > self.units.len()
-    }
-
-    /// The rows of each block.
-    pub fn row_blocks(&self) -> Vec<Range<usize>> {
-        let rows = |units: &Range<usize>| {
-            self.rows_of[units.start].start..self.rows_of[units.end - 1].end
-        };
-        self.projection.blocks.iter().map(rows).collect()
-    }
-
-    /// Values along the table's own rows, along these.
-    pub fn of_table(&self, values: &[f64]) -> Vec<f32> {
-        to_single(&self.sources.iter().map(|&row| values[row]).collect::<Vec<_>>())
+    /// The logarithm of each unit's sum of values along the table's rows.
+    pub fn log_sums(&self, values: &[f64]) -> Vec<f32> {
+        let mut sums = vec![0.0; self.projection.len() + 1];
+        self.places
+            .iter()
+            .zip(values)
+            .for_each(|(&place, x)| sums[place as usize] += x);
+        to_single(
+            &sums[..self.units.len()]
+                .iter()
+                .map(|x| x.max(1e-30).ln())
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Values along the layout's units, along these.
     pub fn of_layout(&self, values: &[f64]) -> Vec<f64> {
         self.units.iter().map(|&unit| values[unit]).collect()
-    }
-
-    /// Gives each row its unit's value, over this `power` of the unit's number of rows.
-    pub fn by_row(&self, values: &[f64], power: i32) -> Vec<f32> {
-        let each = |(rows, value): (&Range<usize>, &f64)| {
-            std::iter::repeat_n(value / (rows.len() as f64).powi(power), rows.len())
-        };
-        to_single(&self.rows_of.iter().zip(values).flat_map(each).collect::<Vec<_>>())
-    }
-
-    /// Each unit's mean of values along the rows.
-    pub fn by_unit(&self, values: Vec<f32>) -> Vec<f32> {
-        if !self.averages() {
-            return values;
-        }
-        let mean = |rows: &Range<usize>| values[rows.clone()].iter().sum::<f32>() / rows.len() as f32;
-        let mut means: Vec<f32> = self.rows_of.iter().map(mean).collect();
-        means.resize(self.projection.len(), 0.0);
-        means
     }
 }
 
@@ -171,7 +155,11 @@ fn project(blocks: &[usize], covariates: &[Vec<f64>], flexible: Option<&Constant
 
 /// Each unit's covariates, and then how each table's differ from those, as a batch may.
 fn joint_covariates(samples: &Samples, units: &[Unit], frames: &[Frame]) -> Vec<Vec<f64>> {
-    let column = |k| units.iter().map(move |unit| samples.covariate(&unit.samples, k));
+    let column = |k| {
+        units
+            .iter()
+            .map(move |unit| samples.covariate(&unit.samples, k))
+    };
     let count = frames[0].covariates.len();
     let mut columns: Vec<Vec<f64>> = (0..count).map(|k| column(k).collect()).collect();
     for frame in frames {
@@ -186,13 +174,4 @@ fn joint_covariates(samples: &Samples, units: &[Unit], frames: &[Frame]) -> Vec<
         }
     }
     columns
-}
-
-/// Neighbouring ranges of these lengths.
-fn ranges(lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
-    let next = |end: &mut usize, len: usize| {
-        *end += len;
-        Some(*end - len..*end)
-    };
-    lengths.scan(0, next).collect()
 }

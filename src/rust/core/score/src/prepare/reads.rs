@@ -20,9 +20,9 @@ pub struct Reads {
     pub cells: Vec<Vec<(u32, f32)>>,
     /// The least count that can be seen.
     pub floor: usize,
-    pub log_totals: Vec<f64>,
+    pub totals: Vec<f64>,
     /// Shares are taken of these.
-    pub log_sizes: Vec<f64>,
+    pub sizes: Vec<f64>,
 }
 
 impl Reads {
@@ -59,10 +59,9 @@ impl Reads {
             Some(factors) => totals.iter().zip(factors).map(|(x, f)| x * f).collect(),
             None => winsorised(&cells, &totals, context.constants.dominant_share),
         };
-        let logs = |values: Vec<f64>| values.iter().map(|x| x.max(1e-30).ln()).collect();
         Ok(Self {
-            log_sizes: logs(sizes),
-            log_totals: logs(totals),
+            sizes,
+            totals,
             cells,
             floor,
         })
@@ -91,5 +90,10 @@ fn winsorised(cells: &[Vec<(u32, f32)>], totals: &[f64], dominant_share: f64) ->
         let excess = own[..dominant].iter().map(|&x| f64::from(x) - cap);
         (total - excess.sum::<f64>()).max(cap)
     };
-    largest.iter().zip(&richness).zip(totals).map(size).collect()
+    largest
+        .iter()
+        .zip(&richness)
+        .zip(totals)
+        .map(size)
+        .collect()
 }

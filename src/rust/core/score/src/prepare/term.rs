@@ -3,119 +3,14 @@
 use std::ops::Range;
 
 use combiseq_compute::vectors::to_single;
-use combiseq_resampling::Groups;
-use combiseq_resampling::basis::{add_scaled, deviation, dot, standardise};
+use combiseq_resampling::basis::{add_scaled, dot};
 use combiseq_study::Error;
-use nalgebra::DMatrix;
-use ndarray::{ArrayView1, ArrayView2};
+use nalgebra::{DMatrix, DVector};
 
-use super::units::{Unit, has_two_values};
-use super::{Comparison, Frame, Layout, Samples};
-use crate::{Constants, normal};
-
-/// Columns along the samples.
-#[derive(Debug, Clone)]
-pub struct Trait {
-    /// What is tested.
-    bounded: Vec<Vec<f64>>,
-    /// What effects are measured along.
-    doses: Vec<Vec<f64>>,
-    /// One of the first dose, in the trait's own unit.
-    pub unit: f64,
-    /// For each sample.
-    is_known: Vec<bool>,
-}
-
-impl Trait {
-    /// Columns that are tested as they are: those of a factor, a spline or an interaction.
-    pub fn new(columns: ArrayView2<f64>) -> Self {
-        let unit = deviation(columns.column(0));
-        let doses: Vec<_> = columns.columns().into_iter().map(|x| &x / unit).collect();
-        let centred = |x: &ndarray::Array1<f64>| (x - x.mean().unwrap_or(0.0)).to_vec();
-        let doses: Vec<Vec<f64>> = doses.iter().map(centred).collect();
-        Self {
-            bounded: doses.clone(),
-            is_known: vec![true; columns.nrows()],
-            doses,
-            unit,
-        }
-    }
-
-    /// A number, of which only the ranks count. It is NaN where it is missing.
-    pub fn ranked(values: ArrayView1<f64>) -> Self {
-        let known: Vec<f64> = values.iter().copied().filter(|x| !x.is_nan()).collect();
-        let mut scores = normal::scores(&known).into_iter();
-        let score = |x: &f64| if x.is_nan() { None } else { scores.next() };
-        let bounded: Vec<f64> = values.iter().map(score).map(|x| x.unwrap_or(0.0)).collect();
-        Self {
-            is_known: values.iter().map(|x| !x.is_nan()).collect(),
-            doses: vec![bounded.clone()],
-            bounded: vec![bounded],
-            unit: 1.0,
-        }
-    }
-
-    /// A number that is tested by its ranks, so that one wild value cannot decide. Its effects are
-    /// in its own unit.
-    pub fn number(values: ArrayView1<f64>, constants: &Constants) -> Self {
-        let mut distinct = values.to_vec();
-        distinct.sort_unstable_by(f64::total_cmp);
-        distinct.dedup();
-        let beyond = (distinct.len() as f64 * constants.wild_share) as usize;
-        let (low, high) = (distinct[beyond], distinct[distinct.len() - 1 - beyond]);
-        let tamed = values.mapv(|x| x.clamp(low - (high - low), high + (high - low)));
-        Self {
-            doses: vec![standardise(tamed.view())],
-            unit: deviation(tamed.view()),
-            ..Self::ranked(values)
-        }
-    }
-
-    /// The layout of the samples that can show its effect.
-    pub fn layout(&self, samples: &Samples, comparison: Comparison, constants: &Constants) -> Layout {
-        let units = self.uncertain(samples.units(comparison, &self.is_known));
-        let flexible = Layout::new(samples, comparison, units.clone(), Some(constants));
-        if samples.covariates[0].is_empty() && comparison != Comparison::Between {
-            return flexible;
-        }
-        let plain = Layout::new(samples, comparison, units, None);
-        // No coding of a factor changes a ratio of determinants.
-        let left = |layout: &Layout| gram(&self.residuals(layout)).determinant();
-        let least = constants.least_left.powi(self.bounded.len() as i32);
-        match left(&flexible) > least * left(&plain) {
-            true => flexible,
-            false => plain,
-        }
-    }
-
-    /// Leaves out the units whose trait is certain: all in their block have the same, or all with
-    /// their level of a factor.
-    fn uncertain(&self, mut units: Vec<Unit>) -> Vec<Unit> {
-        loop {
-            let count = units.len();
-            for factor in 0..=units.first().map_or(0, |unit| unit.levels.len()) {
-                let level = |unit: &Unit| *unit.levels.get(factor).unwrap_or(&unit.block);
-                let groups = Groups::new(units.iter().map(level));
-                let mut varies = vec![false; groups.len()];
-                for (unit, &group) in units.iter().zip(&groups.of) {
-                    let first = &units[groups.first[group]];
-                    let differs = |x: &Vec<f64>| (unit.mean(x) - first.mean(x)).abs() > 1e-9;
-                    varies[group] |= self.bounded.iter().any(differs);
-                }
-                let mut kept = groups.of.iter().map(|&group| varies[group]);
-                units.retain(|_| kept.next() == Some(true));
-            }
-            if units.len() == count {
-                return units;
-            }
-        }
-    }
-
-    fn residuals(&self, layout: &Layout) -> Vec<Vec<f64>> {
-        let residual = |x: &Vec<f64>| layout.projection.residual(&layout.means(x));
-        self.bounded.iter().map(residual).collect()
-    }
-}
+use super::traits::{gram, products, with_sum};
+use super::units::has_two_values;
+use super::{Frame, Layout, Trait};
+use crate::Constants;
 
 #[derive(Debug)]
 pub struct Term {
@@ -128,21 +23,21 @@ pub struct Term {
     pub tables: Vec<TableTerm>,
 }
 
-/// A term in one table's frame.
+/// A term along one table's frame.
 #[derive(Debug)]
 pub struct TableTerm {
-    /// What the frame's projection leaves of the trait, along its units.
+    /// What the frame's projection leaves of the trait.
     pub residuals: Vec<Vec<f32>>,
+    /// The same before they were made orthonormal, [`with_sum`].
+    pub sides: Vec<Vec<f32>>,
     /// As the term's, and the mean square of the residuals that were observed.
-    pub variances: Vec<f64>,
-    pub squares: Vec<f64>,
-    pub unit_variances: Vec<f32>,
+    pub variances: Vec<f32>,
+    pub squares: Vec<f32>,
     /// The sum of the squares: one if the table has all units.
     pub mass: f64,
-    /// The residuals of each of the trait's own columns, and of their sum. For a factor, that is
-    /// each level against the rest.
-    pub sides: Vec<Vec<f64>>,
-    /// Along the rows, centred in each block.
+    /// A statistic's third moment is this times the sum of the score's cubes.
+    pub skew: DVector<f64>,
+    /// Centred in each block.
     pub doses: Vec<Vec<f32>>,
     /// The products of the residuals with the doses.
     pub information: DMatrix<f64>,
@@ -162,29 +57,33 @@ impl Term {
         let bounded: Vec<_> = values.bounded.iter().map(|x| layout.means(x)).collect();
         let doses: Vec<_> = values.doses.iter().map(|x| layout.means(x)).collect();
         let chances = (raw.len() == 1 && has_two_values(&bounded[0]))
-            .then(|| chances(&bounded[0], &raw[0], layout, constants));
+            .then(|| chances(&bounded[0], &raw[0], layout, constants))
+            .flatten();
         let variances = variances(&mean_squares(&residuals), chances.as_deref(), layout);
 
         let in_table = |frame: &Frame| {
             let projection = &frame.projection;
             let residual = |x: &Vec<f64>| projection.residual(&frame.of_layout(x));
-            let mut sides: Vec<_> = bounded.iter().map(residual).collect();
+            let sides: Vec<_> = bounded.iter().map(residual).collect();
             let residuals = times(&sides, &whitening);
-            if sides.len() > 1 {
-                sides.extend(times(&sides, &DMatrix::repeat(sides.len(), 1, 1.0)));
-            }
             let centred = |x: &Vec<f64>| projection.centred(&frame.of_layout(x));
-            let doses: Vec<_> = doses.iter().map(centred).collect();
-            let squares = mean_squares(&residuals);
+            let (doses, squares): (Vec<_>, _) = (
+                doses.iter().map(centred).collect(),
+                mean_squares(&residuals),
+            );
+            let single = |columns: &[Vec<f64>]| columns.iter().map(|x| to_single(x)).collect();
+            let skew = residuals
+                .iter()
+                .map(|x| dot(x, &squares) / x.len().max(1) as f64);
             TableTerm {
                 information: products(&residuals, &doses),
-                doses: doses.iter().map(|x| frame.by_row(x, 0)).collect(),
-                variances: frame.of_layout(&variances),
-                unit_variances: to_single(&frame.of_layout(&variances)),
+                skew: DVector::from_iterator(residuals.len(), skew),
+                residuals: single(&residuals),
+                sides: single(&with_sum(sides)),
+                variances: to_single(&frame.of_layout(&variances)),
+                squares: to_single(&squares),
                 mass: squares.iter().sum(),
-                residuals: residuals.iter().map(|x| to_single(x)).collect(),
-                squares,
-                sides,
+                doses: single(&doses),
             }
         };
         Ok(Self {
@@ -200,19 +99,30 @@ impl Term {
     }
 }
 
-/// The chances are those of the linear fit. A logistic one has none to give where a number
-/// separates the two groups.
-fn chances(values: &[f64], residuals: &[f64], layout: &Layout, constants: &Constants) -> Vec<f64> {
+/// The chances are those of the linear fit. If a number all but separates the two groups, that leaves
+/// the range of a chance, and promises more variance than the residuals have. There are none then.
+fn chances(
+    values: &[f64],
+    residuals: &[f64],
+    layout: &Layout,
+    constants: &Constants,
+) -> Option<Vec<f64>> {
     let end = |pick: fn(f64, f64) -> f64| values.iter().copied().fold(values[0], pick);
     let (low, range) = (end(f64::min), end(f64::max) - end(f64::min));
     let in_block = |block: &Range<usize>| {
-        let sum: f64 = values[block.clone()].iter().map(|x| (x - low) / range).sum();
+        let sum: f64 = values[block.clone()]
+            .iter()
+            .map(|x| (x - low) / range)
+            .sum();
         let usual = (sum / block.len() as f64).clamp(1e-9, 1.0 - 1e-9);
         let [least, most] = [0.0, 1.0].map(|end| end + (usual - end) * constants.least_chance);
         let fitted = move |i: usize| (values[i] - residuals[i] - low) / range;
         block.clone().map(move |i| fitted(i).clamp(least, most))
     };
-    layout.projection.blocks.iter().flat_map(in_block).collect()
+    let chances: Vec<f64> = layout.projection.blocks.iter().flat_map(in_block).collect();
+    let promised: f64 = chances.iter().map(|x| x * (1.0 - x)).sum();
+    (promised * range * range < constants.most_promised * dot(residuals, residuals))
+        .then_some(chances)
 }
 
 /// Shares each block's sum of `squares` out among its units: evenly, or by their `chances`. Scores
@@ -232,15 +142,9 @@ pub fn variances(squares: &[f64], chances: Option<&[f64]>, layout: &Layout) -> V
 
 fn mean_squares(columns: &[Vec<f64>]) -> Vec<f64> {
     let sum = |i: usize| columns.iter().map(|x| x[i] * x[i]).sum::<f64>();
-    (0..columns[0].len()).map(|i| sum(i) / columns.len() as f64).collect()
-}
-
-fn products(a: &[Vec<f64>], b: &[Vec<f64>]) -> DMatrix<f64> {
-    DMatrix::from_fn(a.len(), b.len(), |i, j| dot(&a[i], &b[j]))
-}
-
-fn gram(columns: &[Vec<f64>]) -> DMatrix<f64> {
-    products(columns, columns)
+    (0..columns[0].len())
+        .map(|i| sum(i) / columns.len() as f64)
+        .collect()
 }
 
 /// The matrix that makes these columns orthonormal.

@@ -57,12 +57,15 @@ impl Samples {
     pub fn new(study: &Study, variables: &[usize], reads: &[Reads]) -> Result<Self, Error> {
         TableSet::all(&study.tables)?;
         let count = study.traits.nrows();
-        let (mut rows, mut keys) = (vec![vec![None; count]; reads.len()], vec![(0.0, 0.0); count]);
+        let (mut rows, mut keys) = (
+            vec![vec![None; count]; reads.len()],
+            vec![(0.0, 0.0); count],
+        );
         for (t, (table, reads)) in study.tables.iter().zip(reads).enumerate() {
             for (row, &sample) in table.samples.iter().enumerate() {
                 rows[t][sample] = Some(row);
-                keys[sample].0 += reads.log_totals[row] as f32;
-                keys[sample].1 += reads.log_sizes[row] as f32;
+                keys[sample].0 += reads.totals[row] as f32;
+                keys[sample].1 += reads.sizes[row] as f32;
             }
         }
         let clusters = study.clusters.clone().unwrap_or_else(|| vec![0; count]);
@@ -74,7 +77,11 @@ impl Samples {
 
         let columns = study.confounders.columns().into_iter().map(standardise);
         let columns: Vec<_> = columns.collect();
-        let of_table = |t: usize| columns.iter().map(move |x| x[study.stacked_rows(t)].to_vec());
+        let of_table = |t: usize| {
+            columns
+                .iter()
+                .map(move |x| x[study.stacked_rows(t)].to_vec())
+        };
         let all: Vec<usize> = (0..variables.len()).collect();
         let factors = all
             .chunk_by(|&a, &b| variables[a] == variables[b])
@@ -91,7 +98,12 @@ impl Samples {
 
     /// The units of the samples that `take_part`.
     pub fn units(&self, comparison: Comparison, take_part: &[bool]) -> Vec<Unit> {
-        let samples: Vec<usize> = self.order.iter().copied().filter(|&i| take_part[i]).collect();
+        let samples: Vec<usize> = self
+            .order
+            .iter()
+            .copied()
+            .filter(|&i| take_part[i])
+            .collect();
         let together = |&a: &usize, &b: &usize| {
             comparison == Comparison::Between && self.clusters[a] == self.clusters[b]
         };
@@ -143,7 +155,8 @@ pub fn split_blocks(units: &mut [Unit], least: usize) {
         };
         let cells = Groups::new(units.iter().map(|unit| (unit.block, level(unit))));
         let sizes = cells.sizes();
-        let label = |(unit, &cell): (&Unit, &usize)| (unit.block, (sizes[cell] >= least).then_some(cell));
+        let label =
+            |(unit, &cell): (&Unit, &usize)| (unit.block, (sizes[cell] >= least).then_some(cell));
         let blocks = Groups::new(units.iter().zip(&cells.of).map(label));
         for (unit, block) in units.iter_mut().zip(blocks.of) {
             unit.block = block;

@@ -24,16 +24,13 @@ pub struct Taxon<'a> {
     pub tables: Vec<Option<TableTaxon<'a>>>,
 }
 
-/// A score over all tables.
-#[derive(Debug, Clone)]
-pub struct Joined {
-    pub score: Score,
-    /// For each kind of unit, the weight of each table. Empty if there is one table.
-    pub weights: Vec<f64>,
-}
-
 impl<'a> Scorer<'a> {
-    pub fn new(layout: &'a Layout, term: &Term, tables: Vec<TableScorer<'a>>, context: Context<'a>) -> Self {
+    pub fn new(
+        layout: &'a Layout,
+        term: &Term,
+        tables: Vec<TableScorer<'a>>,
+        context: Context<'a>,
+    ) -> Self {
         let variances = to_single(&term.variances);
         let mass = |(_, members): &(_, Vec<f32>)| context.vectors.sum([members, &variances]);
         Self {
@@ -51,15 +48,20 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn reliability(&self, taxon: usize) -> f64 {
-        let carriers = self.tables.iter().map(|table| table.mixtures[taxon].carriers);
+        let carriers = self
+            .tables
+            .iter()
+            .map(|table| table.mixtures[taxon].carriers);
         joint_reliability(carriers, self.layout, self.context.constants)
     }
 
     /// Its two scores.
-    pub fn scores(&self, taxon: &Taxon) -> [Joined; SCORES] {
+    pub fn scores(&self, taxon: &Taxon) -> [Score; SCORES] {
         let mut own = [Vec::new(), Vec::new()];
         for (table, taxon) in self.tables.iter().zip(&taxon.tables) {
-            let scores = taxon.as_ref().map(|x| table.scores::<SCORES>(x, x.mixture, 0.0).map(Some));
+            let scores = taxon
+                .as_ref()
+                .map(|x| table.scores::<SCORES>(x, x.mixture, 0.0).map(Some));
             for (own, score) in own.iter_mut().zip(scores.unwrap_or_default()) {
                 own.push(score);
             }
@@ -68,11 +70,16 @@ impl<'a> Scorer<'a> {
         own.map(|own| {
             let own = self.in_layout(own);
             let weights = self.table_weights(&own, kinds.next() == Some(ABUNDANCE));
-            Joined {
-                score: self.add_up(own, &weights),
-                weights,
-            }
+            self.add_up(own, &weights)
         })
+    }
+
+    /// The [`Self::table_weights`] of its abundance score.
+    pub fn abundance_weights(&self, taxon: &Taxon) -> Vec<f64> {
+        match self.tables.len() {
+            1 => Vec::new(),
+            _ => self.table_weights(&self.trial(taxon, 0.0, |_, x| Some(x.clone())), true),
+        }
     }
 
     /// Each table's first score, [`Self::in_layout`], once a log fold change of `effect` is thinned
@@ -88,23 +95,37 @@ impl<'a> Scorer<'a> {
             let [score] = table.scores(taxon, &choose(t, taxon.mixture)?, effect);
             Some(score)
         };
-        self.in_layout(self.tables.iter().zip(&taxon.tables).enumerate().map(score).collect())
+        self.in_layout(
+            self.tables
+                .iter()
+                .zip(&taxon.tables)
+                .enumerate()
+                .map(score)
+                .collect(),
+        )
     }
 
     /// Each table's score, along all of the layout's units.
     fn in_layout(&self, mut scores: Vec<Option<Score>>) -> Vec<Option<Score>> {
         for (score, table) in scores.iter_mut().zip(&self.tables) {
             let units = &table.frame.units;
-            if let Some(score) = score.as_mut().filter(|_| units.len() < self.layout.units.len()) {
+            if let Some(score) = score
+                .as_mut()
+                .filter(|_| units.len() < self.layout.units.len())
+            {
                 let mut values = vec![0.0; self.layout.projection.len()];
-                units.iter().zip(&score.values).for_each(|(&unit, &x)| values[unit] = x);
+                units
+                    .iter()
+                    .zip(&score.values)
+                    .for_each(|(&unit, &x)| values[unit] = x);
                 score.values = values;
             }
         }
         scores
     }
 
-    /// A table that all but misses the taxon gets no weight, and two that agree do not count twice.
+    /// For each kind of unit, the weight of each table, if there are several. One that all but misses
+    /// the taxon gets none, and two that agree do not count twice.
     fn table_weights(&self, scores: &[Option<Score>], of_abundance: bool) -> Vec<f64> {
         let (vectors, tables) = (self.context.vectors, scores.len());
         if tables == 1 {
@@ -112,14 +133,21 @@ impl<'a> Scorer<'a> {
         }
         let mut weights = vec![0.0; self.layout.kinds.len() * tables];
         for ((kind, _), weights) in self.layout.kinds.iter().zip(weights.chunks_mut(tables)) {
-            let own: Vec<_> = kind.iter().filter_map(|t| Some((t, scores[t].as_ref()?))).collect();
+            let own: Vec<_> = kind
+                .iter()
+                .filter_map(|t| Some((t, scores[t].as_ref()?)))
+                .collect();
             let (mut signals, mut deviations) = (Vec::new(), Vec::new());
             for &(t, score) in &own {
                 let units = self.tables[t].frame.units.len() as f64;
                 let deviation = (vectors.sum([&score.values[..]; 2]) / units + 1e-14).sqrt();
                 deviations.push(deviation);
                 // A change of presence shows in a table whatever its slope under thinning.
-                signals.push(if of_abundance { score.slope } else { (score.slope * deviation).sqrt() });
+                signals.push(if of_abundance {
+                    score.slope
+                } else {
+                    (score.slope * deviation).sqrt()
+                });
             }
             let of_pair = |i: usize| match (i / own.len(), i % own.len()) {
                 (a, b) if a < b => self.correlation(own[a], own[b]),
@@ -127,8 +155,15 @@ impl<'a> Scorer<'a> {
             };
             let correlations: Vec<f64> = (0..own.len().pow(2)).map(of_pair).collect();
             let correlation = |a: usize, b: usize| correlations[a.min(b) * own.len() + a.max(b)];
-            let best = best_weights(&signals, &deviations, correlation, self.context.constants.ridge);
-            own.iter().zip(best).for_each(|(&(t, _), weight)| weights[t] = weight);
+            let best = best_weights(
+                &signals,
+                &deviations,
+                correlation,
+                self.context.constants.ridge,
+            );
+            own.iter()
+                .zip(best)
+                .for_each(|(&(t, _), weight)| weights[t] = weight);
         }
         weights
     }
@@ -137,10 +172,17 @@ impl<'a> Scorer<'a> {
     fn correlation(&self, (s, a): (usize, &Score), (t, b): (usize, &Score)) -> f64 {
         let (vectors, both) = (self.context.vectors, TableSet::default().with(s).with(t));
         let squares = |x: &Score| -> f64 {
-            let kinds = self.layout.kinds.iter().filter(|(kind, _)| both.iter().all(|t| kind.iter().any(|own| own == t)));
-            kinds.map(|(_, members)| vectors.sum([members, &x.values, &x.values])).sum()
+            let kinds = self
+                .layout
+                .kinds
+                .iter()
+                .filter(|(kind, _)| both.iter().all(|t| kind.iter().any(|own| own == t)));
+            kinds
+                .map(|(_, members)| vectors.sum([members, &x.values, &x.values]))
+                .sum()
         };
-        (vectors.sum([&a.values, &b.values]) / (squares(a) * squares(b) + 1e-60).sqrt()).clamp(0.0, 1.0)
+        (vectors.sum([&a.values, &b.values]) / (squares(a) * squares(b) + 1e-60).sqrt())
+            .clamp(0.0, 1.0)
     }
 
     /// Each table's mean weight, over its units' parts in the variance.
@@ -150,7 +192,10 @@ impl<'a> Scorer<'a> {
             let (mut sum, mut all) = (0.0, 1e-300);
             for (k, ((kind, _), mass)) in self.layout.kinds.iter().zip(&self.masses).enumerate() {
                 if kind.iter().any(|own| own == t) {
-                    (sum, all) = (sum + mass * weights.get(k * tables + t).unwrap_or(&1.0), all + mass);
+                    (sum, all) = (
+                        sum + mass * weights.get(k * tables + t).unwrap_or(&1.0),
+                        all + mass,
+                    );
                 }
             }
             sum / all
@@ -158,7 +203,7 @@ impl<'a> Scorer<'a> {
         (0..tables).map(share).collect()
     }
 
-    /// The sum of scores [`Self::in_layout`], with [`Joined::weights`].
+    /// The sum of scores [`Self::in_layout`], with [`Self::table_weights`].
     pub fn add_up(&self, mut scores: Vec<Option<Score>>, weights: &[f64]) -> Score {
         if let [only @ Some(_)] = scores.as_mut_slice() {
             return only.take().expect("it was just matched");
@@ -171,14 +216,17 @@ impl<'a> Scorer<'a> {
         for (t, (score, share)) in scores.iter().zip(self.table_shares(weights)).enumerate() {
             let Some(score) = score else { continue };
             let own = weights.iter().skip(t).step_by(scores.len());
-            for ((_, members), &weight) in self.layout.kinds.iter().zip(own).filter(|x| *x.1 > 0.0) {
+            for ((_, members), &weight) in self.layout.kinds.iter().zip(own).filter(|x| *x.1 > 0.0)
+            {
                 let each = sum.values.iter_mut().zip(members).zip(&score.values);
                 each.for_each(|((sum, member), x)| *sum += weight as f32 * member * x);
             }
             sum.slope += share * score.slope * self.tables[t].term.mass;
             sum.hidden += share * share * score.hidden;
         }
-        self.layout.projection.apply(self.context.vectors, &mut sum.values);
+        self.layout
+            .projection
+            .apply(self.context.vectors, &mut sum.values);
         sum
     }
 }

@@ -1,13 +1,14 @@
 //! The levels at which each taxon is scored, and their weights in its two scores. They know no trait.
 
 use combiseq_compute::Interrupted;
-use combiseq_compute::lanes::{load_at, splat, steps};
+use combiseq_compute::lanes::{load_at, splat, steps, totals};
 use combiseq_compute::math::ln_single;
 use combiseq_compute::quantiles::weighted_quantile;
+use combiseq_compute::vectors::to_single;
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use super::psi::{Counts, RowWeights};
+use super::psi::{Counts, Weights};
 use super::thinning::{self, Thinning};
 use super::weights::best_weights;
 use crate::prepare::{Frame, Layout, Reads};
@@ -62,11 +63,17 @@ impl Mixture {
 
 /// From 0 to 1, by how many of so many units carry a taxon: a few say little.
 pub fn reliability(carriers: f64, units: f64, constants: &Constants) -> f64 {
-    (carriers / (units / 2.0).min(constants.enough_carriers)).min(1.0).powi(2)
+    (carriers / (units / 2.0).min(constants.enough_carriers))
+        .min(1.0)
+        .powi(2)
 }
 
 /// The same from each table's `carriers`. A unit in several tables counts once.
-pub fn joint_reliability(carriers: impl Iterator<Item = f64>, layout: &Layout, constants: &Constants) -> f64 {
+pub fn joint_reliability(
+    carriers: impl Iterator<Item = f64>,
+    layout: &Layout,
+    constants: &Constants,
+) -> f64 {
     let (mut sum, mut rows, mut most) = (0.0, 0.0, 0.0f64);
     for (own, frame) in carriers.zip(&layout.frames).filter(|(own, _)| *own > 0.0) {
         (sum, rows, most) = (sum + own, rows + frame.units.len() as f64, most.max(own));
@@ -85,32 +92,55 @@ struct Survey {
     slopes: [f64; LEVELS],
 }
 
-pub fn mixtures(reads: &Reads, frame: &Frame, context: Context) -> Result<Vec<Mixture>, Interrupted> {
-    let log_sizes = frame.of_table(&reads.log_sizes);
+pub fn mixtures(
+    reads: &Reads,
+    frame: &Frame,
+    context: Context,
+) -> Result<Vec<Mixture>, Interrupted> {
+    let log_sizes = frame.log_sums(&reads.sizes);
     let per_read: Vec<f32> = log_sizes.iter().map(|x| (-x).exp()).collect();
-    let unthinned = Thinning::new(vec![0.0; frame.len()], log_sizes, context.vectors);
-    let rows = RowWeights::even(frame.sources.len());
+    let unthinned = Thinning::new(vec![0.0; log_sizes.len()], log_sizes, context.vectors);
+    let (constants, units) = (context.constants, frame.units.len() as f64);
+    let even = to_single(&vec![units.recip(); frame.units.len()]);
+    let weights = Weights {
+        variances: &even,
+        squares: &even,
+        total: 1.0,
+    };
     let survey = |taxon: usize| {
         context.monitor.check()?;
         let counts = Counts::new(reads, taxon, frame);
-        Ok(survey(&counts, frame, (&unthinned, &per_read), &rows, context))
+        Ok(survey(
+            &counts,
+            frame,
+            (&unthinned, &per_read),
+            weights,
+            context,
+        ))
     };
-    let surveys = (0..reads.cells.len()).into_par_iter().with_min_len(8).map(survey);
+    let surveys = (0..reads.cells.len())
+        .into_par_iter()
+        .with_min_len(8)
+        .map(survey);
     let surveys: Vec<Survey> = surveys.collect::<Result<_, _>>()?;
 
-    let (constants, units) = (context.constants, frame.units.len() as f64);
     let clump = |x: &Survey| (x.clump, reliability(x.mixture.carriers, units, constants));
     let molecule = weighted_quantile(surveys.iter().map(clump), constants.smoothest);
-    let size = context.vectors.sum([&rows.shares, &unthinned.log_sizes]).exp();
-    Ok(surveys.into_iter().map(|x| x.with_steepness(molecule, size)).collect())
+    let size = context.vectors.sum([&even, &unthinned.log_sizes]).exp();
+    Ok(surveys
+        .into_iter()
+        .map(|x| x.with_steepness(molecule, size))
+        .collect())
 }
 
 fn survey(
     counts: &Counts,
     frame: &Frame,
     (unthinned, per_read): (&Thinning, &[f32]),
-    rows: &RowWeights,
-    Context { vectors, constants, .. }: Context,
+    even: Weights,
+    Context {
+        vectors, constants, ..
+    }: Context,
 ) -> Survey {
     let sizes = [&unthinned.log_sizes[..], per_read];
     let [carriers, centre, spread, shares, pairs] =
@@ -119,27 +149,28 @@ fn survey(
         return Survey::default();
     }
     let (low, high) = (centre - spread, centre + spread);
-    let on_grid = |x: f64| (x.round() as i32).clamp(thinning::LEVELS.start, thinning::LEVELS.end - 1);
+    let on_grid =
+        |x: f64| (x.round() as i32).clamp(thinning::LEVELS.start, thinning::LEVELS.end - 1);
     let levels = [low - constants.presence_gap, low, centre, high, high + 1.0].map(on_grid);
 
     let (mut means, mut slopes) = ([0.0; LEVELS], [0.0; LEVELS]);
     let scores: [Vec<f32>; LEVELS] = std::array::from_fn(|l| {
-        let [mut cells] = counts.score([(levels[l], [1.0])].into_iter(), unthinned, rows, vectors);
-        (means[l], slopes[l]) = (vectors.sum([&cells.values, &rows.shares]), cells.slope);
+        let [mut cells] = counts.score([(levels[l], [1.0])].into_iter(), unthinned, even, vectors);
+        (means[l], slopes[l]) = (vectors.sum([&cells.values, even.variances]), cells.slope);
         vectors.add(&mut cells.values, -cells.by_depth, &unthinned.log_sizes);
-        let mut score = frame.by_unit(cells.values);
-        frame.projection.apply(vectors, &mut score);
-        score
+        frame.projection.apply(vectors, &mut cells.values);
+        cells.values
     });
     let mut products = [[0.0; LEVELS]; LEVELS];
     for (a, b) in (0..LEVELS).flat_map(|a| (0..=a).map(move |b| (a, b))) {
-        products[a][b] = vectors.sum([&scores[a], &scores[b]]) + f64::from(a == b) * constants.unseen;
+        products[a][b] =
+            vectors.sum([&scores[a], &scores[b]]) + f64::from(a == b) * constants.unseen;
         products[b][a] = products[a][b];
     }
     let lengths: [f64; LEVELS] = std::array::from_fn(|l| products[l][l].sqrt().max(1e-9));
     let correlation = |a: usize, b: usize| products[a][b] / (lengths[a] * lengths[b]);
     let abundance = best_weights(&slopes, &lengths, correlation, constants.ridge);
-    let zeros = 1.0 - carriers / frame.sources.len() as f64;
+    let zeros = 1.0 - carriers / frame.units.len() as f64;
     let prevalence = [constants.presence_weight * zeros, 1.0, 1.0, 1.0, 0.0];
     let recipe = |weights: &[f64]| {
         let total = weights.iter().sum::<f64>().max(1e-300);
@@ -148,15 +179,14 @@ fn survey(
             steepness: 0.0,
         }
     };
-    let has_it = |rows: &&std::ops::Range<usize>| counts.totals[(*rows).clone()].iter().any(|&x| x > 0.0);
     Survey {
         mixture: Mixture {
-            carriers: if frame.averages() { frame.rows_of.iter().filter(has_it).count() as f64 } else { carriers },
+            carriers,
             recipes: [recipe(&abundance), recipe(&prevalence)],
             centre,
             levels,
         },
-        clump: (pairs / shares - shares / frame.sources.len() as f64).max(0.0),
+        clump: (pairs / shares - shares / frame.units.len() as f64).max(0.0),
         means,
         slopes,
     }
@@ -169,13 +199,20 @@ impl Survey {
     fn with_steepness(mut self, molecule: f64, size: f64) -> Mixture {
         let steeper: [f64; LEVELS] = std::array::from_fn(|l| {
             let hit = -(-(-f64::from(self.mixture.levels[l])).exp() / size).exp_m1();
-            let (copies, missed) = (molecule * size * hit + 1e-9, (1.0 - self.means[l]).clamp(1e-9, 1.0));
+            let (copies, missed) = (
+                molecule * size * hit + 1e-9,
+                (1.0 - self.means[l]).clamp(1e-9, 1.0),
+            );
             let steep = self.slopes[l] * (1.0 + copies) * copies.ln_1p() / copies;
             (steep.min(-missed * missed.ln()) - self.slopes[l]).max(0.0)
         });
         for recipe in &mut self.mixture.recipes {
             let mixed = |values: [f64; LEVELS]| -> f64 {
-                values.iter().zip(recipe.weights).map(|(x, w)| x * f64::from(w)).sum()
+                values
+                    .iter()
+                    .zip(recipe.weights)
+                    .map(|(x, w)| x * f64::from(w))
+                    .sum()
             };
             recipe.steepness = mixed(steeper) / mixed(self.slopes).max(1e-30);
         }
@@ -202,8 +239,14 @@ fn describe<S: Simd>(simd: S, counts: &[f32], [log_sizes, per_read]: [&[f32]; 2]
         pairs = (count * one_read).mul_add((count - 1.0) * one_read, pairs);
     }
     let [carriers, sum, squares, shares, pairs] =
-        combiseq_compute::lanes::totals::<S, f32, 5>([carriers, sum, squares, shares, pairs]);
+        totals::<S, f32, 5>([carriers, sum, squares, shares, pairs]);
     let mean = sum / carriers.max(1.0);
     let spread = (squares / carriers.max(1.0) - mean * mean).max(0.0).sqrt();
-    [carriers, mean + f64::from(ORIGIN), spread, shares.max(1e-30), pairs]
+    [
+        carriers,
+        mean + f64::from(ORIGIN),
+        spread,
+        shares.max(1e-30),
+        pairs,
+    ]
 }

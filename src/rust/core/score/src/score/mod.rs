@@ -12,6 +12,8 @@ mod table;
 mod thinning;
 mod weights;
 
-pub use join::{Joined, Scorer, Taxon};
-pub use levels::{ABUNDANCE, Mixture, PREVALENCE, SCORES, joint_reliability, mixtures, reliability};
-pub use table::{Score, TableScorer};
+pub use join::{Scorer, Taxon};
+pub use levels::{
+    ABUNDANCE, Mixture, PREVALENCE, SCORES, joint_reliability, mixtures, reliability,
+};
+pub use table::{Score, TableScorer, Typical};

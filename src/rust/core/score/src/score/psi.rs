@@ -13,13 +13,12 @@
 use combiseq_compute::Vectors;
 use combiseq_compute::lanes::{load_at, splat, steps, store_at};
 use combiseq_compute::math::{exp_single, ln_single};
-use combiseq_compute::vectors::to_single;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::thinning::{Rates, Thinning};
 use crate::prepare::{Frame, MOST_FLOOR, Reads};
 
-/// A taxon's counts along a frame's rows.
+/// A taxon's counts along a frame's units.
 pub struct Counts {
     pub totals: Vec<f32>,
     /// If there is a floor: the counts that it was applied to, which add up to the totals.
@@ -27,14 +26,14 @@ pub struct Counts {
     floor: usize,
 }
 
-/// What each row counts for in the sums over rows.
-#[derive(Debug)]
-pub struct RowWeights {
-    /// They add up to one.
-    pub shares: Vec<f32>,
+/// What each unit counts for in the sums over them.
+#[derive(Debug, Clone, Copy)]
+pub struct Weights<'a> {
     /// The variance of its residual under the null distribution, and its observed square.
-    pub variances: Vec<f32>,
-    pub squares: Vec<f32>,
+    pub variances: &'a [f32],
+    pub squares: &'a [f32],
+    /// The sum of the variances.
+    pub total: f64,
 }
 
 /// A mixture of `psi` at several levels.
@@ -50,28 +49,17 @@ pub struct Cells {
     pub hidden: f64,
 }
 
-impl RowWeights {
-    pub fn even(rows: usize) -> Self {
-        let zeros = to_single(&vec![0.0; rows]);
-        Self {
-            shares: to_single(&vec![(rows as f64).recip(); rows]),
-            variances: zeros.clone(),
-            squares: zeros,
-        }
-    }
-}
-
 impl Counts {
     pub fn new(reads: &Reads, taxon: usize, frame: &Frame) -> Self {
         // The last place takes the rows that the frame lacks.
-        let zeros = || vec![0.0; frame.len() + 1];
+        let zeros = || vec![0.0; frame.projection.len() + 1];
         let (mut totals, mut parts) = (zeros(), Vec::<Vec<f32>>::new());
         let place = |&(row, count): &(u32, f32)| (frame.places[row as usize] as usize, count);
         let cells = reads.cells[taxon].iter().map(place);
         cells.clone().for_each(|(row, count)| totals[row] += count);
         totals.pop();
         if reads.floor > 1 {
-            for (row, count) in cells.filter(|cell| cell.0 < frame.len()) {
+            for (row, count) in cells.filter(|cell| cell.0 < frame.projection.len()) {
                 let free = parts.partition_point(|part| part[row] > 0.0);
                 if free == parts.len() {
                     parts.push(zeros());
@@ -91,17 +79,19 @@ impl Counts {
         &self,
         levels: impl Iterator<Item = (i32, [f32; N])>,
         thinning: &Thinning,
-        rows: &RowWeights,
+        units: Weights,
         vectors: Vectors,
     ) -> [Cells; N] {
         let used = levels.filter(|(_, weights)| weights.iter().any(|&x| x != 0.0));
-        let levels: Vec<_> = used.map(|(level, weights)| (thinning.rates(level), weights)).collect();
+        let levels: Vec<_> = used
+            .map(|(level, weights)| (thinning.rates(level), weights))
+            .collect();
         let mut out = [(); N].map(|()| Cells {
             values: vec![0.0; self.totals.len()],
             slopes: vec![0.0; self.totals.len()],
             ..Cells::default()
         });
-        dispatch!(vectors.0, simd => self.mix(simd, &levels, &thinning.keep, rows, &mut out));
+        dispatch!(vectors.0, simd => self.mix(simd, &levels, &thinning.keep, units, &mut out));
         out
     }
 
@@ -111,7 +101,7 @@ impl Counts {
         simd: S,
         levels: &[(&Rates, [f32; N])],
         keeps: &[f32],
-        rows: &RowWeights,
+        units: Weights,
         out: &mut [Cells; N],
     ) {
         let zero = splat(simd, 0.0);
@@ -133,10 +123,11 @@ impl Counts {
             // One thinning would add `slope^2 (1 - keep) / (keep x)` to a score's variance. The null
             // distribution has all of that. The observed statistic is rid of it, but a rare taxon
             // that the shallow samples lack shows no noise there either, so that counts by `keep`.
-            let weight = load_at(simd, &rows.variances, at) - load_at(simd, &rows.squares, at) * keep;
+            let share = load_at(simd, units.variances, at);
+            let weight = share - load_at(simd, units.squares, at) * keep;
             let noise = weight * (splat(simd, 1.0) - keep) / (keep * count.max(1.0));
-            let share = load_at(simd, &rows.shares, at);
-            for ((out, sums), [value, slope, by_depth]) in out.iter_mut().zip(&mut sums).zip(mixed) {
+            for ((out, sums), [value, slope, by_depth]) in out.iter_mut().zip(&mut sums).zip(mixed)
+            {
                 store_at(simd, value, &mut out.values, at);
                 store_at(simd, slope, &mut out.slopes, at);
                 sums[0] = slope.mul_add(share, sums[0]);
@@ -145,8 +136,8 @@ impl Counts {
             }
         }
         for (out, sums) in out.iter_mut().zip(sums) {
-            out.slope = sums[0].reduce_sum().into();
-            out.by_depth = sums[1].reduce_sum().into();
+            out.slope = f64::from(sums[0].reduce_sum()) / units.total;
+            out.by_depth = f64::from(sums[1].reduce_sum()) / units.total;
             out.hidden = sums[2].reduce_sum().into();
         }
     }
@@ -154,9 +145,17 @@ impl Counts {
     /// As [`psi`], with the floor applied to each part after thinning.
     #[inline(always)]
     fn floored<S: Simd>(&self, simd: S, keep: S::f32s, rates: &Rates, at: usize) -> [S::f32s; 3] {
-        const { assert!(MOST_FLOOR <= 10, "more terms would leave single precision's range") };
+        const {
+            assert!(
+                MOST_FLOOR <= 10,
+                "more terms would leave single precision's range"
+            )
+        };
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-        let (hit, log_lost) = (load_at(simd, &rates.hit, at), ln_single(simd, (one - keep).max(1e-7)));
+        let (hit, log_lost) = (
+            load_at(simd, &rates.hit, at),
+            ln_single(simd, (one - keep).max(1e-7)),
+        );
         let mut all = [zero; 3];
         for part in &self.parts {
             let count = load_at(simd, part, at);
@@ -170,9 +169,17 @@ impl Counts {
                 let gain = hit * (one - score);
                 let change = if left < self.floor { -gain } else { score };
                 score += gain;
-                value -= if left < self.floor { chance * score } else { zero };
+                value -= if left < self.floor {
+                    chance * score
+                } else {
+                    zero
+                };
                 slope = (chance * y).mul_add(change, slope);
-                by_depth += if left < self.floor { zero } else { chance * y * change };
+                by_depth += if left < self.floor {
+                    zero
+                } else {
+                    chance * y * change
+                };
             }
             let (missed, own_missed) = (one - all[0], one - value);
             all[1] = all[1] * own_missed + slope * missed;
@@ -188,7 +195,10 @@ impl Counts {
 fn psi<S: Simd>(simd: S, count: S::f32s, keep: S::f32s, rates: &Rates, at: usize) -> [S::f32s; 3] {
     let (one, step) = (splat(simd, 1.0), keep * load_at(simd, &rates.hit, at));
     // Less than one read counts as the chance of one.
-    let others = exp_single(simd, (count - 1.0).max(0.0) * load_at(simd, &rates.log_miss, at));
+    let others = exp_single(
+        simd,
+        (count - 1.0).max(0.0) * load_at(simd, &rates.log_miss, at),
+    );
     [
         count.min(1.0) * (one - others * (one - step)),
         count * others * step,

@@ -1,16 +1,14 @@
 //! One table's scores for one term.
 
-use std::ops::Range;
-
-use combiseq_compute::vectors::to_single;
+use combiseq_compute::Vectors;
 use nalgebra::DVector;
 
 use super::levels::Mixture;
 use super::main_effect::{Fitted, MainEffect};
-use super::psi::{Cells, Counts, RowWeights};
-use super::thinning::{Thinning, balance};
+use super::psi::{Cells, Counts, Weights};
+use super::thinning::Thinning;
 use crate::Context;
-use crate::prepare::{Frame, Layout, Reads, TableTerm};
+use crate::prepare::{Frame, Layout, Reads, TableTerm, balance};
 
 #[derive(Debug)]
 pub struct TableScorer<'a> {
@@ -19,20 +17,43 @@ pub struct TableScorer<'a> {
     pub mixtures: &'a [Mixture],
     reads: &'a Reads,
     main_effect: MainEffect,
-    /// The next five are along the rows.
-    blocks: Vec<Range<usize>>,
-    weights: RowWeights,
-    residuals: Vec<Vec<f32>>,
+    weights: Weights<'a>,
     thinning: Thinning,
-    /// The logarithm of each size over its total.
-    crowding: Vec<f32>,
-    /// For each cluster that is averaged, what the variance of its samples adds to the statistic's.
-    within_weights: Vec<f64>,
-    /// The score of the typical taxon for a slope of one, along the units. Every score is rid of it.
-    pub typical: Vec<f32>,
-    /// The variance of that score's statistic which it does not show itself.
-    pub typical_variance: f64,
+    /// The statistic of the log share of the reads that is left to the typical taxon.
+    pub crowding: DVector<f64>,
+    /// The slopes that were added to the log sizes.
+    pub shift: DVector<f64>,
+    /// Every score is rid of this.
+    pub typical: Typical,
     context: Context<'a>,
+}
+
+/// What a taxon that does not change is expected to score. The default is nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Typical {
+    /// The noise that taxa share, for a slope of one. It does not go with the trait.
+    pub noise: Vec<f32>,
+    /// The log abundance that goes with the trait: of any taxon, and for a steepness of one.
+    pub trends: [Vec<f32>; 2],
+    /// The variance that the first trend's error adds to a statistic.
+    pub variance: f64,
+    /// That of the second: for the square of a taxon's steepness, and for that of its distance from
+    /// the `usual` one.
+    pub steep_variances: [f64; 2],
+    pub usual: f64,
+}
+
+impl Typical {
+    /// This `share` of it.
+    pub fn times(mut self, share: f64, vectors: Vectors) -> Self {
+        let [first, second] = &mut self.trends;
+        for values in [&mut self.noise, first, second] {
+            vectors.scale(values, share);
+        }
+        self.variance *= share * share;
+        self.steep_variances = self.steep_variances.map(|x| x * share * share);
+        self
+    }
 }
 
 /// A taxon that is ready to be scored.
@@ -60,50 +81,43 @@ impl<'a> TableScorer<'a> {
         main: &[usize],
         context: Context<'a>,
     ) -> Self {
-        let total = term.variances.iter().sum::<f64>().max(1e-300);
-        let shares: Vec<f64> = term.variances.iter().map(|x| x / total).collect();
-        let by_row = |x: &Vec<f32>| frame.by_row(&x.iter().map(|&x| x.into()).collect::<Vec<_>>(), 1);
         let mut new = Self {
             main_effect: MainEffect::new(main, layout, frame, term),
-            blocks: frame.row_blocks(),
-            weights: RowWeights {
-                shares: frame.by_row(&shares, 1),
-                variances: frame.by_row(&term.variances, 2),
-                squares: frame.by_row(&term.squares, 2),
+            weights: Weights {
+                variances: &term.variances,
+                squares: &term.squares,
+                total: context.vectors.sum([&term.variances]).max(1e-300),
             },
-            residuals: term.residuals.iter().map(by_row).collect(),
             thinning: Thinning::new(Vec::new(), Vec::new(), context.vectors),
-            crowding: Vec::new(),
-            within_weights: within_weights(frame, term),
-            typical: Vec::new(),
-            typical_variance: 0.0,
+            crowding: DVector::zeros(0),
+            shift: DVector::zeros(term.doses.len()),
+            typical: Typical::default(),
             frame,
             term,
             mixtures,
             reads,
             context,
         };
-        new.shift_sizes(&DVector::zeros(term.doses.len()));
+        new.balance_sizes(1.0);
         new
     }
 
-    /// Balances the sizes, once they are multiplied by `exp(shift dose)`.
-    pub fn shift_sizes(&mut self, shift: &DVector<f64>) {
+    /// Balances the sizes, once they are multiplied by `exp(shift dose)`. They go this `share` of the way
+    /// from the totals to that.
+    pub fn balance_sizes(&mut self, share: f64) {
         let (frame, vectors) = (self.frame, self.context.vectors);
-        let mut log_sizes = frame.of_table(&self.reads.log_sizes);
-        for (dose, &shift) in self.term.doses.iter().zip(shift) {
+        let mut log_sizes = frame.log_sums(&self.reads.sizes);
+        for (dose, &shift) in self.term.doses.iter().zip(&self.shift) {
             vectors.add(&mut log_sizes, shift, dose);
         }
-        self.crowding.clone_from(&log_sizes);
-        vectors.add(&mut self.crowding, -1.0, &frame.of_table(&self.reads.log_totals));
-        let sides: Vec<_> = self.term.sides.iter().map(|x| frame.by_row(x, 1)).collect();
-        self.thinning = Thinning::new(balance(&log_sizes, &sides, &self.blocks), log_sizes, vectors);
-    }
-
-    /// The statistic of the log share of the reads that is left to the typical taxon.
-    pub fn crowding(&self) -> DVector<f64> {
-        let each = self.residuals.iter().map(|r| self.context.vectors.sum([r, &self.crowding]));
-        DVector::from_iterator(self.residuals.len(), each)
+        let mut crowding = log_sizes.clone();
+        vectors.add(&mut crowding, -1.0, &frame.log_sums(&self.reads.totals));
+        self.crowding = self.statistic(&crowding);
+        // Centred, so that the taxa's levels still suit.
+        vectors.centre(&mut crowding, &frame.projection.blocks);
+        vectors.add(&mut log_sizes, share - 1.0, &crowding);
+        let log_keep = balance(&log_sizes, &self.term.sides, &frame.projection.blocks);
+        self.thinning = Thinning::new(log_keep, log_sizes, vectors);
     }
 
     /// `None` if no unit has it.
@@ -112,7 +126,12 @@ impl<'a> TableScorer<'a> {
         let counts = Counts::new(self.reads, taxon, self.frame);
         let scored = (&counts, mixture.levels[3]);
         Some(TableTaxon {
-            main_effect: self.main_effect.fit(scored, &self.thinning, &self.weights, self.context.vectors),
+            main_effect: self.main_effect.fit(
+                scored,
+                &self.thinning,
+                self.weights,
+                self.context.vectors,
+            ),
             mixture,
             counts,
         })
@@ -120,19 +139,31 @@ impl<'a> TableScorer<'a> {
 
     /// The first `N` scores of a `mixture`, once a log fold change of `effect` for a unit of the dose
     /// is thinned away.
-    pub fn scores<const N: usize>(&self, taxon: &TableTaxon, mixture: &Mixture, effect: f64) -> [Score; N] {
+    pub fn scores<const N: usize>(
+        &self,
+        taxon: &TableTaxon,
+        mixture: &Mixture,
+        effect: f64,
+    ) -> [Score; N] {
         let vectors = self.context.vectors;
-        let mut thinning = taxon.main_effect.as_ref().map_or(&self.thinning, |x| &x.thinning);
+        let mut thinning = taxon
+            .main_effect
+            .as_ref()
+            .map_or(&self.thinning, |x| &x.thinning);
         let without_effect;
         if effect != 0.0 {
             let mut trend = self.term.doses[0].clone();
             vectors.scale(&mut trend, effect);
-            without_effect = thinning.against(&trend, &self.blocks);
+            without_effect = thinning.against(&trend, &self.frame.projection.blocks);
             thinning = &without_effect;
         }
         let weights = |l: usize| std::array::from_fn(|k| mixture.recipes[k].weights[l]);
-        let levels = mixture.levels.iter().enumerate().map(|(l, &level)| (level, weights(l)));
-        let cells: [Cells; N] = taxon.counts.score(levels, thinning, &self.weights, vectors);
+        let levels = mixture
+            .levels
+            .iter()
+            .enumerate()
+            .map(|(l, &level)| (level, weights(l)));
+        let cells: [Cells; N] = taxon.counts.score(levels, thinning, self.weights, vectors);
         let mut recipes = mixture.recipes.iter();
         cells.map(|cells| {
             let steepness = recipes.next().map_or(0.0, |recipe| recipe.steepness);
@@ -140,64 +171,48 @@ impl<'a> TableScorer<'a> {
         })
     }
 
-    fn finish(&self, mut cells: Cells, steepness: f64, thinning: &Thinning, main: Option<&Fitted>) -> Score {
-        let Context { vectors, constants, .. } = self.context;
+    fn finish(
+        &self,
+        cells: Cells,
+        steepness: f64,
+        thinning: &Thinning,
+        main: Option<&Fitted>,
+    ) -> Score {
+        let (vectors, typical, slope) = (self.context.vectors, &self.typical, cells.slope);
+        let [of_own, of_distance] = typical.steep_variances;
+        let of_typical = typical.variance
+            + of_own * steepness.powi(2)
+            + of_distance * (steepness - typical.usual).powi(2);
+        let of_main = main.map_or(0.0, |fitted| {
+            self.main_effect
+                .error(fitted, &cells, &self.term.residuals, vectors)
+        });
+        let mut values = cells.values;
         // The observed statistic is rid of chance differences in size, so its null must be too.
-        vectors.add(&mut cells.values, -cells.by_depth, &thinning.log_sizes);
-        let steeper = constants.of_molecules * steepness * cells.slope;
-        vectors.add(&mut cells.values, -steeper, &self.crowding);
-        let crowding = self.residuals.iter().map(|r| vectors.sum([r, &self.crowding]).powi(2));
-        let crowding = crowding.sum::<f64>() / self.residuals.len() as f64;
-
-        let mut hidden = cells.hidden.max(0.0)
-            + self.hidden_in_clusters(&cells.values).max(0.0)
-            + (constants.misfit * steeper).powi(2) * crowding
-            + self.typical_variance * cells.slope.powi(2);
-        if let Some(fitted) = main {
-            hidden += self.main_effect.error(fitted, &cells, &self.residuals, vectors);
+        vectors.add(&mut values, -cells.by_depth, &thinning.log_sizes);
+        // By each unit's own slope, so that those which lack the taxon say nothing.
+        let [shift, steep] = &typical.trends;
+        for (((value, slope), shift), steep) in
+            values.iter_mut().zip(&cells.slopes).zip(shift).zip(steep)
+        {
+            *value -= slope * (shift + steepness as f32 * steep);
         }
-        let mut values = self.frame.by_unit(cells.values);
         self.frame.projection.apply(vectors, &mut values);
-        vectors.add(&mut values, -cells.slope, &self.typical);
+        vectors.add(&mut values, -slope, &typical.noise);
         Score {
-            slope: cells.slope,
+            hidden: cells.hidden.max(0.0) + of_typical * slope * slope + of_main,
             values,
-            hidden,
+            slope,
         }
     }
 
-    fn hidden_in_clusters(&self, values: &[f32]) -> f64 {
-        let of = |(rows, weight): (&Range<usize>, &f64)| {
-            let own = &values[rows.clone()];
-            let mean = own.iter().sum::<f32>() / own.len() as f32;
-            let squares: f32 = own.iter().map(|x| (x - mean).powi(2)).sum();
-            weight * f64::from(squares) / (own.len() - 1).max(1) as f64
-        };
-        self.frame.rows_of.iter().zip(&self.within_weights).map(of).sum()
+    /// The products of the trait's residuals with some values.
+    pub fn statistic(&self, values: &[f32]) -> DVector<f64> {
+        let each = self
+            .term
+            .residuals
+            .iter()
+            .map(|r| self.context.vectors.sum([r, values]));
+        DVector::from_iterator(self.term.residuals.len(), each)
     }
-
-    /// A score's statistic in this table alone, and its variance.
-    pub fn statistic(&self, score: &Score) -> (DVector<f64>, f64) {
-        let (vectors, residuals) = (self.context.vectors, &self.term.residuals);
-        let each = residuals.iter().map(|r| vectors.sum([r, &score.values]));
-        let variance = vectors.sum([&self.term.unit_variances, &score.values, &score.values]);
-        (DVector::from_iterator(residuals.len(), each), variance + score.hidden)
-    }
-}
-
-/// A mean of more samples varies less. As with reads, this hides the variance that leaving samples
-/// out, until their number no longer went with the trait, would have shown.
-fn within_weights(frame: &Frame, term: &TableTerm) -> Vec<f64> {
-    if !frame.averages() {
-        return Vec::new();
-    }
-    let sizes: Vec<f64> = frame.rows_of.iter().map(|rows| rows.len() as f64).collect();
-    let logs: Vec<f64> = sizes.iter().map(|x| x.ln()).collect();
-    let sides: Vec<_> = term.sides.iter().map(|x| to_single(x)).collect();
-    let log_keep = balance(&to_single(&logs), &sides, &frame.projection.blocks);
-    let weight = |i: usize| {
-        let keep = f64::from(log_keep[i]).exp();
-        (1.0 - keep) / (keep * sizes[i]) * (term.variances[i] - term.squares[i] * keep)
-    };
-    (0..sizes.len()).map(weight).collect()
 }

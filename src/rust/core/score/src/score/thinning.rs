@@ -13,7 +13,7 @@ pub const LEVELS: Range<i32> = -32..8;
 /// No sample keeps less than `exp` of this.
 const LEAST_KEPT: f32 = -14.0;
 
-/// Along a frame's rows.
+/// Along a frame's units.
 #[derive(Debug)]
 pub struct Thinning {
     pub keep: Vec<f32>,
@@ -25,7 +25,7 @@ pub struct Thinning {
     vectors: Vectors,
 }
 
-/// What one read does at one level, in each row.
+/// What one read does at one level, in each unit.
 #[derive(Debug)]
 pub struct Rates {
     /// Its score if it is kept: `1 - exp(-1 / (level size))`.
@@ -76,7 +76,8 @@ impl Thinning {
     #[inline(always)]
     fn rates_at<S: Simd>(&self, simd: S, level: f32) -> Rates {
         let (one, len) = (splat(simd, 1.0), self.keep.len());
-        let (mut hit, mut log_miss, mut by_depth) = (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
+        let (mut hit, mut log_miss, mut by_depth) =
+            (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
         for at in steps(simd, len) {
             let rate = exp_single(simd, -load_at(simd, &self.log_sizes, at) - level).min(30.0);
             let (keep, missed) = (load_at(simd, &self.keep, at), exp_single(simd, -rate));
@@ -87,7 +88,12 @@ impl Thinning {
             let series = horner(simd, step, [-0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
             let log = ln_single(simd, (one - step).max(1e-7));
             store_at(simd, own, &mut hit, at);
-            store_at(simd, step.simd_lt(0.05).select(series, log), &mut log_miss, at);
+            store_at(
+                simd,
+                step.simd_lt(0.05).select(series, log),
+                &mut log_miss,
+                at,
+            );
             store_at(simd, keep * (own - rate * missed), &mut by_depth, at);
         }
         Rates {
@@ -106,36 +112,4 @@ fn horner<S: Simd, const N: usize>(simd: S, x: S::f32s, terms: [f32; N]) -> S::f
         sum = sum.mul_add(x, term);
     }
     sum * x
-}
-
-/// How far to lower each of some `values` so that they are distributed alike on the two sides of
-/// each of the trait's `residuals`, in each block.
-///
-/// Both sides are ranked, with the sizes of the residuals as weights. Where they meet, the larger
-/// value comes down to the smaller.
-pub fn balance(values: &[f32], residuals: &[Vec<f32>], blocks: &[Range<usize>]) -> Vec<f32> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    for block in blocks {
-        order[block.clone()].sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    }
-    let mut changes = vec![0.0f32; values.len()];
-    for residuals in residuals {
-        let mut own = vec![0.0; values.len()];
-        for block in blocks {
-            let side = |sign: f32| {
-                let each = order[block.clone()].iter().map(move |&i| (i, f64::from(sign * residuals[i])));
-                each.filter(|&(_, weight)| weight > 1e-7)
-            };
-            let (mut high, mut low) = (side(1.0), side(-1.0));
-            let (mut first, mut second) = (high.next(), low.next());
-            while let (Some((a, left_a)), Some((b, left_b))) = (first, second) {
-                let (weight, larger) = (left_a.min(left_b), if values[a] > values[b] { a } else { b });
-                own[larger] -= (values[a] - values[b]).abs() * weight as f32 / residuals[larger].abs();
-                first = if left_a > weight { Some((a, left_a - weight)) } else { high.next() };
-                second = if left_b > weight { Some((b, left_b - weight)) } else { low.next() };
-            }
-        }
-        changes.iter_mut().zip(own).for_each(|(x, own)| *x = x.min(own));
-    }
-    changes
 }

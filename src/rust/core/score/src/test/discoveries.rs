@@ -1,113 +1,225 @@
-//! From each score's p-value to each taxon's p- and q-value.
+//! The weights behind the q-values.
 //!
 //! A taxon's p-value rests on its own reads. Its q-value also draws on the *other* taxa, which show
-//! where discoveries lie in this study: among common or rare taxa, up or down, in abundance or in
-//! presence. Each taxon's share of the false discovery rate follows that (weighted Benjamini-Hochberg).
+//! where discoveries lie in this study. One conditional logit says which taxon, in which direction
+//! and by which score, is a discovery. Each taxon's share of the false discovery rate follows that
+//! (weighted Benjamini-Hochberg).
 
+use combiseq_compute::Interrupted;
 use combiseq_resampling::q_values;
+use nalgebra::{SMatrix, SVector};
+use rayon::prelude::*;
 
-use super::Evidence;
-use crate::score::{ABUNDANCE, PREVALENCE, SCORES};
+use super::{Evidence, Null};
+use crate::Constants;
+use crate::score::{ABUNDANCE, PREVALENCE, Scorer};
 
-/// A taxon counts as a whole discovery at a q-value of zero, and as none from this one on.
-const PROMISING: f64 = 0.3;
-/// How many times the weights are learned from the last q-values.
-const ROUNDS: usize = 2;
-/// The made-up discoveries that are added to the real ones, so that a few decide little: spread
-/// over the taxa by their reliability, in each direction, and for each score.
-const PRIOR_TAXA: f64 = 3.0;
-const PRIOR_DIRECTION: f64 = 1.5;
-const PRIOR_SCORES: [f64; SCORES] = [1.2, 0.8];
-/// The two scores agree so well that the better one gains more than its share of discoveries.
-const SHARPNESS: f64 = 1.5;
-/// Taxa are neighbours if the logarithms of their precision differ by about this.
-const BANDWIDTH: f64 = 0.3;
+/// How often the weights are learned from the last q-values, and Newton's steps each time.
+const ROUNDS: usize = 3;
+const STEPS: usize = 4;
+/// Sums over taxa are taken in batches of this many, so that no sum depends on the threads.
+const BATCH: usize = 16;
+
+/// The direction, its agreement with the neighbours, their strength, the precision, and the score.
+type Features = SVector<f64, 5>;
 
 /// Each taxon's p-value over its weight. Benjamini and Hochberg's adjustment of these is its q-value.
-pub fn weighted_p(taxa: &[Evidence]) -> Vec<f64> {
-    let count = taxa.len() as f64;
-    let all: f64 = taxa.iter().map(|taxon| taxon.reliability).sum();
-    let prior = |taxon: &Evidence| taxon.reliability / all;
-    let first = |taxon: &Evidence| (taxon.p_value() / (prior(taxon) * count)).min(1.0);
-    let mut weighted: Vec<f64> = taxa.iter().map(first).collect();
-
-    let neighbours = Neighbours::new(taxa);
-    let crowds = neighbours.sums(&vec![1.0; taxa.len()]);
-    for _ in 0..ROUNDS {
-        let promise = |q: f64| (1.0 - q / PROMISING).max(0.0);
-        let found: Vec<f64> = q_values(&weighted).into_iter().map(promise).collect();
-        // Each discovery spreads its weight over its neighbours, and keeps none.
-        let spread = found
+pub fn weighted_p(
+    scorer: &Scorer,
+    null: &Null,
+    (taxa, evidence): (&[usize], &[Evidence]),
+) -> Result<Vec<f64>, Interrupted> {
+    let (constants, count) = (scorer.context.constants, taxa.len() as f64);
+    let all: f64 = evidence.iter().map(|taxon| taxon.reliability).sum();
+    let first = |taxon: &Evidence| (taxon.p_value() * all / (taxon.reliability * count)).min(1.0);
+    let mut weighted: Vec<f64> = evidence.iter().map(first).collect();
+    let promise = |weighted: &[f64]| -> Vec<f64> {
+        q_values(weighted)
             .iter()
-            .zip(&crowds)
-            .map(|(x, crowd)| x / (crowd + 1.0));
-        let near = neighbours.sums(&spread.collect::<Vec<_>>());
-        let weight = |j: usize| PRIOR_TAXA * prior(&taxa[j]) + near[j];
-        // Weight that goes to real discoveries can give no false ones.
-        let at_risk: f64 = (0..taxa.len()).map(|j| weight(j) * (1.0 - found[j])).sum();
+            .map(|q| (1.0 - q / constants.promising).max(0.0))
+            .collect()
+    };
 
-        let total = |of: &dyn Fn(&Evidence) -> f64| -> f64 {
-            taxa.iter()
-                .zip(&found)
-                .map(|(taxon, x)| x * of(taxon))
-                .sum()
-        };
-        let of_abundance = |taxon: &Evidence| taxon.scores[PREVALENCE].p / taxon.scores.iter().map(|x| x.p).sum::<f64>();
-        let (all, balance, abundant) = (total(&|_| 1.0), total(&|t| t.sign()), total(&of_abundance));
-        for (j, taxon) in taxa.iter().enumerate() {
-            let others = all - found[j];
-            let balance = taxon.sign() * (balance - found[j] * taxon.sign());
-            let direction = 1.0 + balance / (others + 2.0 * PRIOR_DIRECTION);
-            let abundant = abundant - found[j] * of_abundance(taxon);
-            let odds = (PRIOR_SCORES[PREVALENCE] + others - abundant)
-                / (PRIOR_SCORES[ABUNDANCE] + abundant);
-            let p = taxon.p_with(1.0 / (1.0 + odds.powf(SHARPNESS)));
-            weighted[j] = (p * at_risk.max(weight(j)) / (direction * weight(j) * count)).min(1.0);
-        }
+    let found = promise(&weighted);
+    let votes: Vec<f64> = evidence
+        .iter()
+        .zip(&found)
+        .map(|(taxon, x)| taxon.sign() * x)
+        .collect();
+    let hints = bounded(neighbours(scorer, null, taxa, &votes)?, evidence, constants);
+    let logs: Vec<f64> = evidence
+        .iter()
+        .map(|taxon| taxon.precision.max(1e-30).ln())
+        .collect();
+    let usual = evidence
+        .iter()
+        .zip(&logs)
+        .map(|(taxon, x)| taxon.reliability * x)
+        .sum::<f64>()
+        / all;
+    let precisions = bounded(
+        logs.iter().map(|x| x - usual).collect(),
+        evidence,
+        constants,
+    );
+    let model = Model {
+        evidence,
+        hints,
+        precisions,
+    };
+    for _ in 0..ROUNDS {
+        weighted = model.weigh(&promise(&weighted), constants);
     }
-    weighted
+    Ok(weighted
+        .iter()
+        .map(|p| (p * constants.neighbours_cost).min(1.0))
+        .collect())
 }
 
-/// A Gaussian kernel on the taxa's log precision, as the product of their nearness to a grid.
-struct Neighbours {
-    /// For each taxon, the first node near it, and its nearness to that and the next ones.
-    nodes: Vec<(usize, [f64; Self::NEAR])>,
+/// For each taxon, the sum of the others' `votes`, each times the correlation of their scores apart
+/// from the trait. Taxa that live together change together.
+fn neighbours(
+    scorer: &Scorer,
+    null: &Null,
+    taxa: &[usize],
+    votes: &[f64],
+) -> Result<Vec<f64>, Interrupted> {
+    let (vectors, len, residuals) = (
+        scorer.context.vectors,
+        scorer.layout.projection.len(),
+        null.observed(),
+    );
+    let direction = |taxon: usize| {
+        scorer.context.monitor.check()?;
+        let [_, prevalence] = scorer.scores(&scorer.taxon(taxon));
+        let mut values = prevalence.values;
+        let along = vectors.sum([&values, &residuals]);
+        vectors.add(&mut values, -along, &residuals);
+        let length = vectors.sum([&values, &values]).sqrt().max(1e-9);
+        vectors.scale(&mut values, length.recip());
+        Ok(values)
+    };
+    let voters: Vec<_> = taxa
+        .iter()
+        .zip(votes)
+        .filter(|(_, vote)| **vote != 0.0)
+        .collect();
+    if voters.is_empty() {
+        return Ok(vec![0.0; taxa.len()]);
+    }
+    let batch = |voters: &[(&usize, &f64)]| {
+        let mut sum = vec![0.0; len];
+        for &(&taxon, &vote) in voters {
+            vectors.add(&mut sum, vote, &direction(taxon)?);
+        }
+        Ok(sum)
+    };
+    let mut sum = vec![0.0; len];
+    for part in voters
+        .par_chunks(BATCH)
+        .map(batch)
+        .collect::<Result<Vec<_>, _>>()?
+    {
+        vectors.add(&mut sum, 1.0, &part);
+    }
+    let hint = |(&taxon, vote): (&usize, &f64)| Ok(vectors.sum([&direction(taxon)?, &sum]) - vote);
+    taxa.par_iter().zip(votes).map(hint).collect()
 }
 
-impl Neighbours {
-    const NEAR: usize = 7;
-    /// The grid's step, in bandwidths.
-    const STEP: f64 = 0.7;
+/// Over their root mean square, and held within bounds.
+fn bounded(values: Vec<f64>, evidence: &[Evidence], constants: &Constants) -> Vec<f64> {
+    let weights = evidence.iter().map(|taxon| taxon.reliability);
+    let squares: f64 = weights
+        .clone()
+        .zip(&values)
+        .map(|(weight, x)| weight * x * x)
+        .sum();
+    let (size, most) = (
+        (squares / weights.sum::<f64>() + 1e-9).sqrt(),
+        constants.most_telling,
+    );
+    values
+        .iter()
+        .map(|x| (x / size).clamp(-most, most))
+        .collect()
+}
 
-    fn new(taxa: &[Evidence]) -> Self {
-        let most = taxa.iter().map(|taxon| taxon.precision).fold(1e-300, f64::max);
-        let nodes = |taxon: &Evidence| {
-            let place = (most / taxon.precision.max(most / 1e3)).ln() / (BANDWIDTH * Self::STEP);
-            let distance = |k: usize| {
-                (k as f64 - (Self::NEAR / 2) as f64 + place.round() - place) * Self::STEP
-            };
-            let near: [f64; Self::NEAR] = std::array::from_fn(|k| (-distance(k).powi(2)).exp());
-            let length = near.iter().map(|x| x * x).sum::<f64>().sqrt();
-            (place.round() as usize, near.map(|x| x / length))
-        };
-        Self {
-            nodes: taxa.iter().map(nodes).collect(),
-        }
+struct Model<'a> {
+    evidence: &'a [Evidence],
+    hints: Vec<f64>,
+    precisions: Vec<f64>,
+}
+
+impl Model<'_> {
+    /// `score` is 1 for abundance and -1 for prevalence.
+    fn features(&self, j: usize, direction: f64, score: f64) -> Features {
+        let direction = direction * self.evidence[j].sign().abs();
+        Features::new(
+            direction,
+            direction * self.hints[j],
+            self.hints[j].abs(),
+            self.precisions[j],
+            score,
+        )
     }
 
-    /// For each taxon, the kernel's sum of the other taxa's `values`.
-    fn sums(&self, values: &[f64]) -> Vec<f64> {
-        let last = self.nodes.iter().map(|node| node.0).max().unwrap_or(0);
-        let mut grid = vec![0.0; last + Self::NEAR];
-        for ((first, near), value) in self.nodes.iter().zip(values) {
-            for (sum, near) in grid[*first..].iter_mut().zip(near) {
-                *sum += near * value;
+    /// Taxon `j`'s four ways of being a discovery, each with its weight at these `coefficients`.
+    fn ways(&self, j: usize, coefficients: &Features) -> [(Features, f64); 4] {
+        [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)].map(|(direction, score)| {
+            let features = self.features(j, direction, score);
+            (
+                features,
+                self.evidence[j].reliability * features.dot(coefficients).exp(),
+            )
+        })
+    }
+
+    /// Fits the model to how far each taxon is `found`, and gives its p-value over its weight.
+    fn weigh(&self, found: &[f64], constants: &Constants) -> Vec<f64> {
+        let (taxa, discoveries) = (0..found.len(), found.iter().sum::<f64>());
+        let observed = |j: usize| {
+            let [abundance, prevalence] =
+                [ABUNDANCE, PREVALENCE].map(|k| self.evidence[j].scores[k].p);
+            self.features(
+                j,
+                self.evidence[j].sign(),
+                (prevalence - abundance) / (prevalence + abundance),
+            )
+        };
+        let sum: Features = taxa.clone().map(|j| observed(j) * found[j]).sum();
+        let (mut coefficients, mut mean) = (Features::zeros(), Features::zeros());
+        let mut inverse = SMatrix::zeros();
+        for _ in 0..STEPS {
+            let (mut total, mut squares) = (0.0, SMatrix::<f64, 5, 5>::zeros());
+            mean.fill(0.0);
+            for (features, weight) in taxa.clone().flat_map(|j| self.ways(j, &coefficients)) {
+                total += weight;
+                mean += features * weight;
+                squares.ger(weight, &features, &features, 1.0);
             }
+            mean /= total;
+            let information = (squares / total - mean * mean.transpose()) * discoveries
+                + SMatrix::identity() * constants.penalty;
+            inverse = information.try_inverse().expect("the penalty is positive");
+            let step = inverse * (sum - mean * discoveries - coefficients * constants.penalty);
+            coefficients += step / step.norm().max(1.0);
         }
-        let sum = |((first, near), own): (&(usize, [f64; Self::NEAR]), &f64)| {
-            let all: f64 = near.iter().zip(&grid[*first..]).map(|(a, b)| a * b).sum();
-            (all - own).max(0.0)
+
+        // Each taxon gets the fit without itself, by one step back.
+        let without = |j: usize| coefficients - inverse * (observed(j) - mean) * found[j];
+        let ways: Vec<_> = taxa
+            .clone()
+            .map(|j| self.ways(j, &without(j)).map(|way| way.1))
+            .collect();
+        let total = |j: usize| ways[j].iter().sum::<f64>();
+        // Weight that goes to real discoveries can give no false ones.
+        let at_risk: f64 = taxa.clone().map(|j| total(j) * (1.0 - found[j])).sum();
+        let weighted = |j: usize| {
+            let own = &ways[j][if self.evidence[j].sign() < 0.0 { 2 } else { 0 }..];
+            let (weight, at_risk) = (2.0 * (own[0] + own[1]), at_risk + found[j] * total(j));
+            let p = self.evidence[j].p_with(own[0] / (own[0] + own[1]));
+            (p * at_risk / (weight * found.len() as f64)).min(1.0)
         };
-        self.nodes.iter().zip(values).map(sum).collect()
+        taxa.map(weighted).collect()
     }
 }

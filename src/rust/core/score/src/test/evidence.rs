@@ -1,7 +1,7 @@
 //! What one taxon's scores say.
 
 use super::Null;
-use crate::normal::either;
+use crate::normal::{self, either};
 use crate::score::{ABUNDANCE, PREVALENCE, SCORES, Score};
 
 /// A score with less variance than this, relative to its slope, is constant but for rounding.
@@ -24,7 +24,11 @@ impl Outcome {
         let variance = |null: &Null| null.covariance(&score.values, &score.values);
         let statistic = nulls[0].statistic(&score.values);
         Self {
-            statistic: if statistic.len() == 1 { statistic[0] } else { statistic.norm() },
+            statistic: if statistic.len() == 1 {
+                statistic[0]
+            } else {
+                statistic.norm()
+            },
             variance: nulls.iter().map(variance).fold(0.0, f64::max) + score.hidden + 1e-30,
             p: 0.0,
         }
@@ -33,7 +37,10 @@ impl Outcome {
     /// Its p-value is that of the distributions that are `wanted`.
     pub fn new(score: &Score, nulls: &[Null], wanted: impl Fn(&Null) -> bool) -> Self {
         let statistic = nulls[0].statistic(&score.values);
-        let each = nulls.iter().filter(|null| wanted(null)).map(|null| null.p_value(score, &statistic));
+        let each = nulls
+            .iter()
+            .filter(|null| wanted(null))
+            .map(|null| null.p_value(score, &statistic));
         Self {
             p: each.fold(0.0, f64::max),
             ..Self::untested(score, nulls)
@@ -54,31 +61,35 @@ pub struct Evidence {
     pub precision: f64,
     /// From 0 to 1, by how many units carry the taxon.
     pub reliability: f64,
-    is_signed: bool,
+    columns: usize,
 }
 
 impl Evidence {
     /// `None` if the scores do not vary where the trait does.
     pub fn new(
-        scores: [&Score; SCORES],
+        scores: &[Score; SCORES],
         reliability: f64,
         nulls: &[Null],
         wanted: impl Fn(&Null) -> bool,
     ) -> Option<Self> {
-        let covariance = |a: usize, b: usize| nulls[0].covariance(&scores[a].values, &scores[b].values);
+        let covariance =
+            |a: usize, b: usize| nulls[0].covariance(&scores[a].values, &scores[b].values);
         let variances = [ABUNDANCE, PREVALENCE].map(|k| covariance(k, k));
         let varies = |k: usize| variances[k] > CONSTANT * scores[k].slope.max(1.0).powi(2);
         if !varies(ABUNDANCE) || !varies(PREVALENCE) {
             return None;
         }
         let correlation = covariance(ABUNDANCE, PREVALENCE) / (variances[0] * variances[1]).sqrt();
-        let (outcomes, columns) = (scores.map(|x| Outcome::new(x, nulls, &wanted)), nulls[0].columns());
+        let (outcomes, columns) = (
+            scores.each_ref().map(|x| Outcome::new(x, nulls, &wanted)),
+            nulls[0].columns(),
+        );
         Some(Self {
             // Lengths of several columns agree less in their tails than one column does.
             correlation: correlation.clamp(0.0, 1.0).powf(2.0 - 1.0 / columns as f64),
             precision: scores[ABUNDANCE].slope / outcomes[ABUNDANCE].variance.sqrt(),
             scores: outcomes,
-            is_signed: columns == 1,
+            columns,
             reliability,
         })
     }
@@ -93,7 +104,7 @@ impl Evidence {
 
     /// That of the best score's statistic: 0 for a trait of several columns.
     pub fn sign(&self) -> f64 {
-        f64::from(self.is_signed) * self.scores[self.best()].statistic.signum()
+        f64::from(self.columns == 1) * self.scores[self.best()].statistic.signum()
     }
 
     /// The chance that either score does as well as the better one.
@@ -101,9 +112,29 @@ impl Evidence {
         self.p_with(0.5)
     }
 
+    /// The same by the normal distribution, for scores that were not tested.
+    pub fn normal_p(&self) -> f64 {
+        let larger = self.scores[ABUNDANCE]
+            .z()
+            .abs()
+            .max(self.scores[PREVALENCE].z().abs());
+        either([normal::p_value(larger, self.columns); 2], self.correlation)
+    }
+
+    /// What holds against both of two baselines.
+    pub fn and(mut self, other: &Self) -> Self {
+        for (own, other) in self.scores.iter_mut().zip(other.scores) {
+            let agree = own.statistic * other.statistic > 0.0;
+            *own = if other.p > own.p { other } else { *own };
+            own.p = if agree { own.p } else { 1.0 };
+        }
+        self
+    }
+
     /// The same, if the abundance score gets this `share` of the level.
     pub fn p_with(&self, share: f64) -> f64 {
-        let level = (self.scores[ABUNDANCE].p / share).min(self.scores[PREVALENCE].p / (1.0 - share));
+        let level =
+            (self.scores[ABUNDANCE].p / share).min(self.scores[PREVALENCE].p / (1.0 - share));
         either([level * share, level * (1.0 - share)], self.correlation)
     }
 }

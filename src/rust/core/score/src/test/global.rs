@@ -44,10 +44,14 @@ pub fn global_test(
     let to_strongest = scorer.context.constants.to_strongest;
     let least = evidence.iter().map(Evidence::p_value).fold(1.0, f64::min);
     let strongest = least * taxa.len() as f64 / to_strongest;
-    let of_sum = |hits: usize, done: usize| (hits + 1) as f64 / (done + 1) as f64 / (1.0 - to_strongest);
+    let of_sum =
+        |hits: usize, done: usize| (hits + 1) as f64 / (done + 1) as f64 / (1.0 - to_strongest);
     let mut global = Global::default();
     if strongest <= of_sum(0, rule.at_most) {
-        return Ok(Global { p: strongest, ..global });
+        return Ok(Global {
+            p: strongest,
+            ..global
+        });
     }
 
     scorer.context.monitor.expect(rule.at_most as u64);
@@ -62,12 +66,17 @@ pub fn global_test(
             let mut drawn = null.observed();
             (0..count).for_each(|_| drawn.extend(null.draw(&mut rng)));
             let sums = sums(scorer, null, (taxa, evidence), &drawn)?;
-            *hits += sums[1..].iter().filter(|&&sum| sum >= sums[0] * (1.0 - TIE)).count();
+            *hits += sums[1..]
+                .iter()
+                .filter(|&&sum| sum >= sums[0] * (1.0 - TIE))
+                .count();
         }
         global.replicates += count;
         scorer.context.monitor.advance(count as u64);
     }
-    global.p = of_sum(most(&hits), global.replicates).min(strongest).min(1.0);
+    global.p = of_sum(most(&hits), global.replicates)
+        .min(strongest)
+        .min(1.0);
     Ok(global)
 }
 
@@ -83,11 +92,16 @@ fn sums(
     let block = |(taxa, evidence): (&[usize], &[Evidence])| {
         scorer.context.monitor.check()?;
         let (mut scores, mut shown) = (Vec::with_capacity(taxa.len() * SCORES * len), Vec::new());
-        for joined in taxa.iter().flat_map(|&taxon| scorer.scores(&scorer.taxon(taxon))) {
-            let mut score = joined.score;
+        for mut score in taxa
+            .iter()
+            .flat_map(|&taxon| scorer.scores(&scorer.taxon(taxon)))
+        {
             let variance = null.covariance(&score.values, &score.values) + 1e-30;
             shown.push((variance / (variance + score.hidden)) as f32);
-            scorer.context.vectors.scale(&mut score.values, (variance * columns as f64).sqrt().recip());
+            scorer.context.vectors.scale(
+                &mut score.values,
+                (variance * columns as f64).sqrt().recip(),
+            );
             scores.extend(score.values);
         }
         let scores = Array2::from_shape_vec((shown.len(), len), scores).expect("whole scores");
@@ -97,7 +111,11 @@ fn sums(
         let sum = |(replicate, own): (usize, &[f32])| {
             let square = |i: usize| {
                 let squares: f32 = own[i..].iter().step_by(shown.len()).map(|x| x * x).sum();
-                if replicate == 0 { squares * shown[i] } else { squares }
+                if replicate == 0 {
+                    squares * shown[i]
+                } else {
+                    squares
+                }
             };
             let each = evidence.iter().enumerate().map(|(j, taxon)| {
                 // About `exp(z^2 / 4)`, which finds one strong effect as well as many weak ones.
@@ -106,9 +124,18 @@ fn sums(
             });
             f64::from(each.sum::<f32>())
         };
-        Ok(products.chunks(columns * shown.len()).enumerate().map(sum).collect())
+        Ok(products
+            .chunks(columns * shown.len())
+            .enumerate()
+            .map(sum)
+            .collect())
     };
-    let blocks = taxa.par_chunks(BLOCK).zip(evidence.par_chunks(BLOCK)).map(block);
+    let blocks = taxa
+        .par_chunks(BLOCK)
+        .zip(evidence.par_chunks(BLOCK))
+        .map(block);
     let blocks: Vec<Vec<f64>> = blocks.collect::<Result<_, _>>()?;
-    Ok((0..blocks[0].len()).map(|i| blocks.iter().map(|sums| sums[i]).sum()).collect())
+    Ok((0..blocks[0].len())
+        .map(|i| blocks.iter().map(|sums| sums[i]).sum())
+        .collect())
 }

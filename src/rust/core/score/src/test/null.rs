@@ -64,19 +64,27 @@ impl<'a> Null<'a> {
         let residuals: Vec<_> = term.residuals.iter().map(|x| to_single(x)).collect();
         let mut schemes = vec![Scheme::Shuffle {
             variances: to_single(&term.variances),
-            only: (term.columns() == 1).then(|| Shuffled::new(&term.residuals[0], term.chances.as_deref(), layout)),
+            only: (term.columns() == 1)
+                .then(|| Shuffled::new(&term.residuals[0], term.chances.as_deref(), layout)),
         }];
         if layout.comparison == Comparison::Within {
             let (clusters, mut lost) = (layout.clusters(), 0.0);
             let mut signs = Draws::new(clusters.len());
             for (i, units) in clusters.iter().enumerate() {
                 signs.set(i, [(-1.0, 0.5), (1.0, 0.5)].into_iter());
-                for (r, x) in residuals.iter().flat_map(|r| layout.projection.columns.iter().map(move |x| (r, x))) {
+                for (r, x) in residuals
+                    .iter()
+                    .flat_map(|r| layout.projection.columns.iter().map(move |x| (r, x)))
+                {
                     lost += vectors.sum([&r[units.clone()], &x[units.clone()]]).powi(2);
                 }
             }
             let left = (1.0 - lost / residuals.len() as f64).max(1e-3);
-            schemes.push(Scheme::Flip { clusters, signs, left });
+            schemes.push(Scheme::Flip {
+                clusters,
+                signs,
+                left,
+            });
         }
         let null = |scheme| Self {
             residuals: residuals.clone(),
@@ -103,7 +111,10 @@ impl<'a> Null<'a> {
         match &self.scheme {
             Scheme::Shuffle { variances, .. } => self.vectors.sum([variances, a, b]),
             Scheme::Flip { clusters, left, .. } => {
-                let of = |r: &Vec<f32>| self.vectors.sum([&sums(clusters, r, a), &sums(clusters, r, b)]);
+                let of = |r: &Vec<f32>| {
+                    self.vectors
+                        .sum([&sums(clusters, r, a), &sums(clusters, r, b)])
+                };
                 self.residuals.iter().map(of).sum::<f64>() / (left * self.columns() as f64)
             }
         }
@@ -122,15 +133,23 @@ impl<'a> Null<'a> {
         let normal = match &self.scheme {
             Scheme::Shuffle { only, .. } => {
                 let own = direction.map(|residuals| Shuffled::new(&residuals, None, self.layout));
-                let shuffled = own.as_ref().or(only.as_ref()).expect("one column or a direction");
+                let shuffled = own
+                    .as_ref()
+                    .or(only.as_ref())
+                    .expect("one column or a direction");
                 let variance = vectors.sum([&shuffled.variances, values, values]);
                 match z(variance) {
                     z if z.abs() < MODERATE => z.abs(),
                     z => shuffled.normal_value(values, z, variance, vectors),
                 }
             }
-            Scheme::Flip { clusters, signs, left } => {
-                let residuals = direction.map_or(Cow::from(&self.residuals[0]), |x| to_single(&x).into());
+            Scheme::Flip {
+                clusters,
+                signs,
+                left,
+            } => {
+                let residuals =
+                    direction.map_or(Cow::from(&self.residuals[0]), |x| to_single(&x).into());
                 let sums = sums(clusters, &residuals, values);
                 let variance = vectors.sum([&sums, &sums]);
                 match z(variance / left) {
@@ -160,13 +179,28 @@ impl<'a> Null<'a> {
 
     /// The number of distinct replicates.
     pub fn arrangements(&self) -> f64 {
-        let key = |i: usize| -> Vec<i64> { self.term.residuals.iter().map(|x| (x[i] * 1e9).round() as i64).collect() };
+        let key = |i: usize| -> Vec<i64> {
+            self.term
+                .residuals
+                .iter()
+                .map(|x| (x[i] * 1e9).round() as i64)
+                .collect()
+        };
         let in_block = |block: &Range<usize>| {
             let repeats = Groups::new(block.clone().map(key)).sizes();
-            ln_factorial(block.len() as u64) - repeats.iter().map(|&k| ln_factorial(k as u64)).sum::<f64>()
+            ln_factorial(block.len() as u64)
+                - repeats.iter().map(|&k| ln_factorial(k as u64)).sum::<f64>()
         };
         match &self.scheme {
-            Scheme::Shuffle { .. } => self.layout.projection.blocks.iter().map(in_block).sum::<f64>().exp().round(),
+            Scheme::Shuffle { .. } => self
+                .layout
+                .projection
+                .blocks
+                .iter()
+                .map(in_block)
+                .sum::<f64>()
+                .exp()
+                .round(),
             Scheme::Flip { clusters, .. } => (clusters.len() as f64).exp2(),
         }
     }
@@ -182,7 +216,10 @@ impl<'a> Null<'a> {
         match &self.scheme {
             Scheme::Shuffle { variances, .. } => {
                 let mut givers: Vec<usize> = (0..projection.units()).collect();
-                projection.blocks.iter().for_each(|block| givers[block.clone()].shuffle(rng));
+                projection
+                    .blocks
+                    .iter()
+                    .for_each(|block| givers[block.clone()].shuffle(rng));
                 for (drawn, own) in drawn.chunks_mut(projection.len()).zip(&self.residuals) {
                     for (i, &giver) in givers.iter().enumerate() {
                         drawn[i] = own[giver] * (variances[i] / variances[giver].max(1e-30)).sqrt();
@@ -221,7 +258,11 @@ impl<'a> Null<'a> {
 /// Each cluster's part in `U`.
 fn sums(clusters: &[Range<usize>], residuals: &[f32], score: &[f32]) -> Vec<f32> {
     let sum = |units: &Range<usize>| -> f32 {
-        residuals[units.clone()].iter().zip(&score[units.clone()]).map(|(r, x)| r * x).sum()
+        residuals[units.clone()]
+            .iter()
+            .zip(&score[units.clone()])
+            .map(|(r, x)| r * x)
+            .sum()
     };
     let mut sums: Vec<f32> = clusters.iter().map(sum).collect();
     sums.resize(combiseq_compute::vectors::padded(sums.len()), 0.0);
@@ -235,7 +276,10 @@ impl Shuffled {
         let (mut units, mut sets) = (Draws::new(residuals.len()), Vec::new());
         for block in &layout.projection.blocks {
             let (own, size) = (&residuals[block.clone()], block.len() as f64);
-            let furthest = own.iter().fold(0.0, |most: f64, &x| if x.abs() > most.abs() { x } else { most });
+            let furthest = own.iter().fold(
+                0.0,
+                |most: f64, &x| if x.abs() > most.abs() { x } else { most },
+            );
             let stands_out = furthest.powi(2) * size > STANDS_OUT * (size - 1.0) * dot(own, own);
             if own.len() <= OUTCOMES && stands_out {
                 let total: f64 = variances[block.clone()].iter().sum();
@@ -243,11 +287,25 @@ impl Shuffled {
                 sets.push((block.clone(), total.sqrt().copysign(furthest)));
                 continue;
             }
-            let pool = if chances.is_some() { Vec::new() } else { pool(own) };
+            let pool = if chances.is_some() {
+                Vec::new()
+            } else {
+                pool(own)
+            };
             for i in block.clone() {
-                let two = chances.map(|x| [(-(x[i] / (1.0 - x[i])).sqrt(), 1.0 - x[i]), (((1.0 - x[i]) / x[i]).sqrt(), x[i])]);
+                let two = chances.map(|x| {
+                    [
+                        (-(x[i] / (1.0 - x[i])).sqrt(), 1.0 - x[i]),
+                        (((1.0 - x[i]) / x[i]).sqrt(), x[i]),
+                    ]
+                });
                 let outcomes = two.as_ref().map_or(&pool[..], |two| two);
-                units.set(i, outcomes.iter().map(|&(value, chance)| (value * variances[i].sqrt(), chance)));
+                units.set(
+                    i,
+                    outcomes
+                        .iter()
+                        .map(|&(value, chance)| (value * variances[i].sqrt(), chance)),
+                );
             }
         }
         Self {
@@ -261,10 +319,20 @@ impl Shuffled {
         let mut sets = Draws::new(self.sets.len());
         for (i, (block, factor)) in self.sets.iter().enumerate() {
             let chance = (block.len() as f64).recip();
-            sets.set(i, score[block.clone()].iter().map(|&x| (factor * f64::from(x), chance)));
+            sets.set(
+                i,
+                score[block.clone()]
+                    .iter()
+                    .map(|&x| (factor * f64::from(x), chance)),
+            );
         }
         let ones = to_single(&vec![1.0; self.sets.len()]);
-        normal_value(&[(&self.units, score), (&sets, &ones)], z, variance.sqrt(), vectors)
+        normal_value(
+            &[(&self.units, score), (&sets, &ones)],
+            z,
+            variance.sqrt(),
+            vectors,
+        )
     }
 }
 
@@ -281,7 +349,12 @@ fn pool(residuals: &[f64]) -> Vec<(f64, f64)> {
     }
     bins.retain(|bin| bin.1 > 0.0);
     let size = residuals.len() as f64;
-    let deviation = (bins.iter().map(|(sum, count)| sum * sum / count).sum::<f64>() / size).sqrt();
+    let deviation = (bins
+        .iter()
+        .map(|(sum, count)| sum * sum / count)
+        .sum::<f64>()
+        / size)
+        .sqrt();
     let outcome = |&(sum, count): &(f64, f64)| (sum / count / deviation.max(1e-30), count / size);
     bins.iter().map(outcome).collect()
 }

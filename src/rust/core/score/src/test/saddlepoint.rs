@@ -34,7 +34,8 @@ impl Draws {
         let (mut second, mut fourth) = (0.0, 0.0);
         for (k, (value, chance)) in outcomes.enumerate() {
             if k == self.outcomes.len() {
-                self.outcomes.push([vec![0.0; self.len], vec![0.0; self.len]]);
+                self.outcomes
+                    .push([vec![0.0; self.len], vec![0.0; self.len]]);
             }
             self.outcomes[k][0][draw] = value as f32;
             self.outcomes[k][1][draw] = chance as f32;
@@ -60,7 +61,8 @@ impl Draws {
             let [mut all, mut first, mut second] = [zero; 3];
             for [values, chances] in &self.outcomes {
                 let value = load_at(simd, values, at);
-                let weight = load_at(simd, chances, at) * exp_single(simd, tilt.mul_add(value, -largest));
+                let weight =
+                    load_at(simd, chances, at) * exp_single(simd, tilt.mul_add(value, -largest));
                 all += weight;
                 first = weight.mul_add(value, first);
                 second = (weight * value).mul_add(value, second);
@@ -95,14 +97,22 @@ pub fn normal_value(terms: &[Terms], z: f64, deviation: f64, vectors: Vectors) -
         (tilt, sums) = (t, [0.0; 3]);
         for (draws, factors) in terms.iter().rev() {
             let own = dispatch!(vectors.0, simd => draws.tilted(simd, factors, (t * per_z) as f32));
-            sums = [sums[0] + own[0], sums[1] + own[1] * per_z, sums[2] + own[2] * per_z * per_z];
+            sums = [
+                sums[0] + own[0],
+                sums[1] + own[1] * per_z,
+                sums[2] + own[2] * per_z * per_z,
+            ];
             squares = own[3];
         }
         sums[1] - size
     });
     let [cumulants, mean, variance] = sums;
     // At the edge of what can be drawn, there is no root.
-    let rest = if root.is_finite() { (size - mean) * (tilt + root) } else { 0.0 };
+    let rest = if root.is_finite() {
+        (size - mean) * (tilt + root)
+    } else {
+        0.0
+    };
     let [usual, spread] = terms[0].0.squares;
     let held = (squares - usual).powi(2) / (spread + 1e-6 * usual * usual + 1e-300);
     let w = (2.0 * (tilt * mean - cumulants) + rest).max(1e-6).sqrt();

@@ -1,11 +1,9 @@
 //! Small experiments. Five mice against five have 126 relabellings, so no taxon can pass a false
-//! discovery rate on its own. Each is therefore set against the relabellings of all taxa, by a
-//! t-statistic whose variance is partly that of the typical taxon.
+//! discovery rate on its own. Each is therefore set against the relabellings of all taxa.
 
 use std::collections::HashSet;
 
 use combiseq_compute::Interrupted;
-use combiseq_compute::quantiles::weighted_quantile;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -18,40 +16,44 @@ const DRAWS: usize = 2048;
 /// Statistics that are this close are equal.
 const TIE: f64 = 1e-4;
 
-/// Raises each score's p-value to its share of all `taxa`'s relabellings under `null`.
+/// Raises each score's p-value to its share of `all` taxa's relabellings under `null`.
 pub fn pool_relabellings(
     scorer: &Scorer,
     null: &Null,
-    taxa: &[usize],
-    evidence: &mut [Evidence],
+    all: &mut [Option<Evidence>],
 ) -> Result<(), Interrupted> {
+    let tested = all
+        .iter_mut()
+        .enumerate()
+        .filter_map(|(j, own)| Some((j, own.as_mut()?)));
+    let (taxa, mut evidence): (Vec<_>, Vec<_>) = tested.unzip();
     let (context, len) = (scorer.context, scorer.layout.projection.len());
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let (mut relabellings, mut seen) = (vec![null.observed()], HashSet::new());
     relabellings.extend((0..DRAWS).map(|_| null.draw(&mut rng)));
-    relabellings.retain(|x| seen.insert(x.iter().map(|x| (x * 1e4).round() as i32).collect::<Vec<_>>()));
+    relabellings.retain(|x| {
+        seen.insert(
+            x.iter()
+                .map(|x| (x * 1e4).round() as i32)
+                .collect::<Vec<_>>(),
+        )
+    });
 
-    let scores = |&taxon: &usize| scorer.scores(&scorer.taxon(taxon)).map(|joined| joined.score);
-    let variance = |score: &Score| null.covariance(&score.values, &score.values);
-    // The variance of a taxon's log abundance.
-    let relative = |score: &Score| variance(score) / score.slope.max(1e-30).powi(2);
+    let scores = |&taxon: &usize| scorer.scores(&scorer.taxon(taxon));
     let scores: Vec<[Score; SCORES]> = taxa.par_iter().map(scores).collect();
     let weights: Vec<f64> = evidence.iter().map(|taxon| taxon.reliability).collect();
     for k in 0..SCORES {
-        let each = scores.iter().zip(&weights).map(|(own, &weight)| (relative(&own[k]), weight));
-        let (typical, moderation) = (weighted_quantile(each, 0.5), context.constants.moderation);
-        let t_squares = |score: &Score| {
-            let (own, values) = (variance(score), score.values.clone());
-            let (shared, freedom) = (moderation * typical * score.slope.powi(2), null.freedom());
-            move |residuals: &Vec<f32>| {
-                let square = |column: &[f32]| context.vectors.sum([column, &values]).powi(2);
-                let squares: f64 = residuals.chunks(len).map(square).sum();
-                squares / ((1.0 - moderation) * (own - squares / freedom).max(0.0) + shared + 1e-300)
-            }
+        let z_square = |score: &Score, variance: f64, residuals: &[f32]| {
+            let square = |column: &[f32]| context.vectors.sum([column, &score.values]).powi(2);
+            residuals.chunks(len).map(square).sum::<f64>() / variance
         };
+        let variance = |score: &Score| null.covariance(&score.values, &score.values) + 1e-300;
         let observed = |own: &[Score; SCORES]| {
-            let shown = variance(&own[k]) / (variance(&own[k]) + own[k].hidden);
-            t_squares(&own[k])(&relabellings[0]) * shown * (1.0 - TIE)
+            z_square(
+                &own[k],
+                variance(&own[k]) + own[k].hidden * (1.0 + context.constants.x1),
+                &relabellings[0],
+            ) * (1.0 - TIE)
         };
         let observed: Vec<f64> = scores.iter().map(observed).collect();
         let mut steps = observed.clone();
@@ -61,11 +63,14 @@ pub fn pool_relabellings(
         let mut reach = vec![0.0; steps.len() + 1];
         for (own, weight) in scores.iter().zip(&weights) {
             context.monitor.check()?;
-            for value in relabellings.iter().map(t_squares(&own[k])) {
+            let variance = variance(&own[k]);
+            for value in relabellings.iter().map(|x| z_square(&own[k], variance, x)) {
                 reach[steps.partition_point(|&step| step <= value)] += weight;
             }
         }
-        (0..steps.len()).rev().for_each(|i| reach[i] += reach[i + 1]);
+        (0..steps.len())
+            .rev()
+            .for_each(|i| reach[i] += reach[i + 1]);
         for (taxon, value) in evidence.iter_mut().zip(observed) {
             let p = reach[steps.partition_point(|&step| step <= value)] / reach[0];
             taxon.scores[k].p = taxon.scores[k].p.max(p);
