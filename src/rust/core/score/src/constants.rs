@@ -100,4 +100,14 @@ constants! {
     x1 = 0.0;
     x2 = 0.0;
     x3 = 0.0;
+    hint = 1.0;
+    dir = 1.0;
+    kind = 1.0;
+    prec = 1.0;
+    blend = 0.0;
+    mblock = 1.0;
+    tax = 0.0;
+    risk = 1.0;
+    kind0 = 0.0;
+    absh = 1.0;
 }

@@ -42,7 +42,7 @@ impl Layout {
         flexible: Option<&Constants>,
     ) -> Self {
         if let Some(constants) = flexible {
-            split_blocks(&mut units, constants.least_block as usize);
+            split_blocks(&mut units, constants.least_block as usize, constants.mblock as usize);
         }
         // The blocks of one cluster stay neighbours.
         let within = usize::from(comparison == Comparison::Within);

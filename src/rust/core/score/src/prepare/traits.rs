@@ -61,8 +61,10 @@ impl Trait {
         let beyond = (distinct.len() as f64 * constants.wild_share) as usize;
         let (low, high) = (distinct[beyond], distinct[distinct.len() - 1 - beyond]);
         let tamed = values.mapv(|x| x.clamp(low - (high - low), high + (high - low)));
+        let mut bounded = Self::ranked(values).bounded;
+        bounded[0].iter_mut().zip(standardise(tamed.view())).for_each(|(x, y)| *x += constants.blend * y);
         Self {
-            doses: vec![standardise(tamed.view())],
+ bounded,           doses: vec![standardise(tamed.view())],
             unit: deviation(tamed.view()),
             ..Self::ranked(values)
         }

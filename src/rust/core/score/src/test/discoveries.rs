@@ -65,6 +65,7 @@ pub fn weighted_p(
     let model = Model {
         evidence,
         hints,
+ c: *constants,
         precisions,
     };
     for _ in 0..ROUNDS {
@@ -146,6 +147,7 @@ fn bounded(values: Vec<f64>, evidence: &[Evidence], constants: &Constants) -> Ve
 
 struct Model<'a> {
     evidence: &'a [Evidence],
+    c: Constants,
     hints: Vec<f64>,
     precisions: Vec<f64>,
 }
@@ -155,11 +157,7 @@ impl Model<'_> {
     fn features(&self, j: usize, direction: f64, score: f64) -> Features {
         let direction = direction * self.evidence[j].sign().abs();
         Features::new(
-            direction,
-            direction * self.hints[j],
-            self.hints[j].abs(),
-            self.precisions[j],
-            score,
+direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].abs() * self.c.hint * self.c.absh, self.precisions[j] * self.c.prec, score * self.c.kind,
         )
     }
 
@@ -169,7 +167,7 @@ impl Model<'_> {
             let features = self.features(j, direction, score);
             (
                 features,
-                self.evidence[j].reliability * features.dot(coefficients).exp(),
+                self.evidence[j].reliability * (features.dot(coefficients) + score * self.c.kind0).exp(),
             )
         })
     }
@@ -213,12 +211,12 @@ impl Model<'_> {
             .collect();
         let total = |j: usize| ways[j].iter().sum::<f64>();
         // Weight that goes to real discoveries can give no false ones.
-        let at_risk: f64 = taxa.clone().map(|j| total(j) * (1.0 - found[j])).sum();
+        let at_risk: f64 = taxa.clone().map(|j| total(j) * (1.0 - constants.risk * found[j])).sum();
         let weighted = |j: usize| {
             let own = &ways[j][if self.evidence[j].sign() < 0.0 { 2 } else { 0 }..];
-            let (weight, at_risk) = (2.0 * (own[0] + own[1]), at_risk + found[j] * total(j));
+            let (weight, at_risk) = (2.0 * (own[0] + own[1]), at_risk + constants.risk * found[j] * total(j));
             let p = self.evidence[j].p_with(own[0] / (own[0] + own[1]));
-            (p * at_risk / (weight * found.len() as f64)).min(1.0)
+            (p * (1.0 + constants.tax * coefficients[1].max(0.0) * constants.hint) * at_risk / (weight * found.len() as f64)).min(1.0)
         };
         taxa.map(weighted).collect()
     }
