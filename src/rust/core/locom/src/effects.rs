@@ -13,9 +13,9 @@ use rayon::prelude::*;
 
 use crate::Options;
 use crate::batch::Refit;
-use crate::joint::Spread;
 use crate::logistic::Equation;
 use crate::model::{Model, Weighting};
+use crate::spread::Spread;
 
 /// The data are read from memory once for this many replicates.
 const SWEEP: usize = 32;

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use crate::effects::Effects;
-use crate::joint::Spread;
 use crate::model::Model;
+use crate::spread::Spread;
 use crate::wald::mahalanobis;
 
 /// One taxon under one weighting. Values are NaN where a refit has no estimate.

@@ -2,27 +2,8 @@
 
 use combiseq_compute::Interrupted;
 use combiseq_resampling::{Block, Family, Replicate, Sides, Statistic};
-use ndarray::{Array2, ArrayView2};
 
 use crate::effects::Effects;
-
-/// The covariance of the trait's residuals.
-pub struct Spread(Array2<f64>);
-
-impl Spread {
-    pub fn new(residuals: ArrayView2<f64>) -> Self {
-        Self(residuals.t().dot(&residuals) / residuals.nrows() as f64)
-    }
-
-    /// The standard deviation, over the rows, of what the trait adds to a taxon's log abundance.
-    pub fn of(&self, effects: &[f64]) -> f64 {
-        let terms = self
-            .0
-            .indexed_iter()
-            .map(|((a, b), x)| x * effects[a] * effects[b]);
-        terms.sum::<f64>().abs().sqrt()
-    }
-}
 
 /// The spread of each taxon's effects, under each weighting.
 pub struct Joint<'a>(pub &'a Effects<'a>);

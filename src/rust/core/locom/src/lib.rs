@@ -13,6 +13,7 @@ mod logistic;
 mod model;
 mod pack;
 mod safeguards;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -8,7 +8,7 @@ use super::equation::{Equation, Evaluation, Problem, evaluate};
 use super::packed::packed;
 
 /// Steps shrink smoothly so that no coefficient moves much further than this.
-const REACH: f64 = 2.0;
+const MAX_STEP: f64 = 2.0;
 /// A move is halved when the slope along it has turned and regained this share of its size.
 const OVERSHOOT: f64 = 0.9;
 /// Below this step, an equation is nearly linear.
@@ -236,11 +236,14 @@ impl<V> Shape<V> {
             .min(one)
             .max(-one);
         let growth = (skew * mean).max(T::of(-0.9));
-        let reach = self.size * T::of(1.0 / REACH);
-        let scale = one / reach.mul_add(reach, (one + growth) * (one + growth)).sqrt();
+        let length = self.size * T::of(1.0 / MAX_STEP);
+        let scale = one
+            / length
+                .mul_add(length, (one + growth) * (one + growth))
+                .sqrt();
         let level = (mean / growth.mul_add(half, one))
-            .min(T::of(REACH))
-            .max(T::of(-REACH));
+            .min(T::of(MAX_STEP))
+            .max(T::of(-MAX_STEP));
         let shift = level - scale * (mean + skew * spread * scale * half);
         for (k, step) in step.iter_mut().enumerate() {
             *step = if k < indicators {

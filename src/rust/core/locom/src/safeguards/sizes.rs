@@ -38,7 +38,7 @@ impl Sizes {
             (present as f64 >= COMMON * n as f64).then_some((taxon, sum / n as f64))
         };
         let common: Vec<_> = table.taxa.iter().filter_map(mean_share).collect();
-        // The more abundant half of the taxa have one vote each, and the others less.
+        // The more abundant half of the taxa have a weight of one, and the others less.
         let floor = median(common.iter().map(|taxon| taxon.1), &mut Vec::new());
         if floor.is_nan() {
             return Self {
@@ -47,7 +47,7 @@ impl Sizes {
                 totals,
             };
         }
-        let votes: f64 = common
+        let total_weight: f64 = common
             .iter()
             .map(|(_, share)| share / share.max(floor))
             .sum();
@@ -60,7 +60,7 @@ impl Sizes {
                     sums[row] += (value * weight).min(CAP * typical[row] + read[row] * weight);
                 });
             }
-            let size = |(sum, read): (&f64, &f64)| (sum / votes).max(*read);
+            let size = |(sum, read): (&f64, &f64)| (sum / total_weight).max(*read);
             typical = sums.iter().zip(&read).map(size).collect();
         }
         Self {
