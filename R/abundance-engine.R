@@ -87,7 +87,9 @@ warn_of_limits <- function(plan, answer) {
       "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
        that a taxon can reach is about
        {signif(max(answer$least_p, 1 / (answer$permutations + 1)), 2)}.",
-      i = if (plan$design$within) {
+      i = if (identical(answer$arrangements, answer$shuffles)) {
+        "The trait is shuffled within clusters, and only among samples that are in the same tables."
+      } else if (plan$design$within) {
         "The trait is compared within clusters, and only those in which it varies count:
          {log2(answer$arrangements)} of {nlevels(plan$study$cluster)}."
       }

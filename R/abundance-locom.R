@@ -13,8 +13,11 @@
 #' times) or within them (before and after), whichever holds most of its variance after the
 #' confounders. If it has both parts, a message says which is tested. Between clusters, whole
 #' clusters are permuted. Within them, the trait is centred, and its sign is flipped in whole
-#' clusters, which allows for samples that are correlated in time. Standard errors leave out one
-#' cluster at a time. Permutations stay within `strata`, which also enter the model as confounders.
+#' clusters, which allows for samples that are correlated in time. A trait that is unbalanced or
+#' skewed there, such as one case among four controls, is also shuffled within each cluster, and
+#' each p-value is the larger of the two. Standard errors leave out one cluster at a time. `strata`
+#' enter the model as confounders, and permutations stay within them unless the trait is compared
+#' within clusters.
 #'
 #' @section Safeguards:
 #' On some ordinary data the published tests make too many false discoveries. Three safeguards are
@@ -49,7 +52,8 @@
 #'   that are as extreme as its own, or a q-value that is small enough.
 #' @param n.cores The number of threads; by default, all. No result depends on it.
 #' @param filter.thresh Taxa that are present in less than this share of samples are left out.
-#' @param permute `FALSE` gives only the effects and the large-sample test.
+#' @param permute `FALSE` gives only the effects and the large-sample test. That test makes too
+#'   many false discoveries if the groups differ much in size, with clusters or without.
 #' @param verbose `FALSE` silences messages and the progress bar.
 #' @param ref.taxon The name of a reference taxon, in place of the most abundant one.
 #' @param data A sample sheet in which formulas are evaluated, matched to the table by sample name.

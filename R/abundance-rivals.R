@@ -118,6 +118,7 @@ combine_parts <- function(study, parts, settings) {
     permutations = each("permutations"),
     within.clusters = any(each("within.clusters"))
   )
+  analysis$shuffles <- each("shuffles")
   by_table <- component_p(analysis)
   p <- cauchy_combination(by_table)
   alone <- colSums(!is.na(by_table)) == 1

@@ -106,6 +106,7 @@ find_references <- function(wanted, possible, arg) {
 #   tests         by name ("count", "equal", "omnibus", "share", "wald"): `p`, `q` and `global`
 #   wald          LOCOM2's transformed `effect` and its `covariance`
 #   permutations, arrangements (how many distinct ones there are), within.clusters
+#   shuffles      how many distinct shuffles within clusters there are, if flips were not enough
 #   untestable    kept taxa that have no estimate; they are no longer in `taxa`
 run_test <- function(plan, settings) {
   study <- plan$study
@@ -140,6 +141,7 @@ run_test <- function(plan, settings) {
   plan$within.clusters <- plan$design$within
   terms <- plan$design$terms$term
   analysis <- c(plan, list(settings = settings), name_answer(answer, terms, weightings, plan$taxa))
+  analysis$shuffles <- answer$shuffles
   if (length(options$factors) > 0) {
     unknown <- in_neither_level(study, plan$design, plan$taxa)
     analysis$effect[unknown[, rep(seq_along(plan$taxa), each = length(weightings))]] <- NA

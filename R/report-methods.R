@@ -249,7 +249,12 @@ cluster_sentences <- function(analyses, is_score) {
     } else {
       "between clusters by permuting whole clusters"
     },
-    within = "within clusters by changing the signs of whole clusters"
+    within = paste0(
+      "within clusters by changing the signs of whole clusters",
+      if (length(across(analyses, \(analysis) analysis[["shuffles"]])) > 0) {
+        " and by shuffling within them, taking the larger p-value"
+      }
+    )
   )
   is_permuted <- !isFALSE(analyses[[1]]$settings$permute)
   spare <- across(analyses, \(analysis) analysis[["spare"]])

@@ -125,8 +125,11 @@ With \code{cluster}, a trait is compared between clusters (cases and controls, e
 times) or within them (before and after), whichever holds most of its variance after the
 confounders. If it has both parts, a message says which is tested. Between clusters, whole
 clusters are permuted. Within them, the trait is centred, and its sign is flipped in whole
-clusters, which allows for samples that are correlated in time. Standard errors leave out one
-cluster at a time. Permutations stay within \code{strata}, which also enter the model as confounders.
+clusters, which allows for samples that are correlated in time. A trait that is unbalanced or
+skewed there, such as one case among four controls, is also shuffled within each cluster, and
+each p-value is the larger of the two. Standard errors leave out one cluster at a time. \code{strata}
+enter the model as confounders, and permutations stay within them unless the trait is compared
+within clusters.
 }
 
 \section{Safeguards}{

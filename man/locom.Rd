@@ -48,7 +48,8 @@ that are as extreme as its own, or a q-value that is small enough.}
 
 \item{filter.thresh}{Taxa that are present in less than this share of samples are left out.}
 
-\item{permute}{\code{FALSE} gives only the effects and the large-sample test.}
+\item{permute}{\code{FALSE} gives only the effects and the large-sample test. That test makes too
+many false discoveries if the groups differ much in size, with clusters or without.}
 
 \item{verbose}{\code{FALSE} silences messages and the progress bar.}
 
@@ -98,8 +99,11 @@ With \code{cluster}, a trait is compared between clusters (cases and controls, e
 times) or within them (before and after), whichever holds most of its variance after the
 confounders. If it has both parts, a message says which is tested. Between clusters, whole
 clusters are permuted. Within them, the trait is centred, and its sign is flipped in whole
-clusters, which allows for samples that are correlated in time. Standard errors leave out one
-cluster at a time. Permutations stay within \code{strata}, which also enter the model as confounders.
+clusters, which allows for samples that are correlated in time. A trait that is unbalanced or
+skewed there, such as one case among four controls, is also shuffled within each cluster, and
+each p-value is the larger of the two. Standard errors leave out one cluster at a time. \code{strata}
+enter the model as confounders, and permutations stay within them unless the trait is compared
+within clusters.
 }
 
 \section{Safeguards}{

@@ -161,3 +161,58 @@ test_that("a trait that switches within subjects allows for samples that drift i
   expect_lt(p[[40]], 0.002)
   expect_lt(sum(p[-40] < 0.05), 6)
 })
+
+# Sets of one case and four controls, with skewed counts that have nothing to do with either.
+matched_sets <- function(sets = 30) {
+  withr::local_seed(1)
+  n <- 5 * sets
+  counts <- \() {
+    means <- cbind(500, matrix(20 * exp(rnorm(n * 59, sd = 2.5)), n))
+    matrix(rpois(n * 60, means), n, dimnames = list(paste0("s", 1:n), paste0("t", 1:60)))
+  }
+  list(a = counts(), b = counts(), case = rep(c(1, 0, 0, 0, 0), sets), set = gl(sets, 5))
+}
+
+test_that("one case among four controls in each cluster makes no false discoveries", {
+  s <- matched_sets()
+  run <- \(f, ...) {
+    f(..., cluster = s$set, seed = 1, n.perm.max = 1000, n.cores = 1, verbose = FALSE)
+  }
+  expect_level <- \(p, global) {
+    expect_lt(mean(p < 0.05), 0.12)
+    expect_gt(global, 0.02)
+  }
+  for (safeguards in c(TRUE, FALSE)) {
+    one <- run(locom, s$a, s$case, safeguards = safeguards)
+    expect_level(one$p.otu, one$p.global)
+    two <- run(locom2, s$a, s$case, safeguards = safeguards)
+    expect_level(two$p.otu.Wald, two$p.global)
+    both <- run(Com2seq, s$a, s$b, s$case, safeguards = safeguards)
+    expect_level(both$p.taxa.omni, both$p.global.omni)
+  }
+  expect_equal(one$analysis$shuffles, 5^30)
+
+  s$a[, 2] <- rpois(150, 50 + 100 * s$case)
+  s$a[, 3:60] <- rpois(150 * 58, 50)
+  expect_lt(run(locom, s$a, s$case)$p.otu[1, "t2"], 0.002)
+})
+
+test_that("a trait that is symmetric in every cluster needs no shuffles", {
+  s <- matched_sets(12)
+  shuffles <- \(y) {
+    amplicon_result(table = s$a, Y = y, cluster = s$set, data = NULL)$analysis$shuffles
+  }
+  expect_null(shuffles(rep(1:5, 12)))
+  expect_equal(shuffles(rep(c(1, 2, 3, 4, 9), 12)), 120^12)
+})
+
+test_that("a warning says when tables leave few samples to shuffle within clusters", {
+  s <- matched_sets(12)
+  in_both <- s$case == 1 | s$set %in% 1:2
+  sheet <- data.frame(s[c("case", "set")], row.names = rownames(s$a))
+  tables <- list(table1 = s$a, table2 = s$b[in_both, ])
+  expect_warning(
+    do.call(run_com2seq, c(tables, Y1 = ~case, C1 = ~1, cluster = ~set, list(data = sheet))),
+    "only 25 distinct.*same\\stables"
+  )
+})

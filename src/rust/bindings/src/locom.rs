@@ -143,6 +143,7 @@ fn analysis_to_r(analysis: &Analysis) -> List {
         tests = tests_to_r(&permutations.tests),
         permutations = permutations.completed as f64,
         arrangements = analysis.arrangements,
+        shuffles = analysis.shuffles.map_or(Robj::from(()), Robj::from),
         least_p = analysis.least_p
     )
 }

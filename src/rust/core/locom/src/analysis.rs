@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use combiseq_compute::{Interrupted, Monitor};
-use combiseq_resampling::{Statistic, Stopping, Test, permute};
+use combiseq_resampling::{Scheme, Statistic, Stopping, Test, permute};
 use combiseq_study::{Error, Study};
 use fearless_simd::Level;
 use ndarray::{Array3, ArrayView1};
@@ -64,8 +64,10 @@ pub struct Analysis {
     /// By taxon and then weighting; empty if not asked for.
     pub jackknife: Vec<Jackknife>,
     pub permutations: Permutations,
-    /// The number of distinct permutations.
+    /// The number of distinct permutations. If there are both flips and shuffles, the lesser.
     pub arrangements: f64,
+    /// The number of distinct shuffles within clusters, if they were needed beside the flips.
+    pub shuffles: Option<f64>,
     /// The smallest p-value that they allow.
     pub least_p: f64,
 }
@@ -81,7 +83,8 @@ pub struct Permutations {
 }
 
 pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<Analysis, Error> {
-    monitor.expect(options.stopping.map_or(0, |s| s.at_most) as u64);
+    let at_most = options.stopping.map_or(0, |s| s.at_most) as u64;
+    monitor.expect(at_most);
     let model = Model::new(study, options, monitor)?;
     let (scheme, traits) = (&model.scheme, model.traits());
     if options.stopping.is_some() && !study.can_change_trait(scheme) {
@@ -89,17 +92,14 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     }
     monitor.expect(options.jackknife.map_or(0, |_| scheme.units.len()) as u64);
 
-    let arrangements = model.layouts[0].values.arrangements(scheme);
-    let precision = if arrangements < FEW_ARRANGEMENTS {
-        Precision::Double
-    } else {
-        Precision::Single
-    };
-    let effects = Effects::new(
-        &model,
-        batch(&model, options.level, precision, monitor)?,
-        monitor,
-    );
+    let shuffled = options.stopping.and_then(|_| model.shuffled());
+    monitor.expect(shuffled.as_ref().map_or(0, |_| at_most));
+    let models: Vec<&Model> = [&model].into_iter().chain(&shuffled).collect();
+    let nulls = models
+        .iter()
+        .map(|model| Ok((effects_of(model, monitor)?, &model.scheme)));
+    let nulls: Vec<_> = nulls.collect::<Result<_, Interrupted>>()?;
+    let effects = &nulls[0].0;
     let coefficients = model
         .fits
         .iter()
@@ -109,23 +109,28 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
     let deviations = &effects.deviations;
 
     let mut jackknife = match options.jackknife {
-        Some(most_df) => jackknife(&model, &effects, &observed, most_df)?,
+        Some(most_df) => jackknife(&model, effects, &observed, most_df)?,
         None => Vec::new(),
     };
     for Jackknife { covariance, .. } in &mut jackknife {
         *covariance = covariance.map_with_location(|a, b, x| x / deviations[a] / deviations[b]);
     }
 
+    let shuffles = shuffled.as_ref().map(Model::arrangements);
+    let arrangements = model.arrangements().min(shuffles.unwrap_or(f64::INFINITY));
     // The observed arrangement comes up once in so many, and counts on both sides.
     let least_p = (2.0 / arrangements).min(1.0);
     let tested = effects.less_leeway(observed.clone());
     let permutations = match effects.is_joint() {
         true => {
-            let joint = Joint(&effects);
+            let joint = nulls
+                .iter()
+                .map(|(effects, scheme)| (Joint(effects), *scheme));
+            let sizes = Joint(effects).sizes(&tested);
             test(
-                &model,
-                &joint,
-                &joint.sizes(&tested),
+                options,
+                &Vec::from_iter(joint),
+                &sizes,
                 vec![1.0],
                 least_p,
                 monitor,
@@ -134,7 +139,7 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         false => {
             let ranges = study.traits.columns().into_iter().map(range);
             let scales = ranges.zip(deviations).map(|(r, d)| r / d).collect();
-            test(&model, &effects, &tested, scales, least_p, monitor)?
+            test(options, &nulls, &tested, scales, least_p, monitor)?
         }
     };
 
@@ -147,31 +152,37 @@ pub fn analyse(study: &Study, options: &Options, monitor: &Monitor) -> Result<An
         jackknife,
         permutations,
         arrangements,
+        shuffles,
         least_p,
     })
 }
 
-/// `scales` and `least_p` are those of [`WaldTest`].
+fn effects_of<'a>(
+    model: &'a Model<'a, '_>,
+    monitor: &'a Monitor,
+) -> Result<Effects<'a>, Interrupted> {
+    let precision = if model.arrangements() < FEW_ARRANGEMENTS {
+        Precision::Double
+    } else {
+        Precision::Single
+    };
+    let batch = batch(model, model.options.level, precision, monitor)?;
+    Ok(Effects::new(model, batch, monitor))
+}
+
+/// Each p-value is the largest of those under the `nulls`. `scales` and `least_p` are those of [`WaldTest`].
 fn test(
-    model: &Model,
-    statistic: &impl Statistic,
+    options: &Options,
+    nulls: &[(impl Statistic, &Scheme)],
     observed: &[f64],
     scales: Vec<f64>,
     least_p: f64,
     monitor: &Monitor,
 ) -> Result<Permutations, Interrupted> {
-    let options = model.options;
     let Some(stopping) = &options.stopping else {
         return Ok(Permutations::default());
     };
-    let (mut tests, replicates) = permute(
-        statistic,
-        &model.scheme,
-        options.seed,
-        stopping,
-        options.room,
-        monitor,
-    )?;
+    let (mut tests, replicates) = permute(nulls, options.seed, stopping, options.room, monitor)?;
     let mut wald = Vec::new();
     if options.weightings == [Weighting::Share] {
         let test = WaldTest {
@@ -180,14 +191,21 @@ fn test(
             counts_tails: options.mend_locom2,
             level: options.level,
         };
-        wald = test.run(observed, &replicates);
+        wald = test.run(observed, &replicates[0]);
+        for other in replicates[1..]
+            .iter()
+            .map(|other| test.run(observed, other))
+        {
+            let larger = |(a, b): (Wald, Wald)| if b.p > a.p { b } else { a };
+            wald = wald.into_iter().zip(other).map(larger).collect();
+        }
         let p = wald.iter().map(|w| w.p).collect();
         tests.push(Test::new("wald", p, tests[0].global));
         // A joint size has no effect of its own to report.
         wald.retain(|_| options.factors.is_empty());
     }
     Ok(Permutations {
-        completed: replicates.completed,
+        completed: replicates[0].completed,
         tests,
         wald,
     })

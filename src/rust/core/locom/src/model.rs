@@ -1,7 +1,7 @@
 //! The regressions of a study: each taxon against the reference, under each weighting.
 
 use combiseq_compute::Monitor;
-use combiseq_resampling::{Replicate, Scheme};
+use combiseq_resampling::{Groups, Replicate, Scheme};
 use combiseq_study::{Design, Error, Row, Study, TableSet};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -143,6 +143,43 @@ impl<'a, 'data> Model<'a, 'data> {
             return Err(Error::TooFewTaxa);
         }
         Ok(model)
+    }
+
+    /// The same fits with the trait shuffled within clusters, if flipping their signs is not enough.
+    ///
+    /// With one case among four controls, a cluster's sum is mostly a little below zero and now and
+    /// then far above. Flips would take a run of small negative sums for an effect.
+    pub fn shuffled(&self) -> Option<Self> {
+        let (study, clusters) = (self.study, &self.scheme.units.of);
+        let is_symmetric = |Layout { design, .. }: &Layout| {
+            let groups = design
+                .rows
+                .iter()
+                .map(|row| (row.table, clusters[row.sample]));
+            Groups::new(groups).are_symmetric(design.residuals.view())
+        };
+        if !self.scheme.flips() || self.layouts.iter().all(is_symmetric) {
+            return None;
+        }
+        // A sample's rows move together, so it needs a partner in the same tables.
+        let tables = study.tables_of(&Groups::new(0..clusters.len()));
+        let scheme = Scheme::shuffling_within(&Groups::new(clusters.iter().zip(tables)));
+        let layout = |old: &Layout| Layout::new(old.design.clone(), &scheme, study.tables.len());
+        Some(Self {
+            layouts: self.layouts.iter().map(layout).collect(),
+            scheme,
+            taxa: self.taxa.clone(),
+            fits: self.fits.clone(),
+            fit_of: self.fit_of.clone(),
+            reference: self.reference.clone(),
+            totals: self.totals.clone(),
+            ..*self
+        })
+    }
+
+    /// How many distinct replicates there are.
+    pub fn arrangements(&self) -> f64 {
+        self.layouts[0].values.arrangements(&self.scheme)
     }
 
     pub fn traits(&self) -> usize {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use ndarray::ArrayView2;
+
 use crate::basis::norm;
 
 /// Numbers items by their key, in order of first appearance.
@@ -40,6 +42,21 @@ impl Groups {
         let mut sizes = vec![0; self.len()];
         self.of.iter().for_each(|&group| sizes[group] += 1);
         sizes
+    }
+
+    /// Whether a change of sign only reorders each group's rows of `values`, as it does for centred
+    /// pairs or evenly spaced times. It is then one of the shuffles within that group.
+    pub fn are_symmetric(&self, values: ArrayView2<f64>) -> bool {
+        let step = 1e-9 * values.fold(f64::MIN_POSITIVE, |most, x| most.max(x.abs()));
+        let sorted = |sign: f64| {
+            let round = |x: &f64| (sign * x / step).round() as i64;
+            let rows = values.rows().into_iter();
+            let rows = rows.map(|row| row.iter().map(round).collect::<Vec<_>>());
+            let mut rows: Vec<_> = self.of.iter().zip(rows).collect();
+            rows.sort_unstable();
+            rows
+        };
+        sorted(1.0) == sorted(-1.0)
     }
 
     /// Each value less its group's mean: exactly zero where a group is constant up to rounding.

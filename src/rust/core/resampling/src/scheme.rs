@@ -70,8 +70,16 @@ impl Scheme {
         })
     }
 
-    /// The trait's residuals, centred within `clusters`, change sign in whole clusters. Unlike a
-    /// shuffle within each, that allows for samples that are correlated in time.
+    /// Samples are exchanged within their `groups`. That allows for a skewed or unbalanced trait,
+    /// but not for samples that are correlated in time.
+    pub fn shuffling_within(groups: &Groups) -> Self {
+        let samples = Groups::new(0..groups.of.len());
+        Self::permuting(samples, Some(&groups.of), |_| ()).expect("a sample has one group")
+    }
+
+    /// The trait's residuals, centred within `clusters`, change sign in whole clusters. That allows
+    /// for samples that are correlated in time, but takes each cluster's sum to be symmetric. Unless
+    /// the residuals [are](Groups::are_symmetric), a test needs [`Self::shuffling_within`] too.
     pub fn flipping(clusters: Groups) -> Self {
         Self {
             places: clusters.of.clone(),

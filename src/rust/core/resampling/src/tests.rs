@@ -1,5 +1,5 @@
 use combiseq_compute::{Interrupted, Monitor};
-use ndarray::Array2;
+use ndarray::{Array2, array};
 
 use crate::{
     Block, Error, Family, Groups, Hypothesis, Replicate, Scheme, Shuffler, Sides, Statistic,
@@ -87,8 +87,7 @@ fn flipping_signs_gives_the_exact_signed_rank_test_on_one_side_or_two() {
     for sides in [Sides::Both, Sides::Upper] {
         let statistic = SignedSum(vec![1.0, 2.0, -3.0, 4.0, 5.0], sides);
         let (tests, _) = permute(
-            &statistic,
-            &scheme,
+            &[(statistic, &scheme)],
             1,
             &stopping,
             20_000,
@@ -99,6 +98,43 @@ fn flipping_signs_gives_the_exact_signed_rank_test_on_one_side_or_two() {
         assert!((tests[0].p[0] - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
         assert!((tests[0].global - 10.0 / 32.0).abs() < 0.015, "{tests:?}");
     }
+}
+
+/// No shuffle changes a sum, so under that null every replicate ties.
+#[test]
+fn of_two_nulls_the_larger_p_value_counts() {
+    let flipping = Scheme::flipping(Groups::new(0..20));
+    let shuffling = Scheme::shuffling_within(&Groups::new((0..20).map(|i| i / 5)));
+    let statistic = || SignedSum(vec![1.0; 20], Sides::Both);
+    let stopping = Stopping {
+        fdr: 0.1,
+        rejections: 100.0,
+        at_least: 0,
+        at_most: 5000,
+    };
+    let p = |schemes: &[&Scheme]| {
+        let nulls: Vec<_> = schemes
+            .iter()
+            .map(|&scheme| (statistic(), scheme))
+            .collect();
+        let (tests, _) = permute(&nulls, 1, &stopping, 20_000, &Monitor::default()).unwrap();
+        [tests[0].p[0], tests[0].global]
+    };
+    assert_eq!(p(&[&flipping]), [1.0 / 1001.0; 2]);
+    assert_eq!(p(&[&flipping, &shuffling]), [1.0; 2]);
+    assert_eq!(p(&[&shuffling, &flipping]), [1.0; 2]);
+}
+
+#[test]
+fn values_are_symmetric_if_a_change_of_sign_reorders_each_group() {
+    let groups = Groups::new([0, 0, 0, 1, 1, 1]);
+    let column = |values: [f64; 6]| Array2::from_shape_fn((6, 1), |(i, _)| values[i]);
+    assert!(groups.are_symmetric(column([-0.3, 0.0, 0.1 + 0.2, 2.0, -2.0, 0.0]).view()));
+    assert!(groups.are_symmetric(column([0.0; 6]).view()));
+    assert!(!groups.are_symmetric(column([2.0, -1.0, -1.0, -2.0, 1.0, 1.0]).view()));
+    // Each column is symmetric, but no one order serves both.
+    let rows = array![[-1.0, 0.0], [0.0, 1.0], [1.0, -1.0]];
+    assert!(!Groups::new([0; 3]).are_symmetric(rows.view()));
 }
 
 #[test]

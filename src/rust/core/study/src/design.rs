@@ -18,7 +18,7 @@ pub struct Row {
 }
 
 /// The design of the taxa that one set of tables lists.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Design {
     pub rows: Vec<Row>,
     /// Spans the intercepts and confounders. Estimates of the trait's effect do not depend on

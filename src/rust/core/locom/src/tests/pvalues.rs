@@ -63,7 +63,9 @@ fn run(
         batch(&model, options.level, Precision::Double, &monitor).unwrap(),
         &monitor,
     );
-    let (tests, all) = permute(&effects, &model.scheme, 1, &stopping, room, &monitor).unwrap();
+    let nulls = [(effects, &model.scheme)];
+    let (tests, all) = permute(&nulls, 1, &stopping, room, &monitor).unwrap();
+    let all = &all[0];
     let columns = all.tallies.iter().map(|tally| {
         let values = tally.stored.iter().chain([&tally.observed]);
         values.map(|&x| f64::from(x)).collect()

@@ -103,6 +103,45 @@ fn a_trait_that_varies_within_clusters_is_centred_and_flips_in_whole_clusters() 
 }
 
 #[test]
+fn an_unbalanced_trait_is_also_shuffled_within_each_cluster_and_table() {
+    let (options, monitor) = (options(&[Weighting::Count]), Monitor::default());
+    let in_clusters_of = |size: usize| Example {
+        clusters: Some((0..24).map(|i| i / size).collect()),
+        within: true,
+        ..clustered(|i, _| (i * i) as f64)
+    };
+    let (pairs, sixes) = (in_clusters_of(2), in_clusters_of(6));
+    let (pairs, sixes) = (pairs.study(), sixes.study());
+    assert!(
+        Model::new(&pairs, &options, &monitor)
+            .unwrap()
+            .shuffled()
+            .is_none()
+    );
+
+    let model = Model::new(&sixes, &options, &monitor)
+        .unwrap()
+        .shuffled()
+        .unwrap();
+    let layout = &model.layouts[0];
+    let by_group = |replicate| {
+        let groups = layout
+            .design
+            .rows
+            .iter()
+            .map(|row| (row.table, row.sample / 6));
+        let mut values: Vec<_> = groups.zip(layout.values.dealt(replicate)).collect();
+        values.sort_unstable();
+        values
+    };
+    let drawn = model.scheme.draw(&mut Shuffler::new(1), 20, Vec::new());
+    assert!(model.arrangements() > 1.0);
+    for replicate in model.scheme.replicates(&drawn) {
+        assert_eq!(by_group(replicate), by_group(Replicate::Observed));
+    }
+}
+
+#[test]
 fn clusters_that_span_strata_are_refused() {
     let mut crossed = clustered(|_, cluster| (cluster % 2) as f64);
     crossed.strata = Some((0..24).map(|i| usize::from(i == 2)).collect());
