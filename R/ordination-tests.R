@@ -9,7 +9,8 @@
 #' If subjects were sampled more than once, give them as `cluster`. A covariate that differs mostly
 #' between clusters, such as a treatment arm, is then shuffled between whole clusters. One that
 #' differs mostly within them, such as time, is compared within them, and whole clusters change
-#' sign.
+#' sign. If it is unbalanced or skewed there, such as one flare among a subject's visits, it is also
+#' shuffled within each cluster, and the p-value is the larger of the two.
 #'
 #' @param object A result of [combi()] with `covariates`.
 #' @param ... Not used.
@@ -93,9 +94,10 @@ anova.combiseq_ordination <- function(
 #'
 #' Each view is ordinated by itself, with the fit's settings and confounders but no covariates. The
 #' statistic is the RV coefficient between the two sets of scores, on the samples that both views
-#' have. It runs from 0 to 1. The samples of one view are shuffled. With `cluster`, that view's
-#' scores change sign in whole clusters instead. Anything that moves both views counts as shared,
-#' such as age, unless it is among the fit's `confounders`.
+#' have. It runs from 0 to 1. The samples of one view are shuffled. With `cluster`, the p-value is
+#' the larger of two: that view's scores change sign in whole clusters, or they are shuffled within
+#' clusters while clusters of like size exchange their means. Anything that moves both views counts
+#' as shared, such as age, unless it is among the fit's `confounders`.
 #'
 #' @param modelObj A result of [combi()] with two views or more.
 #' @param views The views to compare, by name or number. Each pair of them is tested.

@@ -50,7 +50,8 @@ dimensions.
 If subjects were sampled more than once, give them as \code{cluster}. A covariate that differs mostly
 between clusters, such as a treatment arm, is then shuffled between whole clusters. One that
 differs mostly within them, such as time, is compared within them, and whole clusters change
-sign.
+sign. If it is unbalanced or skewed there, such as one flare among a subject's visits, it is also
+shuffled within each cluster, and the p-value is the larger of the two.
 }
 \examples{
 fit <- combi(example_study[c("amplicon", "metabolome")], covariates = example_study$samples)

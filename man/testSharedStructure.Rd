@@ -45,9 +45,10 @@ A data frame with a row for each pair: \code{view1}, \code{view2}, the number of
 \description{
 Each view is ordinated by itself, with the fit's settings and confounders but no covariates. The
 statistic is the RV coefficient between the two sets of scores, on the samples that both views
-have. It runs from 0 to 1. The samples of one view are shuffled. With \code{cluster}, that view's
-scores change sign in whole clusters instead. Anything that moves both views counts as shared,
-such as age, unless it is among the fit's \code{confounders}.
+have. It runs from 0 to 1. The samples of one view are shuffled. With \code{cluster}, the p-value is
+the larger of two: that view's scores change sign in whole clusters, or they are shuffled within
+clusters while clusters of like size exchange their means. Anything that moves both views counts
+as shared, such as age, unless it is among the fit's \code{confounders}.
 }
 \examples{
 fit <- combi(example_study[c("amplicon", "metabolome")])

@@ -107,3 +107,30 @@ test_that("a covariate is compared within clusters if the confounders leave it n
   expect_output(print(test()), "between the 15 clusters")
   expect_output(print(test(confounders = subject)), "within the 15 clusters")
 })
+
+test_that("with cluster, one exposed sample in ten is not significant by itself", {
+  set <- gl(8, 10)
+  sheet <- data.frame(case = rep(c(1, numeric(9)), 8), row.names = paste0("s", 1:80))
+  p <- sapply(1:40, \(seed) {
+    withr::local_seed(seed)
+    values <- outer(rbinom(80, 1, 0.15), c(a = 1, b = -1, c = 1, d = -1, e = 1))
+    values <- `rownames<-`(values + rnorm(400, sd = 0.01), rownames(sheet))
+    own <- scaled(list(a = values), 1, sheet, distributions = "gaussian")
+    anova(own, permutations = 99, cluster = set, seed = seed)[[3]]
+  })
+  expect_lte(sum(p <= 0.05), 3)
+})
+
+test_that("with cluster, views share no structure just because both are skewed", {
+  p <- sapply(1:40, \(seed) {
+    withr::local_seed(seed)
+    # A few samples stand apart in every feature.
+    view <- \() {
+      means <- 100 * exp(outer(1:100 %in% sample(100, 8), rep(c(-2, 2), 5)))
+      matrix(rpois(1000, means), 100, dimnames = list(paste0("s", 1:100), letters[1:10]))
+    }
+    own <- scaled(list(a = view(), b = view()), 1)
+    testSharedStructure(own, permutations = 99, cluster = gl(20, 5), seed = seed)$p.value
+  })
+  expect_lte(sum(p <= 0.05), 4)
+})

@@ -28,7 +28,7 @@ pub struct Test {
     pub df: usize,
     pub statistic: f64,
     pub p_value: f64,
-    /// Whether whole clusters changed sign, in place of a shuffle.
+    /// Whether whole clusters changed sign.
     pub flipped: bool,
 }
 
@@ -51,53 +51,77 @@ impl Shuffles {
         Scheme::permuting(units, Some(&self.strata), |_| ()).map_err(Error::Scheme)
     }
 
-    /// Sets the `statistic` of the samples' `values` against that of their replicates. Those within
-    /// the relative `tolerance` are ties.
+    /// Sets the `statistic` of the samples' values against its replicates under each of the `nulls`,
+    /// and takes the largest p-value. Replicates within the relative `tolerance` are ties.
     fn test(
         &self,
-        scheme: &Scheme,
-        values: &Array2<f64>,
+        nulls: &[Null],
         (df, tolerance): (usize, f64),
         monitor: &Monitor,
         statistic: impl Fn(Array2<f64>) -> f64 + Sync,
     ) -> Result<Test, Interrupted> {
-        let samples = values.nrows();
-        // The samples of a unit that is exchanged have one value, so any of them stands for it.
-        let mut sample_in = vec![0; scheme.places()];
-        (0..samples).for_each(|i| sample_in[scheme.place(i)] = i);
-        let value = |replicate: Replicate| {
-            statistic(Array2::from_shape_fn(
-                values.dim(),
-                |(i, k)| match replicate {
-                    Replicate::Permuted(givers) => {
-                        values[[sample_in[givers[scheme.place(i)] as usize], k]]
-                    }
-                    Replicate::Flipped(flips) if flips[scheme.place(i)] == 1 => -values[[i, k]],
-                    _ => values[[i, k]],
-                },
-            ))
-        };
-        let observed = value(Replicate::Observed);
-        let reaches = |replicate: Replicate| {
-            monitor.check()?;
-            monitor.advance(PERMUTATION);
-            Ok(usize::from(
-                value(replicate) >= observed - tolerance * observed.abs(),
-            ))
-        };
-        let (mut shuffler, mut drawn, mut reached) = (Shuffler::new(self.seed), Vec::new(), 0);
-        for done in (0..self.count).step_by(ROUND) {
-            drawn = scheme.draw(&mut shuffler, ROUND.min(self.count - done), drawn);
-            let round = scheme.replicates(&drawn).into_par_iter().map(reaches);
-            reached += round.try_reduce(|| 0, |a, b| Ok::<_, Interrupted>(a + b))?;
+        let observed = statistic(nulls[0].values(|_| Replicate::Observed));
+        let mut most = 0;
+        for null in nulls {
+            let (mut shuffler, mut reached) = (Shuffler::new(self.seed), 0);
+            for done in (0..self.count).step_by(ROUND) {
+                let count = ROUND.min(self.count - done);
+                let draw =
+                    |(scheme, _): &(Scheme, _)| scheme.draw(&mut shuffler, count, Vec::new());
+                let drawn: Vec<_> = null.0.iter().map(draw).collect();
+                let parts = null.0.iter().zip(&drawn);
+                let parts: Vec<_> = parts
+                    .map(|((scheme, _), drawn)| scheme.replicates(drawn))
+                    .collect();
+                let reaches = |r: usize| {
+                    monitor.check()?;
+                    monitor.advance(PERMUTATION / nulls.len() as u64);
+                    let value = statistic(null.values(|part| parts[part][r]));
+                    Ok(usize::from(value >= observed - tolerance * observed.abs()))
+                };
+                let round = (0..count).into_par_iter().map(reaches);
+                reached += round.try_reduce(|| 0, |a, b| Ok::<_, Interrupted>(a + b))?;
+            }
+            most = most.max(reached);
         }
         Ok(Test {
             df,
             statistic: observed,
-            p_value: (reached + 1) as f64 / (self.count + 1) as f64,
-            flipped: scheme.flips(),
+            p_value: (most + 1) as f64 / (self.count + 1) as f64,
+            flipped: nulls.iter().any(Null::flips),
         })
     }
+}
+
+/// One way to resample the samples' values: as a sum of parts, each under its own scheme.
+struct Null(Vec<(Scheme, Array2<f64>)>);
+
+impl Null {
+    fn whole(scheme: Scheme, values: &Array2<f64>) -> Self {
+        Self(vec![(scheme, values.clone())])
+    }
+
+    fn flips(&self) -> bool {
+        self.0.iter().any(|(scheme, _)| scheme.flips())
+    }
+
+    /// The values, given the `replicate` of each part.
+    fn values<'a>(&self, replicate: impl Fn(usize) -> Replicate<'a>) -> Array2<f64> {
+        let parts = self.0.iter().enumerate();
+        let parts = parts.map(|(k, (scheme, values))| resampled(values, scheme, replicate(k)));
+        parts.reduce(|a, b| a + b).expect("there is a part")
+    }
+}
+
+fn resampled(values: &Array2<f64>, scheme: &Scheme, replicate: Replicate) -> Array2<f64> {
+    // The samples of a unit that is exchanged have one value, so any of them stands for it.
+    let mut sample_in = vec![0; scheme.places()];
+    (0..values.nrows()).for_each(|i| sample_in[scheme.place(i)] = i);
+    Array2::from_shape_fn(values.dim(), |(i, k)| match replicate {
+        Replicate::Permuted(givers) => values[[sample_in[givers[scheme.place(i)] as usize], k]],
+        Replicate::Flipped(flips) if flips[scheme.place(i)] == 1 => -values[[i, k]],
+        _ => values[[i, k]],
+    })
 }
 
 /// Each value less the mean of its group.
@@ -267,9 +291,12 @@ pub fn test_covariates(
             scores if scores.ncols() == 0 => f64::MIN,
             scores => witnesses.iter().map(|view| view.evidence(&scores)).sum(),
         };
+        let mut nulls = vec![Null::whole(scheme, &own)];
+        if let Some(groups) = within.filter(|groups| !groups.are_symmetric(own.view())) {
+            nulls.push(Null::whole(Scheme::shuffling_within(&groups), &own));
+        }
         tests.push(Some(shuffles.test(
-            &scheme,
-            &own,
+            &nulls,
             (df, 1e-5),
             monitor,
             statistic,
@@ -281,7 +308,9 @@ pub fn test_covariates(
 /// Tests the RV coefficient (Escoufier 1973) between two sets of scores of the same samples.
 ///
 /// Clusters may differ in size, and their samples have no order by which to pair them. So they are
-/// not exchanged: their scores, centred within strata, change sign.
+/// not exchanged whole. Their scores, centred within strata, change sign, which allows for any
+/// correlation within a cluster but not for skewed scores. For those, the clusters' means are
+/// exchanged and the deviations from them are shuffled within each.
 pub fn test_rv(
     first: ArrayView2<f64>,
     second: ArrayView2<f64>,
@@ -289,13 +318,33 @@ pub fn test_rv(
     monitor: &Monitor,
 ) -> Result<Test, Error> {
     monitor.expect(shuffles.count as u64 * PERMUTATION);
-    let (scheme, [first, second]) = match &shuffles.clusters {
+    let (nulls, [first, second]) = match &shuffles.clusters {
         Some(clusters) => {
             let strata = Groups::new(&shuffles.strata);
-            let scores = [deviations(first, &strata), deviations(second, &strata)];
-            (Scheme::flipping(clusters.clone()), scores)
+            let [first, second] = [deviations(first, &strata), deviations(second, &strata)];
+            let groups = Groups::new(clusters.of.iter().zip(&shuffles.strata));
+            let inner = deviations(second.view(), &groups);
+            let shuffling = Scheme::shuffling_within(&groups);
+            // A mean's variance depends on its cluster's size, so sizes must be within twofold.
+            let sizes = groups.sizes();
+            let exchanging =
+                Scheme::permuting(groups, Some(&shuffles.strata), |g| sizes[g].ilog2());
+            let nulls = vec![
+                Null::whole(Scheme::flipping(clusters.clone()), &second),
+                Null(vec![
+                    (exchanging.map_err(Error::Scheme)?, &second - &inner),
+                    (shuffling, inner),
+                ]),
+            ];
+            (nulls, [first, second])
         }
-        None => (shuffles.permuting()?, [centred(first), centred(second)]),
+        None => {
+            let [first, second] = [centred(first), centred(second)];
+            (
+                vec![Null::whole(shuffles.permuting()?, &second)],
+                [first, second],
+            )
+        }
     };
     let inertia = |a: &Array2<f64>, b: &Array2<f64>| a.t().dot(b).pow2().sum();
     let scale = (inertia(&first, &first) * inertia(&second, &second))
@@ -303,5 +352,5 @@ pub fn test_rv(
         .max(f64::MIN_POSITIVE);
     let statistic = |second: Array2<f64>| inertia(&first, &second) / scale;
     let df = first.ncols() * second.ncols();
-    Ok(shuffles.test(&scheme, &second, (df, 1e-12), monitor, statistic)?)
+    Ok(shuffles.test(&nulls, (df, 1e-12), monitor, statistic)?)
 }
