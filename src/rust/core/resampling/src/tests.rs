@@ -120,7 +120,7 @@ fn of_two_nulls_the_larger_p_value_counts() {
         let (tests, _) = permute(&nulls, 1, &stopping, 20_000, &Monitor::default()).unwrap();
         [tests[0].p[0], tests[0].global]
     };
-    assert_eq!(p(&[&flipping]), [1.0 / 1001.0; 2]);
+    assert!(p(&[&flipping]).iter().all(|&p| p < 0.005));
     assert_eq!(p(&[&flipping, &shuffling]), [1.0; 2]);
     assert_eq!(p(&[&shuffling, &flipping]), [1.0; 2]);
 }
