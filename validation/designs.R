@@ -93,6 +93,15 @@ most_abundant <- function(share) {
   }
 }
 
+# As many as by_prevalence() would: a taxon, and those that go most with it.
+living_together <- function(tables) {
+  x <- tables[[1]]
+  common <- colnames(x)[colMeans(x > 0) >= 0.25]
+  shares <- proportions(x, 1)[, common]
+  closeness <- stats::cor(shares[, pick(common)], shares, method = "spearman")
+  common[order(-closeness)[seq_len(round(0.15 * length(common)))]]
+}
+
 # The paper's M1: up to 20 taxa with a mean share above 0.005.
 as_in_paper <- function(tables) {
   share <- rowMeans(sapply(tables, \(x) colMeans(proportions(x, 1))))
@@ -273,6 +282,9 @@ stress_designs <- function() {
       "diet-rising" = real(diet, 0.5),
       "confounder" = generated(confounder.fold = 3, drawn = strong_confounder),
       "batches" = generated(trait = case_rates, batch = gl(4, 25)),
+      "together-crc" = planted(one_table("crc", "DE-CRC"), 3, choose = living_together, rising = 1),
+      "together-16s" = planted(one_table("crc-16s"), 2, choose = living_together, rising = 0, n = 200),
+      "together-origins" = planted(origins, 1.6, choose = living_together, rising = 1),
       "uneven-between" = generated(drawn = uneven_subjects(\(subject) subject %% 2)),
       "uneven-within" = generated(drawn = uneven_subjects(\(subject) seq_along(subject) %% 2))
     ),

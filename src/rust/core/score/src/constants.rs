@@ -37,7 +37,9 @@ constants! {
     /// Units with the same levels of the adjusted factors form a block, if they are this many.
     least_block = 15.0;
     /// Numeric covariates may act along curves while each column has this many degrees of freedom.
-    freedom_a_column = 10.0;
+    freedom_a_column = 20.0;
+    /// A curve with less than this share of its variance beside the straight line is only noise.
+    least_bend = 0.03;
     /// Such blocks and curves are used if they leave this share of the trait's variance.
     least_left = 0.2;
     /// A numeric trait's value is wild if it lies further beyond the others than those range, with
@@ -48,13 +50,11 @@ constants! {
 
     /// The lowest level lies this far under a taxon's low log shares, and so scores its presence.
     presence_gap = 2.5;
-    /// Its weight in the prevalence score is this times the share of zeros.
-    presence_weight = 2.5;
     /// Added to each level's sum of squares. Else a level at which nearly all samples score the same
     /// would seem precise, and one of them would decide.
-    unseen = 0.25;
+    unseen = 1.0;
     /// Added to the diagonal of the correlations of the levels, or tables, that are mixed.
-    ridge = 0.1;
+    ridge = 0.2;
     /// No taxon comes in smaller clumps than the copies of one molecule. Those are taken to be the
     /// clumps that this share of the taxa fall below.
     smoothest = 0.1;
@@ -69,7 +69,7 @@ constants! {
     /// cannot outvote the rest.
     precision_cap = 2.5;
     /// The width of Welsch's weight function, in standard errors.
-    width = 1.1;
+    width = 1.0;
     /// A shift that moves the typical z-value by less than this is taken out along a straight line.
     negligible = 0.5;
     /// With less than this share of steady taxa, effects are measured against the total.
@@ -87,27 +87,16 @@ constants! {
     to_strongest = 0.1;
 
     /// A taxon counts as a whole discovery at a q-value of zero, and as none from this one on.
-    promising = 0.3;
+    promising = 0.15;
     /// The penalty on the coefficients of the q-values' weights, as so many discoveries that show nothing.
-    penalty = 4.0;
+    penalty = 1.5;
+    /// The same for the coefficient of the neighbours.
+    neighbours_penalty = 12.0;
     /// What is known of a taxon counts up to this many standard deviations.
     most_telling = 2.5;
     /// Neighbours share their noise too. Q-values are multiplied by this to pay for that.
-    neighbours_cost = 1.1;
+    neighbours_cost = 1.15;
 
     /// A log fold change beyond this, between the trait's low and high values, counts as infinite.
     furthest = 10.0;
-    x1 = 0.0;
-    x2 = 0.0;
-    x3 = 0.0;
-    hint = 1.0;
-    dir = 1.0;
-    kind = 1.0;
-    prec = 1.0;
-    blend = 0.0;
-    mblock = 1.0;
-    tax = 0.0;
-    risk = 1.0;
-    kind0 = 0.0;
-    absh = 1.0;
 }

@@ -104,13 +104,12 @@ fn typical(
     let (crowding, [of_molecules, variance]) =
         (&table.crowding + &shift.statistic, shift.of_molecules);
     let square = crowding.norm_squared() / crowding.len() as f64;
+    let misfit = (context.constants.misfit * of_molecules).powi(2) * square;
     Typical {
         trends: [trend(&shift.statistic), trend(&(crowding * of_molecules))],
-        steep_variances: [
-            (context.constants.misfit * of_molecules).powi(2) * square,
-            variance * square,
-        ],
-        variance: shift.variance,
+        steep_variances: [misfit, variance * square],
+        // A misfit of the usual steepness ends up in the shift.
+        variance: shift.variance + misfit * shift.usual_steepness.powi(2),
         usual: shift.usual_steepness,
         noise,
     }

@@ -60,7 +60,7 @@ impl Shift {
         // The estimate seeks the mode, which in a skewed statistic is not the mean.
         let off_mean = |x: &TaxonStatistic| {
             let most = x.variance.sqrt() / skew.norm().max(1e-30);
-            -0.5 / (1.0 + width) * (x.cubes / x.variance).clamp(-most, most) * (1.0 + constants.x2)
+            -0.5 / (1.0 + width) * (x.cubes / x.variance).clamp(-most, most)
         };
         let own = |x: &TaxonStatistic| (&x.statistic - skew * off_mean(x)) / x.slope;
         let own: Vec<DVector<f64>> = taxa.iter().map(own).collect();
@@ -99,9 +99,8 @@ impl Shift {
             (mean, usual_steepness) = (mean / sums[0], sums[1] / sums[0]);
             let information = (sums[2] - sums[1] * usual_steepness) * crowding.norm_squared();
             let variance =
-                prior * prior / (1.0 + prior * prior * information * (1.0 + constants.x3));
-            let pull = (sums[3] - sums[1] * mean.dot(&crowding) - prior * information)
-                * (1.0 + constants.x3);
+                prior * prior / (1.0 + prior * prior * information);
+            let pull = (sums[3] - sums[1] * mean.dot(&crowding) - prior * information);
             share = [(prior + variance * pull).max(0.0), variance];
             // The shift is part of the crowding.
             let steeper = share[0] * usual_steepness;

@@ -42,7 +42,7 @@ impl Layout {
         flexible: Option<&Constants>,
     ) -> Self {
         if let Some(constants) = flexible {
-            split_blocks(&mut units, constants.least_block as usize, constants.mblock as usize);
+            split_blocks(&mut units, constants.least_block as usize);
         }
         // The blocks of one cluster stay neighbours.
         let within = usize::from(comparison == Comparison::Within);
@@ -147,7 +147,7 @@ fn project(blocks: &[usize], covariates: &[Vec<f64>], flexible: Option<&Constant
     let numbers = covariates.iter().filter(|x| !has_two_values(x)).cloned();
     match flexible {
         Some(constants) => {
-            straight.with_curves(&numbers.collect::<Vec<_>>(), constants.freedom_a_column)
+            straight.with_curves(&numbers.collect::<Vec<_>>(), constants)
         }
         None => straight,
     }

@@ -5,7 +5,10 @@ use std::ops::Range;
 use combiseq_compute::Vectors;
 use combiseq_compute::quantiles::scaled_ranks;
 use combiseq_compute::vectors::{padded, to_single};
+use combiseq_resampling::basis::dot;
 use combiseq_resampling::{Basis, Groups};
+
+use crate::Constants;
 
 #[derive(Debug, Clone)]
 pub struct Projection {
@@ -32,16 +35,20 @@ impl Projection {
     }
 
     /// Whatever a covariate leaves in both a taxon and the trait passes for an effect, and it moves
-    /// a bounded score along a curve. So each also enters by its squared rank and its rank, as far as
-    /// the degrees of freedom allow.
-    pub fn with_curves(mut self, covariates: &[Vec<f64>], freedom_a_column: f64) -> Self {
-        let most = ((self.units() - self.blocks.len()) as f64 / freedom_a_column) as usize;
+    /// a bounded score along a curve. So each also enters by its squared rank, and then by its rank,
+    /// as far as the degrees of freedom allow.
+    pub fn with_curves(mut self, covariates: &[Vec<f64>], constants: &Constants) -> Self {
+        let most = ((self.units() - self.blocks.len()) as f64 / constants.freedom_a_column) as usize;
         let ranks: Vec<_> = covariates.iter().map(|x| scaled_ranks(x)).collect();
         for power in [2, 1] {
-            let curve = |ranks: &Vec<f64>| ranks.iter().map(|x| (x - 0.5).powi(power)).collect();
             let mut curved = self.clone();
-            let curves = ranks.iter().map(curve);
-            curves.for_each(|column: Vec<f64>| curved.add(&column));
+            for ranks in &ranks {
+                let curve: Vec<f64> = ranks.iter().map(|x| (x - 0.5).powi(power)).collect();
+                let (all, new) = (self.centred(&curve), self.residual(&curve));
+                if dot(&new, &new) > constants.least_bend * dot(&all, &all) {
+                    curved.add(&curve);
+                }
+            }
             if curved.columns.len() <= most {
                 self = curved;
             }

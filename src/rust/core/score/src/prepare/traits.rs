@@ -52,8 +52,9 @@ impl Trait {
         }
     }
 
-    /// A number that is tested by its ranks, so that one wild value cannot decide. Its effects are
-    /// in its own unit.
+    /// A number whose effects are in its own unit, once wild values are pulled in. Taxa may follow a
+    /// skewed one as it is, or more nearly its logarithm, so it is tested as the sum of that dose
+    /// and its normal scores.
     pub fn number(values: ArrayView1<f64>, constants: &Constants) -> Self {
         let mut distinct = values.to_vec();
         distinct.sort_unstable_by(f64::total_cmp);
@@ -61,12 +62,13 @@ impl Trait {
         let beyond = (distinct.len() as f64 * constants.wild_share) as usize;
         let (low, high) = (distinct[beyond], distinct[distinct.len() - 1 - beyond]);
         let tamed = values.mapv(|x| x.clamp(low - (high - low), high + (high - low)));
-        let mut bounded = Self::ranked(values).bounded;
-        bounded[0].iter_mut().zip(standardise(tamed.view())).for_each(|(x, y)| *x += constants.blend * y);
+        let (dose, ranked) = (standardise(tamed.view()), Self::ranked(values));
+        let both = ranked.bounded[0].iter().zip(&dose).map(|(score, dose)| score + dose);
         Self {
- bounded,           doses: vec![standardise(tamed.view())],
+            bounded: vec![both.collect()],
+            doses: vec![dose],
             unit: deviation(tamed.view()),
-            ..Self::ranked(values)
+            ..ranked
         }
     }
 

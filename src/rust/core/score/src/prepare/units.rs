@@ -147,11 +147,11 @@ impl Samples {
 
 /// Splits the blocks by each adjusted factor, and clusters by their number of samples, since the
 /// trait may be spread otherwise in each. Levels with fewer than `least` units stay together.
-pub fn split_blocks(units: &mut [Unit], least: usize, m: usize) {
+pub fn split_blocks(units: &mut [Unit], least: usize) {
     for factor in 0..=units.first().map_or(0, |unit| unit.levels.len()) {
         let level = |unit: &Unit| match unit.levels.get(factor) {
             Some(&level) => level,
-            None => m * unit.samples.len().ilog2() as usize,
+            None => unit.samples.len().ilog2() as usize,
         };
         let cells = Groups::new(units.iter().map(|unit| (unit.block, level(unit))));
         let sizes = cells.sizes();

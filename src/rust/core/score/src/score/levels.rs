@@ -171,7 +171,7 @@ fn survey(
     let correlation = |a: usize, b: usize| products[a][b] / (lengths[a] * lengths[b]);
     let abundance = best_weights(&slopes, &lengths, correlation, constants.ridge);
     let zeros = 1.0 - carriers / frame.units.len() as f64;
-    let prevalence = [constants.presence_weight * zeros, 1.0, 1.0, 1.0, 0.0];
+    let prevalence = [zeros, 1.0, 1.0, 1.0, 0.0];
     let recipe = |weights: &[f64]| {
         let total = weights.iter().sum::<f64>().max(1e-300);
         Recipe {

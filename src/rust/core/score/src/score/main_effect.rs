@@ -88,7 +88,7 @@ impl MainEffect {
                 vectors.add(&mut trend, step.clamp(-LONGEST, LONGEST), column);
                 longest = longest.max(step.abs());
             }
-            thinned = Some(thinning.against(&trend, std::slice::from_ref(&all)));
+            thinned = Some(thinning.against(&trend));
             if longest < SHORT {
                 break;
             }

@@ -154,7 +154,7 @@ impl<'a> TableScorer<'a> {
         if effect != 0.0 {
             let mut trend = self.term.doses[0].clone();
             vectors.scale(&mut trend, effect);
-            without_effect = thinning.against(&trend, &self.frame.projection.blocks);
+            without_effect = thinning.against(&trend);
             thinning = &without_effect;
         }
         let weights = |l: usize| std::array::from_fn(|k| mixture.recipes[k].weights[l]);

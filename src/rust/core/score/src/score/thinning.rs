@@ -54,17 +54,14 @@ impl Thinning {
         }
     }
 
-    /// Thins further, until a taxon that follows this `trend` of log abundance in each of the
-    /// `blocks` no longer does.
-    pub fn against(&self, trend: &[f32], blocks: &[Range<usize>]) -> Self {
+    /// Thins further, until a taxon that follows this `trend` of log abundance no longer does.
+    pub fn against(&self, trend: &[f32]) -> Self {
         let (mut log_keep, mut log_sizes) = (self.log_keep.clone(), self.log_sizes.clone());
         self.vectors.add(&mut log_sizes, -1.0, &log_keep);
         self.vectors.add(&mut log_sizes, 1.0, trend);
         self.vectors.add(&mut log_keep, -1.0, trend);
-        for block in blocks {
-            let least = self.vectors.least(&trend[block.clone()]);
-            log_keep[block.clone()].iter_mut().for_each(|x| *x += least);
-        }
+        let least = self.vectors.least(trend);
+        log_keep.iter_mut().for_each(|x| *x += least);
         Self::new(log_keep, log_sizes, self.vectors)
     }
 

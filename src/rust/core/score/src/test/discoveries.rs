@@ -20,7 +20,8 @@ const STEPS: usize = 4;
 /// Sums over taxa are taken in batches of this many, so that no sum depends on the threads.
 const BATCH: usize = 16;
 
-/// The direction, its agreement with the neighbours, their strength, the precision, and the score.
+/// The direction's agreement with the neighbours, the direction, the precision, how unusual that is,
+/// and the score.
 type Features = SVector<f64, 5>;
 
 /// Each taxon's p-value over its weight. Benjamini and Hochberg's adjustment of these is its q-value.
@@ -65,7 +66,6 @@ pub fn weighted_p(
     let model = Model {
         evidence,
         hints,
- c: *constants,
         precisions,
     };
     for _ in 0..ROUNDS {
@@ -147,7 +147,6 @@ fn bounded(values: Vec<f64>, evidence: &[Evidence], constants: &Constants) -> Ve
 
 struct Model<'a> {
     evidence: &'a [Evidence],
-    c: Constants,
     hints: Vec<f64>,
     precisions: Vec<f64>,
 }
@@ -156,9 +155,8 @@ impl Model<'_> {
     /// `score` is 1 for abundance and -1 for prevalence.
     fn features(&self, j: usize, direction: f64, score: f64) -> Features {
         let direction = direction * self.evidence[j].sign().abs();
-        Features::new(
-direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].abs() * self.c.hint * self.c.absh, self.precisions[j] * self.c.prec, score * self.c.kind,
-        )
+        let precision = self.precisions[j];
+        Features::new(direction * self.hints[j], direction, precision, precision.abs(), score)
     }
 
     /// Taxon `j`'s four ways of being a discovery, each with its weight at these `coefficients`.
@@ -167,7 +165,7 @@ direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].a
             let features = self.features(j, direction, score);
             (
                 features,
-                self.evidence[j].reliability * (features.dot(coefficients) + score * self.c.kind0).exp(),
+                self.evidence[j].reliability * features.dot(coefficients).exp(),
             )
         })
     }
@@ -186,6 +184,8 @@ direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].a
         };
         let sum: Features = taxa.clone().map(|j| observed(j) * found[j]).sum();
         let (mut coefficients, mut mean) = (Features::zeros(), Features::zeros());
+        let mut penalties = Features::repeat(constants.penalty);
+        penalties[0] = constants.neighbours_penalty;
         let mut inverse = SMatrix::zeros();
         for _ in 0..STEPS {
             let (mut total, mut squares) = (0.0, SMatrix::<f64, 5, 5>::zeros());
@@ -197,9 +197,9 @@ direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].a
             }
             mean /= total;
             let information = (squares / total - mean * mean.transpose()) * discoveries
-                + SMatrix::identity() * constants.penalty;
+                + SMatrix::from_diagonal(&penalties);
             inverse = information.try_inverse().expect("the penalty is positive");
-            let step = inverse * (sum - mean * discoveries - coefficients * constants.penalty);
+            let step = inverse * (sum - mean * discoveries - coefficients.component_mul(&penalties));
             coefficients += step / step.norm().max(1.0);
         }
 
@@ -211,12 +211,12 @@ direction * self.c.dir, direction * self.hints[j] * self.c.hint, self.hints[j].a
             .collect();
         let total = |j: usize| ways[j].iter().sum::<f64>();
         // Weight that goes to real discoveries can give no false ones.
-        let at_risk: f64 = taxa.clone().map(|j| total(j) * (1.0 - constants.risk * found[j])).sum();
+        let at_risk: f64 = taxa.clone().map(|j| total(j) * (1.0 - found[j])).sum();
         let weighted = |j: usize| {
             let own = &ways[j][if self.evidence[j].sign() < 0.0 { 2 } else { 0 }..];
-            let (weight, at_risk) = (2.0 * (own[0] + own[1]), at_risk + constants.risk * found[j] * total(j));
+            let (weight, at_risk) = (2.0 * (own[0] + own[1]), at_risk + found[j] * total(j));
             let p = self.evidence[j].p_with(own[0] / (own[0] + own[1]));
-            (p * (1.0 + constants.tax * coefficients[1].max(0.0) * constants.hint) * at_risk / (weight * found.len() as f64)).min(1.0)
+            (p * at_risk / (weight * found.len() as f64)).min(1.0)
         };
         taxa.map(weighted).collect()
     }

@@ -51,7 +51,7 @@ pub fn pool_relabellings(
         let observed = |own: &[Score; SCORES]| {
             z_square(
                 &own[k],
-                variance(&own[k]) + own[k].hidden * (1.0 + context.constants.x1),
+                variance(&own[k]) + own[k].hidden,
                 &relabellings[0],
             ) * (1.0 - TIE)
         };
