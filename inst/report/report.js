@@ -45,10 +45,9 @@ function enhance(container) {
   let showsAll = false;
 
   function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const matching = order.filter(
-      (row) => texts.get(row).includes(wanted) && (!onlyDetected.checked || isDetected(row)),
-    );
+    const words = search.value.toLowerCase().split(/\s+/);
+    const hasWords = (row) => words.every((word) => texts.get(row).includes(word));
+    const matching = order.filter((row) => hasWords(row) && (!onlyDetected.checked || isDetected(row)));
     const shown = showsAll ? matching : matching.slice(0, FIRST_ROWS);
     const count = (list) => list.length.toLocaleString("en");
     body.replaceChildren(...shown);
