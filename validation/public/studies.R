@@ -6,15 +6,15 @@ sys.source(file.path("validation", "public", "steps.R"), steps)
 # The columns that are in the share `present` of samples, or the `most` abundant of those.
 common_columns <- function(x, present, most) {
   x <- as.matrix(x)
-  x <- x[, colMeans(x > 0) >= present]
+  x <- x[, colMeans(x > 0) >= present & colSums(x) > 0]
   x[, rank(-colSums(x), ties.method = "first") <= most]
 }
 
 # A study's files, in the order of `samples`. `columns` picks and renames its variables.
-study_files <- function(counts, samples, columns, metabolome = NULL, most = Inf) {
+study_files <- function(counts, samples, columns, metabolome = NULL, most = Inf, present = 0.03) {
   samples <- samples[rownames(samples) %in% rownames(counts), columns, drop = FALSE]
   tables <- list(
-    counts.tsv.xz = common_columns(counts[rownames(samples), ], 0.03, most),
+    counts.tsv.xz = common_columns(counts[rownames(samples), ], present, most),
     samples.tsv.xz = stats::setNames(samples, names(columns))
   )
   if (!is.null(metabolome)) {
@@ -104,6 +104,73 @@ total_load <- function() {
   study_files(study$counts, study$meta, c(group = "group", load = "load"))
 }
 
+crohn_load <- function() {
+  study <- steps$read_object("crohn-load")
+  columns <- c(diagnosis = "Health.status", load = "Average.cell.count..per.gram.of.frozen.feces.")
+  study_files(t(study$counts), study$metadata, columns, present = 0)
+}
+
+# Counts from absolute abundances: each sample's least whole numbers that are in their proportions.
+as_reads <- function(cells) {
+  t(apply(cells, 1, \(x) {
+    x <- x / min(x[x > 0])
+    round(x * Find(\(least) all(abs(least * x - round(least * x)) < 0.01), 1:100))
+  }))
+}
+
+psc <- function() {
+  counts <- as_reads(as.matrix(steps$read_text("psc-cells")))
+  samples <- utils::read.csv(steps$download("psc-samples"), fileEncoding = "latin1")
+  samples <- `rownames<-`(samples[match(rownames(counts), samples[[1]]), ], rownames(counts))
+  columns <- c(diagnosis = "Diagnosis", load = "Average.faecal.cell.count..cells.g.")
+  study_files(counts, samples, columns, present = 0)
+}
+
+preterm <- function() {
+  table <- utils::read.csv(steps$download("preterm-cells"), skip = 1)
+  table <- table[nzchar(table$OTU_ID), ]
+  cells <- t(table[startsWith(names(table), "NICU_")])
+  colnames(cells) <- table$OTU_ID
+  runs <- utils::read.delim(steps$download("preterm-runs"))
+  names <- rownames(cells)
+  samples <- data.frame(
+    infant = paste0("i", substr(names, 6, 8)),
+    day = as.integer(substr(names, 10, 11)),
+    read_depth = runs$read_count[match(names, sub("_bac16S.*", "", basename(runs$submitted_ftp)))],
+    load = rowSums(cells)
+  )
+  counts <- as_reads(cells[!is.na(samples$read_depth), ])
+  study_files(
+    counts,
+    stats::na.omit(samples),
+    stats::setNames(nm = names(samples)),
+    present = 0.004
+  )
+}
+
+vaginosis <- function() {
+  counts <- t(steps$read_text("vaginosis-counts"))
+  columns <- stats::setNames(nm = c("study_condition", "nugent_score", "ph"))
+  taxa <- steps$read_text("vaginosis-taxa")
+  truth <- data.frame(taxon = rownames(taxa), taxa["taxon_annotation"])
+  files <- study_files(counts, steps$read_text("vaginosis-samples"), columns, present = 0)
+  c(files, list(truth.tsv.xz = truth))
+}
+
+# The shotgun genera of each body site: shares times reads, so these are not true counts.
+hmp_sites <- function() {
+  sites <- lapply(steps$read_object("hmp-shotgun"), \(x) {
+    methods::as(phyloseq::otu_table(x), "matrix")
+  })
+  genera <- unique(unlist(lapply(sites, \(x) sort(grep("^g__", rownames(x), value = TRUE)))))
+  counts <- do.call(rbind, lapply(sites, \(x) t(x[match(genera, rownames(x)), ])))
+  counts[is.na(counts)] <- 0
+  colnames(counts) <- substring(genera, 4)
+  samples <- data.frame(site = rep(names(sites), sapply(sites, ncol)), row.names = rownames(counts))
+  files <- study_files(counts, samples, c(site = "site"), present = 0.005)
+  stats::setNames(files, c("shotgun.tsv.xz", "samples.tsv.xz"))
+}
+
 list(
   "studies/crc" = crc,
   "studies/crc-16s" = crc_16s,
@@ -126,5 +193,10 @@ list(
     subject = "Subject",
     week = "week_num"
   ),
-  "studies/load" = total_load
+  "studies/load" = total_load,
+  "studies/crohn-load" = crohn_load,
+  "studies/psc" = psc,
+  "studies/preterm" = preterm,
+  "studies/vaginosis" = vaginosis,
+  "studies/hmp-both" = hmp_sites
 )
