@@ -60,7 +60,9 @@ test_that("strata are confounders, unless centring within clusters takes them ou
 
 test_that("effective units count clusters, and follow the smaller group", {
   units <- \(trait, cluster = NULL) {
-    effective_units(cbind(trait), matrix(0, length(trait), 0), cluster)
+    x <- tiny_counts(paste0("S", seq_along(trait)))
+    study <- one_table(x, trait, cluster = cluster)
+    effective_units(study, build_design(study))
   }
   expect_equal(units(rep(0:1, 30)), 60)
   expect_equal(units(rep(0:1, each = 30), cluster = gl(20, 3)), 20)
