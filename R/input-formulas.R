@@ -33,7 +33,7 @@ formula_columns <- function(formula, arg, sheets, samples, table, named) {
   if (length(repeated) > 0) {
     abort_combiseq("{.arg {sheet$arg}} has more than one column called {first_few(repeated)}.")
   }
-  aligned$columns <- aligned$columns[used]
+  aligned$columns <- lapply(aligned$columns[used], name_missing_level)
   aligned
 }
 
@@ -93,7 +93,8 @@ evaluate_formula <- function(formula, columns, arg) {
     check_not_numbers(columns[[name]], name, arg)
   }
   # Functions such as poly() refuse missing values, and those samples are dropped in any case.
-  complete <- !has_missing(columns) | "is.na" %in% all.names(formula)
+  needed <- columns[!names(columns) %in% missing_as_level(formula)]
+  complete <- rep_len(!has_missing(needed) | "is.na" %in% all.names(formula), NROW(columns[[1]]))
   data <- structure(
     take_rows(columns, complete),
     class = "data.frame",
@@ -111,8 +112,7 @@ untransformed_variables <- function(formula, columns, samples) {
   if (is_plain_sum(formula, columns)) {
     return(NULL)
   }
-  variables <- as.list(attr(stats::terms(formula, allowDotAsName = TRUE), "variables"))[-1]
-  calls <- Filter(is.call, variables)
+  calls <- formula_calls(formula)
   numbers <- names(Filter(\(x) is.numeric(x) && is.null(dim(x)), columns))
   used <- intersect(unlist(lapply(calls, all.vars)), numbers)
   describe <- function(name) {
@@ -123,6 +123,12 @@ untransformed_variables <- function(formula, columns, samples) {
     )
   }
   if (length(used) > 0) lapply(stats::setNames(nm = used), describe)
+}
+
+# The variables of `formula` that are calls, such as `log(age)`.
+formula_calls <- function(formula) {
+  terms <- if (!is.null(formula)) stats::terms(formula, allowDotAsName = TRUE)
+  Filter(is.call, as.list(attr(terms, "variables"))[-1])
 }
 
 # The variables that stand inside a call to one of `functions`.
@@ -139,6 +145,7 @@ names_under <- function(expression, functions) {
 model_variables <- function(formula, data) {
   terms <- stats::terms(formula, data = data)
   frame <- stats::model.frame(terms, data, na.action = stats::na.pass)
+  frame[] <- lapply(frame, name_missing_level)
   order <- attr(terms, "order")
   main <- vapply(which(order == 1), \(j) which(attr(terms, "factors")[, j] > 0), 0L)
   variables <- as.list(frame)[main]

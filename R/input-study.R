@@ -7,12 +7,13 @@
 #   table.confounders    only if confounders differ between tables: each one's own, named by sample
 #   cluster, strata      factors along `samples`, or NULL
 #   stratified.by        the names of the variables that the strata come from, if they have any
+#   clustered.by         the same for the clusters
 #   untransformed        the numbers that a formula transforms, from untransformed_variables()
 #   dropped              a data frame of the `table`, `sample` and `reason` of each row left out
 
 # `tables`, `traits` and `confounders` are lists, named by the arguments that messages should name.
 # The last two have one element for all tables, or one for each. `also_known` are names that may be
-# those of samples. `depth` is the argument of test_abundance().
+# those of samples. `depth` and `reference` are the arguments of test_abundance().
 prepare_study <- function(
   tables,
   traits,
@@ -23,7 +24,8 @@ prepare_study <- function(
   strata = NULL,
   verbose = TRUE,
   also_known = NULL,
-  depth = NULL
+  depth = NULL,
+  reference = NULL
 ) {
   sources <- as_sources(tables)
   data <- as_data_sheet(data)
@@ -60,6 +62,7 @@ prepare_study <- function(
   for (table in names(tables)) {
     study <- drop_samples(study, names(which(totals[[table]] == 0)), "no reads", table)
   }
+  study <- with_reference(study, reference, inputs$trait[[1]]$formula)
   depths <- given_depths(depth, context, study)
   study <- settle_reads(study, unsummed_tables(sources, summed, listed, tables), depths, totals)
   check_no_blanks(study)
@@ -80,8 +83,9 @@ add_variables <- function(study, gathered) {
   study$table.confounders <- gathered$confounders$by_table
   # Values that came without a name go by their argument's.
   study$stratified.by <- setdiff(names(gathered$strata$frame), "strata")
+  study$clustered.by <- setdiff(names(gathered$cluster$frame), "cluster")
   study$untransformed <- c(gathered$trait$untransformed, gathered$confounders$untransformed)
-  Reduce(drop_unmatched, gathered, study)
+  Reduce(\(study, own) drop_unmatched(study, own, trait = gathered$trait), gathered, study)
 }
 
 new_study <- function(tables) {
@@ -183,22 +187,30 @@ source_tables <- function(sources, verbose) {
   tables
 }
 
-# Drops the samples that `variables`, from gather_variables(), leave without a value.
-drop_unmatched <- function(study, variables, tables = names(study$tables)) {
+# Drops the samples that `variables`, from gather_variables(), leave without a value. The warning
+# gives the loss in each group of the `trait`, which is from there too.
+drop_unmatched <- function(study, variables, tables = names(study$tables), trait = NULL) {
   reasons <- c(absent = "no entry in `%s`", incomplete = "a missing value in `%s`")
   for (kind in names(reasons)) {
     samples <- variables[[kind]]
     reason <- sprintf(reasons[[kind]], variables$args)
     for (same in if (any(lengths(samples) > 0)) split(seq_along(tables), reason)) {
-      study <- drop_samples(study, unlist(samples[same]), reason[same[1]], tables[same])
+      lost <- intersect(unlist(samples[same]), all_samples(study$tables[tables[same]]))
+      details <- if (length(lost) > 0) {
+        c(
+          if (kind == "incomplete") describe_lacking(variables$lacking, lost),
+          describe_losses(trait$stages, trait$samples, study$samples, lost)
+        )
+      }
+      study <- drop_samples(study, lost, reason[same[1]], tables[same], details = details)
     }
   }
   study
 }
 
 # Removes `samples` from the tables that `table` names or numbers, or from all. `reason` completes
-# "Dropped 2 samples with ...", as "no reads" does.
-drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
+# "Dropped 2 samples with ...", as "no reads" does. `details` are lines to follow that.
+drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE, details = NULL) {
   if (length(samples) == 0) {
     return(study)
   }
@@ -208,21 +220,24 @@ drop_samples <- function(study, samples, reason, table = NULL, warn = TRUE) {
   if (length(gone) == 0) {
     return(study)
   }
+  notes <- rlang::set_names(sprintf("{details[%d]}", seq_along(details)), "i")
   for (name in names(gone)) {
     x <- study$tables[[name]]
     if (length(gone[[name]]) == nrow(x)) {
-      abort_untestable(
+      abort_untestable(c(
         "No sample of {.arg {name}} is left after dropping those with {reason}:
-         {first_few(rownames(x))}."
-      )
+         {first_few(rownames(x))}.",
+        notes
+      ))
     }
     study$tables[[name]] <- x[!rownames(x) %in% samples, , drop = FALSE]
   }
   if (warn) {
-    warn_combiseq(
+    warn_combiseq(c(
       "Dropped {length(unique(unlist(gone)))} sample{?s} with {reason} from {.arg {names(gone)}}:
-       {first_few(unique(unlist(gone)))}."
-    )
+       {first_few(unique(unlist(gone)))}.",
+      notes
+    ))
   }
   study$dropped <- with_dropped(study$dropped, gone, reason)
   align_samples(study)

@@ -32,6 +32,7 @@ flatten_columns <- function(columns, arg) {
       if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
         abort_combiseq("In {.arg {arg}}, {.val {name}} must be numbers, text or a factor.")
       }
+      x <- name_missing_level(x)
       if (is.matrix(x)) matrix_columns(x, name, name) else stats::setNames(list(x), name)
     },
     columns,
@@ -54,7 +55,7 @@ check_not_numbers <- function(x, name, arg) {
     return(invisible())
   }
   values <- valid_text(as.character(x))
-  distinct <- unique(values[!is_blank(values)])
+  distinct <- unique(values[!is_blank(values) & values != missing_level])
   words <- words_among_numbers(if (is.factor(x)) distinct else values)
   if (length(words) > 0) {
     abort_combiseq(c(

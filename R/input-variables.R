@@ -61,7 +61,8 @@ as_input <- function(x, arg, stem = arg) {
 
 # The variables of `inputs` along the union of the samples, and for each table the samples that
 # they do not name (`absent`) or give no value (`incomplete`). With `any_order`, an input without
-# names may follow the union even where that is not the order of the first table.
+# names may follow the union even where that is not the order of the first table. `lacking`,
+# `stages` and `samples` are for describe_lacking() and describe_losses().
 gather_variables <- function(
   inputs,
   context,
@@ -75,7 +76,7 @@ gather_variables <- function(
   formula <- inputs[[1]]$formula
   one_formula <- all(vapply(inputs, \(x) identical(x$formula[[2]], formula[[2]]), TRUE)) &&
     !is.null(formula)
-  untransformed <- NULL
+  untransformed <- given <- NULL
   if (length(inputs) == 1 && is.null(formula)) {
     whole <- align_to_union(inputs[[1]], samples, context, any_order)
     columns <- clean_variables(whole$columns, arg, labels)
@@ -87,6 +88,7 @@ gather_variables <- function(
       if (one_formula) {
         return(c(part, gaps = FALSE))
       }
+      part$lacking <- lacking_samples(part$columns, context$samples[[k]], inputs[[k]]$formula)
       if (!is.null(inputs[[k]]$formula)) {
         part$columns <- evaluate_formula(inputs[[k]]$formula, part$columns, inputs[[k]]$arg)
       }
@@ -120,6 +122,14 @@ gather_variables <- function(
     frame = if (length(columns) > 0) as_frame(which(!duplicated(samples))),
     by_table = if (anyDuplicated(samples)) lapply(rows, as_frame),
     untransformed = untransformed,
+    stages = list(given, columns),
+    samples = samples,
+    lacking = if (any(gaps, unlist(lapply(parts, `[[`, "gaps")))) {
+      c(
+        lapply(parts, `[[`, "lacking"),
+        list(lacking_samples(given, samples, formula), lacking_samples(columns, samples))
+      )
+    },
     args = rep_len(vapply(inputs, `[[`, "", "arg"), length(rows)),
     absent = Map(\(part, i) samples[i[!part$found]], parts, rows),
     incomplete = Map(\(part, i) samples[i[part$found & (part$gaps | gaps[i])]], parts, rows)
@@ -149,9 +159,4 @@ align_to_union <- function(sheet, samples, context, any_order) {
 without_keys <- function(aligned) {
   aligned$columns <- aligned$columns[!names(aligned$columns) %in% aligned$keys]
   aligned
-}
-
-has_missing <- function(columns) {
-  gaps <- lapply(columns, \(x) if (length(dim(x)) == 2) rowSums(is.na(x)) > 0 else is.na(x))
-  Reduce(`|`, gaps, FALSE)
 }

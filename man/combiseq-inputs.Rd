@@ -46,12 +46,15 @@ formula is evaluated in \code{data}, such as \code{\link[=read_samples]{read_sam
 sample data. One formula serves all tables.
 
 Numbers and logicals are used as they are. A factor or text is compared with its first level;
-choose another with \code{~ relevel(factor(group), "control")}. Text that is nearly all numbers is an
-error, since a word for a missing value would otherwise turn a measurement into groups.
+choose another with \code{reference} in \code{\link[=test_abundance]{test_abundance()}}, or with
+\code{~ relevel(factor(group), "control")} anywhere. Text that is nearly all numbers is an error,
+since a word for a missing value would otherwise turn a measurement into groups.
 
 Values are matched to samples by their names, or by a column that holds the sample names, in any
 order. Without names they are paired by position, which \code{data} never is. Samples with no entry or
-a missing value are dropped with a warning.
+a missing value are dropped with a warning, which names the variable and counts the loss in each
+group. To keep them, make the missing values a level with \code{\link[=addNA]{addNA()}}: it is called \code{(missing)},
+and a factor that has it is not ordered.
 
 A sample has one trait, but a confounder, such as its batch, may differ between tables: that
 gives a warning, and each table's own values are used.

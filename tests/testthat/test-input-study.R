@@ -48,3 +48,10 @@ test_that("the analyses pass on what the input path says", {
   x["S1", ] <- c(0, 0, 0, 5)
   expect_match(said(locom(x, rep(0:1, 4), n.perm.max = 100, seed = 1)), "Dropped 1 sample.*\"S1\"")
 })
+
+test_that("a study has the name of its clusters' variable", {
+  expect_identical(two_tables(cluster = ~site)$clustered.by, "site")
+  expect_length(two_tables(cluster = rep(1:5, 2))$clustered.by, 0)
+  model <- parse_model(~ group + (1 | site), NULL, NULL)
+  expect_identical(two_tables(cluster = model$cluster)$clustered.by, "site")
+})
