@@ -7,38 +7,59 @@
 #'
 #' Each taxon is scored twice in each sample, for its abundance and for its prevalence. The scores
 #' are bounded, so that no outlier decides, and are computed as if all groups had been sequenced
-#' equally deeply. P-values come from permutations, and beyond their reach from a saddlepoint
-#' approximation. Q-values also draw on the other taxa, which show whether this study's changes are
-#' mostly in common or rare taxa, up or down. So q-values need not be in the order of the p-values.
-#' The method is this package's own, and has not been peer-reviewed.
+#' equally deeply. The method is this package's own, and has not been peer-reviewed.
+#'
+#' @section P-values and q-values:
+#' A taxon's scores are held fixed, and its p-value says how often a trait that is drawn again,
+#' given the covariates, would go with them as strongly. A saddlepoint approximation computes that,
+#' so no taxon's p-value comes from random permutations or depends on the seed. In a study of about
+#' 16 samples or clusters or fewer, the taxa pool their relabellings, so five samples against five
+#' can give detections. Only the global test uses `seed`, `n.perm.max` and `n.rej.stop`.
+#'
+#' Q-values also draw on the other taxa, which show whether this study's changes are mostly in
+#' common or rare taxa, up or down. So q-values need not be in the order of the p-values.
 #'
 #' @section Terms:
 #' Each term is adjusted for the others and for `adjust`, and has its own false discovery rate.
 #'
 #' | Term | What is tested |
 #' | --- | --- |
-#' | A number, or two groups | The change for one unit, or from the first group to the second |
-#' | A factor of more levels | All levels jointly, and each against the first in `p.term` |
+#' | Two groups | The change from the first group to the second |
+#' | A number | Its ranks. The effect is the change for one of its own units. |
+#' | A factor of more levels | All levels jointly, and each against the first: a row for each test |
 #' | An ordered factor | A trend: the change from each level that occurs to the next |
 #' | `splines::ns(age, 3)` | All columns jointly |
 #' | `arm * time` | The interaction, and each of the two on average over the other |
 #' | `Surv(time, event)` | A Cox model's residuals: a positive effect goes with earlier events |
 #' | `(1 | subject)` | Nothing: it is the same as `cluster = ~subject` |
 #'
+#' `reference` says which group is first. A numeric covariate may act along a curve, if there are
+#' samples enough to fit one. A sample whose trait is certain given its covariates, as in a batch of
+#' cases alone, takes no part. A sample with a missing value is dropped with a warning, unless
+#' [addNA()] makes that a level.
+#'
 #' @section Repeated samples:
-#' A term that is constant within each `cluster` is tested on the clusters' summed reads, by
-#' permuting whole clusters. One that varies only within them is tested by changing the sign of
-#' whole clusters, which allows for any correlation in time. One that varies both ways is reported
-#' as these two parts, the larger first. Missed visits make no second part: a term that varies
-#' mostly within clusters is tested only there, unless its intraclass correlation is over a quarter.
-#' Either way it is the number of clusters that counts: with
-#' fewer than about ten, little can be detected.
+#' It is the number of clusters that counts, and not that of samples.
+#'
+#' * A term that is constant in each `cluster` is tested *between* clusters, on their summed reads.
+#' * One that varies only *within* them must pass two tests. A taxon must stand out when samples are
+#'   shuffled within clusters, which allows for skewed traits and matched sets, and when whole
+#'   clusters change sign, which allows for correlation in time.
+#' * One that varies both ways is reported as these two parts, the larger first. Missed visits make
+#'   no second part: a term that varies mostly within clusters is tested only there, unless its
+#'   intraclass correlation is over a quarter, or it has a level that no cluster enters or leaves.
 #'
 #' @section What effects are measured against:
-#' Reads show only how taxa change against each other. By default effects are measured against the
-#' typical taxon, which is right if most taxa do not change. `print()` says how far that taxon's
-#' share moved, and if most taxa differ in share, it lists those too. A spike-in or a total `load`
-#' settles the matter.
+#' Reads show only how taxa change against each other. With `against = "auto"` the data choose the
+#' baseline, and `print()` says which it is:
+#'
+#' | Taxa that do not change against the typical taxon | Baseline |
+#' | --- | --- |
+#' | A clear majority | The typical taxon |
+#' | Few | The total: effects are changes in the share of all reads |
+#' | In between | A range of baselines. A taxon must differ from all, and its interval spans them. |
+#'
+#' `"typical"` and `"total"` fix the baseline. A spike-in or a total `load` settles the matter.
 #'
 #' @section Several tables or cohorts:
 #' Tables may share any of their samples and taxa, and each has its own bias for each taxon. The
@@ -56,29 +77,36 @@
 #' @param data A sample sheet in which formulas are evaluated, matched to the tables by sample name.
 #' @param adjust What to adjust for without testing it, such as `~ sex + bmi`.
 #' @param cluster The subject, cage or family of each sample, such as `~subject`.
-#' @param strata The cohort, site or batch of each sample. Samples are compared only within these.
+#' @param strata The cohort, site or batch of each sample. Samples are compared only within these,
+#'   and there may be any number of them.
 #' @param rank A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such
 #'   as `c("family", "genus")`, the false discovery rate is held over all of them.
 #' @param fdr The false discovery rate at which taxa are detected.
 #' @param method `"score"`, or one of the published tests: `"locom"` ([com_seq()] for several
-#'   tables) or `"locom2"`.
-#' @param seed A seed for the permutations, which leaves R's random stream alone.
+#'   tables) or `"locom2"`. Those take neither `against` nor `load`.
+#' @param seed A seed for the permutations of the global test, or of a published test. It leaves R's
+#'   random stream alone.
 #' @param n.cores The number of threads; by default, all. No result depends on it.
 #' @param verbose `FALSE` silences messages and the progress bar.
-#' @param against `"typical"`, `"total"` to test shares of all reads, or the names of taxa that are
-#'   known not to change, such as spike-ins. Every sample must have reads of those.
+#' @param against `"auto"`, `"typical"`, `"total"`, or the names of taxa that are known not to
+#'   change, such as spike-ins. Every sample must have reads of those.
 #' @param load Each sample's total microbial load, such as `~qpcr`, which gives absolute changes.
-#' @param control A list of settings that are rarely needed. For the published tests they are the
-#'   other arguments of [locom()] or [locom2()]. For the score test:
+#'   It takes the place of `against`.
+#' @param control A list of settings that are rarely needed. One that can have no effect is an
+#'   error. For the published tests they are the other arguments of [locom()] or [locom2()]. For the
+#'   score test:
 #'   * `filter.thresh`: the share of a table's samples that must have a taxon. By default it is 5%,
 #'     but at least 3 samples and at most 20.
-#'   * `n.perm.max` (4,096), `n.rej.stop` (50): a taxon stops at that many permutations, or when
-#'     that many are as extreme as the data.
+#'   * `n.perm.max` (1,024), `n.rej.stop` (50): the global test stops at that many permutations, or
+#'     when that many are as extreme as the data.
 #'   * `conf.level` (0.95): that of the intervals that are stored. [tidy()] computes any other, and
 #'     `NULL` stores none, which is quicker.
 #' @param depth For a table of relative abundances, each sample's number of reads, such as `~reads`.
 #'   The result is then that of the counts. For several tables, give a list named by those that
 #'   need it. Without it, depths are inferred: see [combiseq-inputs].
+#' @param reference The level that the others are compared with, for any variables of `formula`
+#'   that are factors, text, logical or numbers of two values: `c(group = "control")`. It holds in
+#'   interactions too. By default it is a factor's first level, or else the value that sorts first.
 #'
 #' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. If that
 #'   has one row in `glance()`, the score test's also has `p.value` and `q.value` by taxon, the
@@ -92,6 +120,8 @@
 #'
 #' several <- test_abundance(tables$amplicon, ~ group + diet + age, data = example_study$samples)
 #' glance(several)[c("term", "n.detected", "p.global")]
+#'
+#' test_abundance(tables, ~diet, data = example_study$samples, reference = c(diet = "pescatarian"))
 #' @export
 test_abundance <- function(
   tables,
@@ -109,7 +139,8 @@ test_abundance <- function(
   against = "auto",
   load = NULL,
   control = list(),
-  depth = NULL
+  depth = NULL,
+  reference = NULL
 ) {
   check_choice(method, "method", c("score", "locom", "locom2"))
   check_number(fdr, "fdr", 1e-12, 1)
@@ -117,7 +148,10 @@ test_abundance <- function(
   given <- list(fdr.nominal = fdr, seed = seed, n.cores = n.cores, verbose = verbose)
   given <- c(given, check_baseline(against, load, method), check_control(control, method))
   settings <- do.call(test_method(method)$settings, given)
+  chosen <- c(names(control), if (!missing(seed)) "seed")
+  check_formulas_filled(list(cluster = cluster, strata = strata, load = load))
   model <- parse_model(if (!missing(formula)) formula, cluster, load)
+  check_reference_tested(reference, model)
   ranks <- if (length(rank) > 1) unique(as.list(rank)) else list(rank)
   analyses <- lapply(ranks, \(rank) {
     study <- prepare_study(
@@ -129,10 +163,14 @@ test_abundance <- function(
       model$cluster,
       strata,
       verbose,
-      depth = depth
+      depth = depth,
+      reference = reference
     )
     name <- method_for(method, study)
     own <- if (name == method) settings else do.call(test_method(name)$settings, given)
+    if (method != "score") {
+      check_permutation_settings(study, own, chosen)
+    }
     analyses <- run_terms(term_studies(study, model, method == "score"), name, own)
     if (length(ranks) > 1) lapply(analyses, replace, "rank", rank) else analyses
   })
@@ -173,17 +211,6 @@ run_term <- function(job, name, settings) {
   in_context(run_method(name, job$study, settings), "The term {.val {job$label}} cannot be tested.")
 }
 
-check_baseline <- function(against, load, method) {
-  is_given <- c(against = !identical(against, "auto"), load = !is.null(load))
-  if (all(is_given)) {
-    abort_combiseq("Give {.arg against} or {.arg load}, not both: a load gives absolute changes.")
-  }
-  if (any(is_given) && method != "score") {
-    abort_combiseq("{.arg {names(which(is_given))}} needs {.code method = \"score\"}.")
-  }
-  if (method == "score") list(against = against)
-}
-
 is_one_table <- function(x) {
   (!is.list(x) || is.object(x)) && !inherits(x, "MultiAssayExperiment")
 }
@@ -199,18 +226,4 @@ method_for <- function(method, study) {
     ))
   }
   if (method == "locom") "com_seq" else method
-}
-
-check_control <- function(control, method) {
-  own <- names(formals(if (method == "score") score_settings else test_settings))
-  own <- setdiff(own, c("model", "fdr.nominal", "seed", "n.cores", "verbose", "against"))
-  unknown <- setdiff(rlang::names2(control), own)
-  if (!is.list(control) || length(unknown) > 0 || anyDuplicated(names(control))) {
-    abort_combiseq(c(
-      "{.arg control} must be a list of named settings, each given once.",
-      x = if (length(unknown) > 0) "The method {.val {method}} has no {first_few(unknown)}.",
-      i = "Its settings are {.field {own}}."
-    ))
-  }
-  control
 }

@@ -17,10 +17,11 @@ test_abundance(
   seed = 1,
   n.cores = NULL,
   verbose = TRUE,
-  against = "typical",
+  against = "auto",
   load = NULL,
   control = list(),
-  depth = NULL
+  depth = NULL,
+  reference = NULL
 )
 }
 \arguments{
@@ -35,7 +36,8 @@ test_abundance(
 
 \item{cluster}{The subject, cage or family of each sample, such as \code{~subject}.}
 
-\item{strata}{The cohort, site or batch of each sample. Samples are compared only within these.}
+\item{strata}{The cohort, site or batch of each sample. Samples are compared only within these,
+and there may be any number of them.}
 
 \item{rank}{A taxonomic rank to sum to, for tables that come with a taxonomy. With several, such
 as \code{c("family", "genus")}, the false discovery rate is held over all of them.}
@@ -43,26 +45,29 @@ as \code{c("family", "genus")}, the false discovery rate is held over all of the
 \item{fdr}{The false discovery rate at which taxa are detected.}
 
 \item{method}{\code{"score"}, or one of the published tests: \code{"locom"} (\code{\link[=com_seq]{com_seq()}} for several
-tables) or \code{"locom2"}.}
+tables) or \code{"locom2"}. Those take neither \code{against} nor \code{load}.}
 
-\item{seed}{A seed for the permutations, which leaves R's random stream alone.}
+\item{seed}{A seed for the permutations of the global test, or of a published test. It leaves R's
+random stream alone.}
 
 \item{n.cores}{The number of threads; by default, all. No result depends on it.}
 
 \item{verbose}{\code{FALSE} silences messages and the progress bar.}
 
-\item{against}{\code{"typical"}, \code{"total"} to test shares of all reads, or the names of taxa that are
-known not to change, such as spike-ins. Every sample must have reads of those.}
+\item{against}{\code{"auto"}, \code{"typical"}, \code{"total"}, or the names of taxa that are known not to
+change, such as spike-ins. Every sample must have reads of those.}
 
-\item{load}{Each sample's total microbial load, such as \code{~qpcr}, which gives absolute changes.}
+\item{load}{Each sample's total microbial load, such as \code{~qpcr}, which gives absolute changes.
+It takes the place of \code{against}.}
 
-\item{control}{A list of settings that are rarely needed. For the published tests they are the
-other arguments of \code{\link[=locom]{locom()}} or \code{\link[=locom2]{locom2()}}. For the score test:
+\item{control}{A list of settings that are rarely needed. One that can have no effect is an
+error. For the published tests they are the other arguments of \code{\link[=locom]{locom()}} or \code{\link[=locom2]{locom2()}}. For the
+score test:
 \itemize{
 \item \code{filter.thresh}: the share of a table's samples that must have a taxon. By default it is 5\%,
 but at least 3 samples and at most 20.
-\item \code{n.perm.max} (4,096), \code{n.rej.stop} (50): a taxon stops at that many permutations, or when
-that many are as extreme as the data.
+\item \code{n.perm.max} (1,024), \code{n.rej.stop} (50): the global test stops at that many permutations, or
+when that many are as extreme as the data.
 \item \code{conf.level} (0.95): that of the intervals that are stored. \code{\link[=tidy]{tidy()}} computes any other, and
 \code{NULL} stores none, which is quicker.
 }}
@@ -70,6 +75,10 @@ that many are as extreme as the data.
 \item{depth}{For a table of relative abundances, each sample's number of reads, such as \code{~reads}.
 The result is then that of the counts. For several tables, give a list named by those that
 need it. Without it, depths are inferred: see \link{combiseq-inputs}.}
+
+\item{reference}{The level that the others are compared with, for any variables of \code{formula}
+that are factors, text, logical or numbers of two values: \code{c(group = "control")}. It holds in
+interactions too. By default it is a factor's first level, or else the value that sorts first.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. If that
@@ -85,42 +94,67 @@ samples. It needs no rarefying, pseudocount or reference taxon.
 \details{
 Each taxon is scored twice in each sample, for its abundance and for its prevalence. The scores
 are bounded, so that no outlier decides, and are computed as if all groups had been sequenced
-equally deeply. P-values come from permutations, and beyond their reach from a saddlepoint
-approximation. Q-values also draw on the other taxa, which show whether this study's changes are
-mostly in common or rare taxa, up or down. So q-values need not be in the order of the p-values.
-The method is this package's own, and has not been peer-reviewed.
+equally deeply. The method is this package's own, and has not been peer-reviewed.
 }
+\section{P-values and q-values}{
+
+A taxon's scores are held fixed, and its p-value says how often a trait that is drawn again,
+given the covariates, would go with them as strongly. A saddlepoint approximation computes that,
+so no taxon's p-value comes from random permutations or depends on the seed. In a study of about
+16 samples or clusters or fewer, the taxa pool their relabellings, so five samples against five
+can give detections. Only the global test uses \code{seed}, \code{n.perm.max} and \code{n.rej.stop}.
+
+Q-values also draw on the other taxa, which show whether this study's changes are mostly in
+common or rare taxa, up or down. So q-values need not be in the order of the p-values.
+}
+
 \section{Terms}{
 
 Each term is adjusted for the others and for \code{adjust}, and has its own false discovery rate.\tabular{ll}{
    Term \tab What is tested \cr
-   A number, or two groups \tab The change for one unit, or from the first group to the second \cr
-   A factor of more levels \tab All levels jointly, and each against the first in \code{p.term} \cr
+   Two groups \tab The change from the first group to the second \cr
+   A number \tab Its ranks. The effect is the change for one of its own units. \cr
+   A factor of more levels \tab All levels jointly, and each against the first: a row for each test \cr
    An ordered factor \tab A trend: the change from each level that occurs to the next \cr
    \code{splines::ns(age, 3)} \tab All columns jointly \cr
    \code{arm * time} \tab The interaction, and each of the two on average over the other \cr
    \code{Surv(time, event)} \tab A Cox model's residuals: a positive effect goes with earlier events \cr
    `(1 \tab subject)` \cr
 }
+
+
+\code{reference} says which group is first. A numeric covariate may act along a curve, if there are
+samples enough to fit one. A sample whose trait is certain given its covariates, as in a batch of
+cases alone, takes no part. A sample with a missing value is dropped with a warning, unless
+\code{\link[=addNA]{addNA()}} makes that a level.
 }
 
 \section{Repeated samples}{
 
-A term that is constant within each \code{cluster} is tested on the clusters' summed reads, by
-permuting whole clusters. One that varies only within them is tested by changing the sign of
-whole clusters, which allows for any correlation in time. One that varies both ways is reported
-as these two parts, the larger first. Missed visits make no second part: a term that varies
-mostly within clusters is tested only there, unless its intraclass correlation is over a quarter.
-Either way it is the number of clusters that counts: with
-fewer than about ten, little can be detected.
+It is the number of clusters that counts, and not that of samples.
+\itemize{
+\item A term that is constant in each \code{cluster} is tested \emph{between} clusters, on their summed reads.
+\item One that varies only \emph{within} them must pass two tests. A taxon must stand out when samples are
+shuffled within clusters, which allows for skewed traits and matched sets, and when whole
+clusters change sign, which allows for correlation in time.
+\item One that varies both ways is reported as these two parts, the larger first. Missed visits make
+no second part: a term that varies mostly within clusters is tested only there, unless its
+intraclass correlation is over a quarter, or it has a level that no cluster enters or leaves.
+}
 }
 
 \section{What effects are measured against}{
 
-Reads show only how taxa change against each other. By default effects are measured against the
-typical taxon, which is right if most taxa do not change. \code{print()} says how far that taxon's
-share moved, and if most taxa differ in share, it lists those too. A spike-in or a total \code{load}
-settles the matter.
+Reads show only how taxa change against each other. With \code{against = "auto"} the data choose the
+baseline, and \code{print()} says which it is:\tabular{ll}{
+   Taxa that do not change against the typical taxon \tab Baseline \cr
+   A clear majority \tab The typical taxon \cr
+   Few \tab The total: effects are changes in the share of all reads \cr
+   In between \tab A range of baselines. A taxon must differ from all, and its interval spans them. \cr
+}
+
+
+\code{"typical"} and \code{"total"} fix the baseline. A spike-in or a total \code{load} settles the matter.
 }
 
 \section{Several tables or cohorts}{
@@ -145,6 +179,8 @@ plot(result)
 
 several <- test_abundance(tables$amplicon, ~ group + diet + age, data = example_study$samples)
 glance(several)[c("term", "n.detected", "p.global")]
+
+test_abundance(tables, ~diet, data = example_study$samples, reference = c(diet = "pescatarian"))
 }
 \seealso{
 Other tests of differential abundance: 
