@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::Context;
 use crate::engine::{Centred, Engine, Scoring};
-use crate::estimate::{Agreement, Effects, Estimates, Estimator};
+use crate::estimate::{Agreement, Effects, Estimator};
 use crate::prepare::{Comparison, Term, Trait};
 use crate::score::{PREVALENCE, Scorer};
 use crate::test::{Evidence, Global, Null, Stopping, global_test, pool_relabellings, weighted_p};
@@ -71,22 +71,8 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         engine.mixtures(&layout)?,
     );
     let nulls = Null::all(&layout, &term, context.vectors);
-    let Centred {
-        scorers,
-        range,
-        steady,
-        shifts,
-    } = engine.centred((&layout, &term, &nulls), &mixtures)?;
-    // By baseline and then taxon.
-    let each: Vec<_> = scorers
-        .iter()
-        .map(|scorer| test(scorer, &nulls))
-        .collect::<Result<_, _>>()?;
-    let over_range = |j: usize| {
-        let last = each.last()?[j].as_ref()?;
-        Some((j, each[0][j].clone()?.and(last)))
-    };
-    let (taxa, evidence): (Vec<_>, Vec<_>) = (0..each[0].len()).filter_map(over_range).unzip();
+    let Centred { scorer, range, steady, shifts } = engine.centred((&layout, &term, &nulls), &mixtures)?;
+    let (taxa, evidence) = test(&scorer, &nulls)?;
     if taxa.len() < 2 {
         return Err(Error::TooFewTaxa);
     }
@@ -96,7 +82,7 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
     let mut analysis = Analysis {
         taxa: taxa.iter().map(|&j| options.scoring.taxa[j]).collect(),
         weighted_p: if options.weighs {
-            weighted_p(&scorers[0], &nulls[0], tested)?
+            weighted_p(&scorer, &nulls[0], tested)?
         } else {
             p.clone()
         },
@@ -104,7 +90,7 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         signs: evidence.iter().map(Evidence::sign).collect(),
         global: options
             .global
-            .map(|rule| global_test(&scorers[0], &nulls, tested, rule))
+            .map(|rule| global_test(&scorer, &nulls, tested, rule))
             .transpose()?,
         samples: layout
             .units
@@ -122,28 +108,15 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         ..Analysis::default()
     };
     if let Some(confidence) = options.confidence.filter(|_| term.columns() == 1) {
-        let estimators: Vec<_> = scorers
-            .iter()
-            .map(|x| Estimator::new(x, &nulls, confidence))
-            .collect();
-        let estimate = |&j: &usize| {
+        let (estimator, unit) = (Estimator::new(&scorer, &nulls, confidence), values.unit.recip());
+        let estimate = |(&taxon, evidence): (&usize, &Evidence)| {
             context.monitor.check()?;
-            let own = estimators
-                .iter()
-                .zip(&each)
-                .filter_map(|(estimator, all)| Some(estimator.estimate(j, all[j].as_ref()?)));
-            Ok(own.reduce(Estimates::span).expect("the taxon was tested"))
+            let (effects, agreement) = estimator.estimate(taxon, evidence);
+            Ok((effects.times(unit), agreement))
         };
-        let all: Vec<Estimates> = taxa
-            .par_iter()
-            .map(estimate)
-            .collect::<Result<_, Error>>()?;
-        let unit = values.unit.recip();
-        analysis.effects = all
-            .iter()
-            .map(|x| x.effects.map(|effect| effect.times(unit)))
-            .collect();
-        analysis.agreement = all.iter().filter_map(|x| x.agreement).collect();
+        let all = taxa.par_iter().zip(&evidence).map(estimate);
+        let (effects, agreement): (_, Vec<_>) = all.collect::<Result<_, Error>>()?;
+        (analysis.effects, analysis.agreement) = (effects, agreement.into_iter().flatten().collect());
         analysis.typical = shifts.iter().map(|shift| shift[0] * unit).collect();
     }
     Ok(analysis)
@@ -153,23 +126,23 @@ fn is_small(null: &Null, context: Context) -> bool {
     null.freedom() < context.constants.small_study
 }
 
-/// What each taxon shows, if it can be tested.
-fn test(scorer: &Scorer, nulls: &[Null]) -> Result<Vec<Option<Evidence>>, Error> {
-    let is_small = |null: &Null| is_small(null, scorer.context);
+/// The taxa that can be tested, and what they show.
+fn test(scorer: &Scorer, nulls: &[Null]) -> Result<(Vec<usize>, Vec<Evidence>), Error> {
+    let (small, large): (Vec<&Null>, _) = nulls.iter().partition(|null| is_small(null, scorer.context));
     let one = |taxon: usize| {
         scorer.context.monitor.check()?;
         let scores = scorer.scores(&scorer.taxon(taxon));
-        Ok(Evidence::new(
-            &scores,
-            scorer.reliability(taxon),
-            nulls,
-            |null| !is_small(null),
-        ))
+        Ok(Evidence::untested(&scores, scorer.reliability(taxon), nulls).map(|mut evidence| {
+            for (outcome, score) in evidence.scores.iter_mut().zip(&scores) {
+                outcome.test(score, large.iter().copied());
+            }
+            (taxon, evidence)
+        }))
     };
-    let taxa = (0..scorer.tables[0].mixtures.len()).into_par_iter();
-    let mut all = taxa.map(one).collect::<Result<Vec<_>, Error>>()?;
-    for null in nulls.iter().filter(|null| is_small(null)) {
-        pool_relabellings(scorer, null, &mut all)?;
+    let all = (0..scorer.tables[0].mixtures.len()).into_par_iter().map(one);
+    let (taxa, mut evidence): (Vec<_>, Vec<_>) = all.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().unzip();
+    for null in small {
+        pool_relabellings(scorer, null, (&taxa, &mut evidence))?;
     }
-    Ok(all)
+    Ok((taxa, evidence))
 }

@@ -61,7 +61,7 @@ constants! {
     /// Before any data, this share of the crowding acts on molecules, give or take as much.
     of_molecules = 0.5;
     /// The relative error of what that does to one taxon, since not all molecules are alike.
-    misfit = 0.3;
+    misfit = 1.0;
 
     /// The shift is estimated from at most this many taxa.
     most_voters = 256.0;

@@ -5,11 +5,11 @@ use nalgebra::DVector;
 use rayon::prelude::*;
 
 use crate::Context;
-use crate::centre::{centre, voters};
-use crate::normal;
+use crate::baseline::{range_for, steady};
+use crate::centre::centre;
 use crate::prepare::{Layout, Reads, Samples, Term};
 use crate::score::{Mixture, Scorer, TableScorer, mixtures};
-use crate::test::{Evidence, Null};
+use crate::test::Null;
 
 /// What effects are measured against.
 #[derive(Debug, Clone, Default)]
@@ -23,9 +23,9 @@ pub enum Against {
     Sizes(Vec<Vec<f64>>),
 }
 
-/// A term's scores against each end of its range of baselines, the one nearest the typical taxon first.
+/// A term's scores against its `range` of baselines.
 pub struct Centred<'a> {
-    pub scorers: Vec<Scorer<'a>>,
+    pub scorer: Scorer<'a>,
     pub range: [f64; 2],
     /// The estimated share of the taxa that do not change against the typical one, if that chose the range.
     pub steady: Option<f64>,
@@ -86,99 +86,31 @@ impl<'a> Engine<'a> {
         mixtures: &'b [Vec<Mixture>],
     ) -> Result<Centred<'b>, Error> {
         let (context, main) = (self.context, &self.scoring.main_effect);
-        let new = || {
-            let table = |t: usize| {
-                TableScorer::new(
-                    (layout, &layout.frames[t], &term.tables[t]),
-                    (&self.reads[t], &mixtures[t]),
-                    main,
-                    context,
-                )
-            };
-            Scorer::new(
-                layout,
-                term,
-                (0..self.reads.len()).map(table).collect(),
-                context,
-            )
+        let table = |t: usize| {
+            let design = (layout, &layout.frames[t], &term.tables[t]);
+            TableScorer::new(design, (&self.reads[t], &mixtures[t]), main, context)
         };
-        let (mut typical, mut shifts) = (new(), Vec::new());
-        if !matches!(
-            self.scoring.against,
-            Against::Sizes(_) | Against::Range([_, 0.0])
-        ) {
-            shifts = typical
-                .tables
-                .iter_mut()
-                .map(|table| centre(table, context))
-                .collect::<Result<_, _>>()?;
-        }
+        let mut scorer = Scorer::new(layout, term, (0..self.reads.len()).map(table).collect(), context);
+        let is_centred = !matches!(self.scoring.against, Against::Sizes(_) | Against::Range([_, 0.0]));
+        let shift = |table: &mut TableScorer| match is_centred {
+            true => centre(table, context),
+            false => Ok(DVector::zeros(term.columns())),
+        };
+        let shifts: Vec<_> = scorer.tables.iter_mut().map(shift).collect::<Result<_, _>>()?;
         let (steady, range) = match self.scoring.against {
-            Against::Auto => {
-                steady(&typical, nulls).map(|steady| (Some(steady), range_for(steady, context)))?
-            }
+            Against::Auto => steady(&scorer, nulls).map(|steady| (Some(steady), range_for(steady, context)))?,
             Against::Range(range) => (None, range),
             Against::Sizes(_) => (None, [1.0; 2]),
         };
-        let against = |share: f64| {
-            let mut scorer = new();
-            for (table, centred) in scorer.tables.iter_mut().zip(&typical.tables) {
-                table.shift = centred.shift.clone();
-                table.balance_sizes(share);
-                table.typical = centred.typical.clone().times(share, context.vectors);
-            }
-            scorer
-        };
-        let low = (range[0] < range[1]).then(|| against(range[0]));
-        let high = if range[1] < 1.0 {
-            against(range[1])
-        } else {
-            typical
-        };
+        for (table, shift) in scorer.tables.iter_mut().zip(&shifts) {
+            table.measure_against(range, shift);
+        }
+        let slopes = term.tables.iter().zip(shifts).map(|(term, shift)| &term.per_statistic * shift);
         Ok(Centred {
-            scorers: [high].into_iter().chain(low).collect(),
+            shifts: slopes.filter(|_| is_centred).collect(),
+            scorer,
             range,
             steady,
-            shifts,
         })
     }
-}
-
-/// The share of the taxa that do not change. `exp(-z^2 / 2)` has a mean of `1 / sqrt(2)` in those, and
-/// is small in the rest.
-fn steady(scorer: &Scorer, nulls: &[Null]) -> Result<f64, Error> {
-    let centre = |j: usize| {
-        scorer
-            .tables
-            .iter()
-            .map(|table| table.mixtures[j].centre)
-            .sum()
-    };
-    let taxa = (0..scorer.tables[0].mixtures.len()).map(|j| (scorer.reliability(j), centre(j)));
-    let one = |(taxon, weight): (usize, f64)| {
-        scorer.context.monitor.check()?;
-        let evidence = Evidence::new(&scorer.scores(&scorer.taxon(taxon)), weight, nulls, |_| {
-            false
-        });
-        Ok(evidence.map(|x| (weight, (-normal::size(x.normal_p()).powi(2) / 2.0).exp())))
-    };
-    let all: Vec<_> = voters(taxa, scorer.context)
-        .into_par_iter()
-        .map(one)
-        .collect::<Result<_, Error>>()?;
-    let (sum, total) = all
-        .iter()
-        .flatten()
-        .fold((0.0, 1e-300), |(sum, total), (w, x)| {
-            (sum + w * x, total + w)
-        });
-    Ok(std::f64::consts::SQRT_2 * sum / total)
-}
-
-/// A clear majority of steady taxa gives the typical one, and none gives the total. If half of them are
-/// steady, both must agree.
-fn range_for(steady: f64, Context { constants, .. }: Context) -> [f64; 2] {
-    let place =
-        2.0 * (steady - constants.least_steady) / (constants.most_steady - constants.least_steady);
-    [place - 1.0, place].map(|x| x.clamp(0.0, 1.0))
 }

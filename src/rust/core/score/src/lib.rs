@@ -1,10 +1,11 @@
 //! The score test of differential abundance. docs/score-test.md has the method.
 //!
 //! Each folder is a step, and uses only those before it: `prepare`, `score`, `centre`, `test` and
-//! `estimate`. The `engine` runs the first three for any term. `analysis` tests one term on it, and
+//! `estimate`. The `engine` runs the first three for any term, and chooses its `baseline`. `analysis` tests one term on it, and
 //! `links` a term for each feature.
 
 mod analysis;
+mod baseline;
 mod centre;
 mod constants;
 mod context;

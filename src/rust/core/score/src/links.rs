@@ -5,9 +5,10 @@ use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use crate::Context;
-use crate::engine::{Engine, Scoring};
+use crate::engine::{Centred, Engine, Scoring};
+use crate::normal::either;
 use crate::prepare::{Comparison, Layout, Term, Trait};
-use crate::score::{Mixture, PREVALENCE, Scorer, joint_reliability};
+use crate::score::{Mixture, PREVALENCE, joint_reliability};
 use crate::test::{Evidence, Null};
 
 /// A comparison needs this many degrees of freedom.
@@ -120,29 +121,22 @@ fn link_feature(
         });
     };
     let nulls = Null::all(&layout, &term, context.vectors);
-    let centred = engine.centred((&layout, &term, &nulls), mixtures)?;
+    let Centred { scorer, range, .. } = engine.centred((&layout, &term, &nulls), mixtures)?;
     links
         .par_iter_mut()
         .enumerate()
         .with_min_len(64)
         .try_for_each(|(taxon, link)| {
-            let against = |scorer: &Scorer| {
-                let scores = scorer.scores(&scorer.taxon(taxon));
-                let lengths = scores
-                    .each_ref()
-                    .map(|x| context.vectors.sum([&x.values[..]; 2]).sqrt());
-                Some((Evidence::new(&scores, 1.0, &nulls, |_| true)?, lengths))
-            };
-            let both = |a: Option<(Evidence, _)>, b: Option<(Evidence, _)>| {
-                a.zip(b).map(|(a, b)| (a.0.and(&b.0), a.1))
-            };
-            if let Some((evidence, lengths)) =
-                centred.scorers.iter().map(against).reduce(both).flatten()
-            {
-                let best = evidence.best();
+            let scores = scorer.scores(&scorer.taxon(taxon));
+            if let Some(evidence) = Evidence::untested(&scores, 1.0, &nulls) {
+                // Only the better score's p-value counts, so the other's is not worked out.
+                let best = evidence.larger();
+                let (mut outcome, score) = (evidence.scores[best], &scores[best]);
+                outcome.test(score, &nulls);
+                let length = context.vectors.sum([&score.values[..]; 2]).sqrt();
                 *link = Link {
-                    correlation: (evidence.scores[best].statistic / lengths[best]).clamp(-1.0, 1.0),
-                    p: evidence.p_value(),
+                    correlation: (outcome.statistic / length).clamp(-1.0, 1.0),
+                    p: either([outcome.p; 2], evidence.correlation),
                     by_prevalence: best == PREVALENCE,
                 };
             }
@@ -150,6 +144,6 @@ fn link_feature(
         })?;
     Ok(Compared {
         units: layout.units.len(),
-        range: centred.range,
+        range,
     })
 }

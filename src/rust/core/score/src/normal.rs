@@ -32,16 +32,18 @@ pub fn scores(values: &[f64]) -> Vec<f64> {
 /// The chance that one or both of two normal tests with this `correlation` reject, at these
 /// two-sided levels.
 pub fn either(levels: [f64; 2], correlation: f64) -> f64 {
-    const NODES: usize = 12;
+    const NODES: usize = 8;
     let [a, b] = levels.map(|level| level.min(1.0));
-    let [h, k] = [a, b].map(size);
+    let h = size(a);
+    let k = if a == b { h } else { size(b) };
     // Plackett's integral over the angle of the correlation.
     let step = correlation.abs().min(1.0).asin() / NODES as f64;
-    let mut both = a * b;
-    for node in 0..NODES {
-        let (sine, cosine) = ((node as f64 + 0.5) * step).sin_cos();
+    let ((mut sine, mut cosine), mut both) = ((step / 2.0).sin_cos(), a * b);
+    let turn = (2.0 * sine * cosine, cosine * cosine - sine * sine);
+    for _ in 0..NODES {
         let density = |cross: f64| (-(h * h + k * k + cross) / (2.0 * cosine * cosine)).exp();
         both += (density(-2.0 * h * k * sine) - density(2.0 * h * k * sine)) * step / PI;
+        (sine, cosine) = (sine * turn.1 + cosine * turn.0, cosine * turn.1 - sine * turn.0);
     }
     (a + b - both).clamp(a.max(b), 1.0)
 }

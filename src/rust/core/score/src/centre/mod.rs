@@ -13,7 +13,7 @@ use shift::{Shift, TaxonStatistic};
 const MOST_ROUNDS: usize = 6;
 
 /// Moves a table's sizes with the trait until the typical taxon does not change, and has it take the
-/// rest of the shift from every score. Gives the slopes of the typical taxon's log share.
+/// rest of the shift from every score. Gives the statistic of the typical taxon's log share.
 pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>, Interrupted> {
     let units = table.frame.units.len() as f64;
     let taxa = table
@@ -21,11 +21,6 @@ pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>,
         .iter()
         .map(|x| (reliability(x.carriers, units, context.constants), x.centre));
     let (voters, term) = (voters(taxa, context), table.term);
-    let per_statistic = term
-        .information
-        .clone()
-        .pseudo_inverse(1e-9)
-        .expect("a positive threshold");
     for round in 1.. {
         let score = |&(taxon, reliability): &(usize, f64)| {
             context.monitor.check()?;
@@ -46,10 +41,10 @@ pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>,
         let (statistics, scores): (Vec<_>, Vec<_>) = scored.collect::<Result<_, _>>()?;
         let shift = Shift::new(&statistics, &term.skew, &table.crowding, context.constants);
         if shift.is_negligible || round == MOST_ROUNDS {
-            table.typical = typical(table, &shift, &scores, &per_statistic, context);
-            return Ok(per_statistic * (&table.crowding + shift.statistic));
+            table.typical = typical(table, &shift, &scores, context);
+            return Ok(&table.crowding + shift.statistic);
         }
-        table.shift += &per_statistic * shift.statistic;
+        table.shift += &term.per_statistic * shift.statistic;
         table.balance_sizes(1.0);
     }
     unreachable!("the last round returns")
@@ -79,7 +74,6 @@ fn typical(
     table: &TableScorer,
     shift: &Shift,
     scores: &[Score],
-    per_statistic: &DMatrix<f64>,
     context: Context,
 ) -> Typical {
     let (vectors, term) = (context.vectors, table.term);
@@ -89,7 +83,7 @@ fn typical(
         sum
     };
     let trend =
-        |statistic: &DVector<f64>| sum(&mut term.doses.iter().zip(&(per_statistic * statistic)));
+        |statistic: &DVector<f64>| sum(&mut term.doses.iter().zip(&(&term.per_statistic * statistic)));
     let mut noise = sum(&mut scores.iter().map(|score| &score.values).zip(&shift.weights));
     let product = |a: usize, b: usize| vectors.sum([&term.residuals[a], &term.residuals[b]]);
     let products = DMatrix::from_fn(term.doses.len(), term.doses.len(), product);
@@ -111,6 +105,7 @@ fn typical(
         // A misfit of the usual steepness ends up in the shift.
         variance: shift.variance + misfit * shift.usual_steepness.powi(2),
         usual: shift.usual_steepness,
+        range: None,
         noise,
     }
 }

@@ -98,9 +98,8 @@ impl Shift {
             }
             (mean, usual_steepness) = (mean / sums[0], sums[1] / sums[0]);
             let information = (sums[2] - sums[1] * usual_steepness) * crowding.norm_squared();
-            let variance =
-                prior * prior / (1.0 + prior * prior * information);
-            let pull = (sums[3] - sums[1] * mean.dot(&crowding) - prior * information);
+            let variance = prior * prior / (1.0 + prior * prior * information);
+            let pull = sums[3] - sums[1] * mean.dot(&crowding) - prior * information;
             share = [(prior + variance * pull).max(0.0), variance];
             // The shift is part of the crowding.
             let steeper = share[0] * usual_steepness;

@@ -39,7 +39,7 @@ pub fn agreement(
         let score = scores[t].as_ref().filter(|_| z > 0.0)?;
         // The score is the better of two.
         Some(either(
-            [Outcome::new(score, nulls, |_| true).p; 2],
+            [Outcome::tested(score, nulls).p; 2],
             evidence.correlation,
         ))
     };

@@ -27,72 +27,37 @@ pub struct Effects {
     pub presence: Effect,
 }
 
-/// All that is estimated of one taxon.
-#[derive(Debug, Clone, Copy)]
-pub struct Estimates {
-    pub effects: Effects,
-    /// If there are several tables.
-    pub agreement: Option<Agreement>,
-}
-
-impl Estimates {
-    /// Over the baselines between those of the two. The tables are compared where the effect is least.
-    pub fn span(self, other: Self) -> Self {
-        let (a, b) = (self.effects, other.effects);
-        Self {
-            agreement: if a.log_fold.p < b.log_fold.p {
-                other.agreement
-            } else {
-                self.agreement
-            },
-            effects: Effects {
-                log_fold: a.log_fold.span(b.log_fold),
-                presence: a.presence.span(b.presence),
-            },
-        }
-    }
-}
-
 impl Effects {
-    pub fn map(self, change: impl Fn(Effect) -> Effect) -> Self {
-        Self {
-            log_fold: change(self.log_fold),
-            presence: change(self.presence),
-        }
-    }
-}
-
-impl Effect {
-    fn span(self, other: Self) -> Self {
-        let middle = self.estimate.midpoint(other.estimate);
-        Self {
-            estimate: if middle.is_nan() {
-                self.estimate
-            } else {
-                middle
-            },
-            error: self.error.midpoint(other.error),
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
-            p: if self.estimate * other.estimate > 0.0 {
-                self.p.max(other.p)
-            } else {
-                1.0
-            },
-        }
-    }
-
     /// For a unit that is this many times as large.
     pub fn times(self, unit: f64) -> Self {
+        let times = |effect: Effect| Effect {
+            estimate: effect.estimate * unit,
+            error: effect.error * unit,
+            low: effect.low * unit,
+            high: effect.high * unit,
+            p: effect.p,
+        };
         Self {
-            estimate: self.estimate * unit,
-            error: self.error * unit,
-            low: self.low * unit,
-            high: self.high * unit,
-            p: self.p,
+            log_fold: times(self.log_fold),
+            presence: times(self.presence),
         }
     }
 }
+
+/// A score's test, once some effect is thinned away.
+#[derive(Debug, Clone, Copy)]
+struct Trial {
+    effect: f64,
+    /// Its z-values against the baselines: the highest, the middle and the lowest.
+    z: [f64; 3],
+    /// How fast they fall with the effect.
+    slope: f64,
+}
+
+/// Places in [`Trial::z`]. An interval's low end is where even the lowest z-value is too high.
+const HIGHEST: usize = 0;
+const MIDDLE: usize = 1;
+const LOWEST: usize = 2;
 
 pub struct Estimator<'a> {
     scorer: &'a Scorer<'a>,
@@ -128,96 +93,76 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    pub fn estimate(&self, taxon: usize, evidence: &Evidence) -> Estimates {
+    /// Also says how far the tables agree, if there are several.
+    pub fn estimate(&self, taxon: usize, evidence: &Evidence) -> (Effects, Option<Agreement>) {
         let taxon = self.scorer.taxon(taxon);
         let weights = self.scorer.abundance_weights(&taxon);
         let effects = Effects {
             log_fold: self.log_fold(&taxon, &weights, evidence),
             presence: self.presence(&taxon, &weights),
         };
-        let compare = || {
-            agreement(
-                self.scorer,
-                self.nulls,
-                &taxon,
-                evidence,
-                effects.log_fold.estimate,
-            )
-        };
-        Estimates {
-            agreement: (self.scorer.tables.len() > 1).then(compare),
-            effects,
+        let compare = || agreement(self.scorer, self.nulls, &taxon, evidence, effects.log_fold.estimate);
+        (effects, (self.scorer.tables.len() > 1).then(compare))
+    }
+
+    fn trial(&self, score: &Score, effect: f64) -> Trial {
+        let deviation = Outcome::untested(score, self.nulls).variance.sqrt();
+        let (statistic, range) = (self.nulls[0].products(score)[0], score.range.as_ref().map_or(0.0, |x| x[0]));
+        Trial {
+            z: [range.max(0.0), range / 2.0, range.min(0.0)].map(|x| (statistic + x) / deviation),
+            slope: score.slope * self.information / deviation,
+            effect,
         }
     }
 
     fn log_fold(&self, taxon: &Taxon, weights: &[f64], evidence: &Evidence) -> Effect {
-        let (observed, shares) = (
-            evidence.scores[ABUNDANCE],
-            self.scorer.table_shares(weights),
-        );
-        let test = |effect: f64| {
-            let own = self
-                .scorer
-                .trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
-            let score = self.scorer.add_up(own, weights);
-            (Outcome::untested(&score, self.nulls), score.slope)
+        let (observed, shares) = (evidence.scores[ABUNDANCE], self.scorer.table_shares(weights));
+        let trial = |effect: f64| {
+            let own = self.scorer.trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
+            self.trial(&self.scorer.add_up(own, weights), effect)
         };
-        let steepness =
-            |outcome: Outcome, slope: f64| slope * self.information / outcome.variance.sqrt();
-        // Each search starts from the point nearest its target that is known so far.
-        let mut known = vec![(0.0, observed.z(), evidence.precision * self.information)];
-        let mut solve = |target: f64| {
-            let distance = |point: &(f64, f64, f64)| (point.1 - target).abs();
-            let nearest = known
-                .iter()
-                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            let &(effect, z, slope) = nearest.expect("no effect is known");
-            let root = self.search.root((effect, target - z), slope, |effect| {
-                let (outcome, slope) = test(effect);
-                known.push((effect, outcome.z(), steepness(outcome, slope)));
-                target - outcome.z()
+        let has_range = self.scorer.tables[0].typical.range.is_some();
+        let mut known = vec![match has_range {
+            true => trial(0.0),
+            false => Trial { effect: 0.0, z: [observed.z(); 3], slope: evidence.precision * self.information },
+        }];
+        // Each search starts from the trial that is nearest its target so far, and gives the same.
+        let mut solve = |which: usize, target: f64| {
+            let nearest = |known: &[Trial]| {
+                let distance = |trial: &Trial| (trial.z[which] - target).abs();
+                *known.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).expect("one is known")
+            };
+            let start = nearest(&known);
+            let root = self.search.root((start.effect, target - start.z[which]), start.slope, |effect| {
+                known.push(trial(effect));
+                target - known[known.len() - 1].z[which]
             });
-            (root, slope)
+            (root, nearest(&known))
         };
-        let (estimate, _) = solve(0.0);
-        let [(low, _), (high, _)] = self.targets(observed).map(&mut solve);
-        let (_, slope) = solve(0.0);
+        let ((estimate, there), [low, high]) = (solve(MIDDLE, 0.0), self.targets(observed));
         Effect {
-            error: if estimate.is_finite() {
-                slope.max(self.search.limit.recip()).recip()
-            } else {
-                f64::NAN
-            },
-            low: low.min(estimate),
-            high: high.max(estimate),
+            error: if estimate.is_finite() { there.slope.recip().min(self.search.limit) } else { f64::NAN },
+            low: solve(LOWEST, low).0.min(estimate),
+            high: solve(HIGHEST, high).0.max(estimate),
             p: observed.p,
             estimate,
         }
     }
 
     fn presence(&self, taxon: &Taxon, weights: &[f64]) -> Effect {
-        let own = self
-            .scorer
-            .trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
-        let shares = self.scorer.table_shares(weights);
-        let tables = self.scorer.tables.iter().zip(shares).zip(&own);
+        let own = self.scorer.trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
+        let tables = self.scorer.tables.iter().zip(self.scorer.table_shares(weights)).zip(&own);
         let tables = tables.filter(|(_, own)| own.is_some());
-        let information: f64 = tables
-            .map(|((table, share), _)| share * table.term.information[0])
-            .sum();
-        let score: Score = self.scorer.add_up(own, weights);
-        let observed = Outcome::new(&score, self.nulls, |_| true);
-        let (estimate, error) = (
-            observed.statistic / information,
-            observed.variance.sqrt() / information,
-        );
-        let [low, high] = self.targets(observed).map(|z| estimate - z * error);
+        let information: f64 = tables.map(|((table, share), _)| share * table.term.information[0]).sum();
+        let score = self.scorer.add_up(own, weights);
+        let (observed, z) = (Outcome::tested(&score, self.nulls), self.trial(&score, 0.0).z);
+        let (error, [low, high]) = (observed.variance.sqrt() / information, self.targets(observed));
         Effect {
+            estimate: z[MIDDLE] * error,
+            low: (z[LOWEST] - low) * error,
+            high: (z[HIGHEST] - high) * error,
             p: observed.p,
-            estimate,
             error,
-            low,
-            high,
         }
     }
 

@@ -4,4 +4,4 @@ mod agreement;
 mod effects;
 
 pub use agreement::Agreement;
-pub use effects::{Effect, Effects, Estimates, Estimator};
+pub use effects::{Effect, Effects, Estimator};

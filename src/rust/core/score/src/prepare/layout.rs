@@ -146,9 +146,7 @@ fn project(blocks: &[usize], covariates: &[Vec<f64>], flexible: Option<&Constant
     let straight = Projection::new(blocks, covariates);
     let numbers = covariates.iter().filter(|x| !has_two_values(x)).cloned();
     match flexible {
-        Some(constants) => {
-            straight.with_curves(&numbers.collect::<Vec<_>>(), constants)
-        }
+        Some(constants) => straight.with_curves(&numbers.collect::<Vec<_>>(), constants),
         None => straight,
     }
 }

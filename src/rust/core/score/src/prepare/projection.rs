@@ -38,7 +38,8 @@ impl Projection {
     /// a bounded score along a curve. So each also enters by its squared rank, and then by its rank,
     /// as far as the degrees of freedom allow.
     pub fn with_curves(mut self, covariates: &[Vec<f64>], constants: &Constants) -> Self {
-        let most = ((self.units() - self.blocks.len()) as f64 / constants.freedom_a_column) as usize;
+        let most =
+            ((self.units() - self.blocks.len()) as f64 / constants.freedom_a_column) as usize;
         let ranks: Vec<_> = covariates.iter().map(|x| scaled_ranks(x)).collect();
         for power in [2, 1] {
             let mut curved = self.clone();

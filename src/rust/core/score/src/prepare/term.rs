@@ -41,6 +41,8 @@ pub struct TableTerm {
     pub doses: Vec<Vec<f32>>,
     /// The products of the residuals with the doses.
     pub information: DMatrix<f64>,
+    /// Its pseudo-inverse, which turns a statistic into slopes. A table may lack a level of the trait.
+    pub per_statistic: DMatrix<f64>,
 }
 
 impl Term {
@@ -75,8 +77,10 @@ impl Term {
             let skew = residuals
                 .iter()
                 .map(|x| dot(x, &squares) / x.len().max(1) as f64);
+            let information = products(&residuals, &doses);
             TableTerm {
-                information: products(&residuals, &doses),
+                per_statistic: information.clone().pseudo_inverse(1e-9).expect("a positive threshold"),
+                information,
                 skew: DVector::from_iterator(residuals.len(), skew),
                 residuals: single(&residuals),
                 sides: single(&with_sum(sides)),

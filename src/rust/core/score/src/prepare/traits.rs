@@ -63,7 +63,10 @@ impl Trait {
         let (low, high) = (distinct[beyond], distinct[distinct.len() - 1 - beyond]);
         let tamed = values.mapv(|x| x.clamp(low - (high - low), high + (high - low)));
         let (dose, ranked) = (standardise(tamed.view()), Self::ranked(values));
-        let both = ranked.bounded[0].iter().zip(&dose).map(|(score, dose)| score + dose);
+        let both = ranked.bounded[0]
+            .iter()
+            .zip(&dose)
+            .map(|(score, dose)| score + dose);
         Self {
             bounded: vec![both.collect()],
             doses: vec![dose],

@@ -212,6 +212,7 @@ impl<'a> Scorer<'a> {
             values: vec![0.0; self.layout.projection.len()],
             slope: 0.0,
             hidden: 0.0,
+            range: None,
         };
         for (t, (score, share)) in scores.iter().zip(self.table_shares(weights)).enumerate() {
             let Some(score) = score else { continue };
@@ -222,6 +223,9 @@ impl<'a> Scorer<'a> {
                 each.for_each(|((sum, member), x)| *sum += weight as f32 * member * x);
             }
             sum.slope += share * score.slope * self.tables[t].term.mass;
+            if let Some(range) = &score.range {
+                sum.range = Some(sum.range.map_or(range * share, |sum| sum + range * share));
+            }
             sum.hidden += share * share * score.hidden;
         }
         self.layout

@@ -8,8 +8,8 @@ use combiseq_compute::vectors::to_single;
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use super::psi::{Counts, Weights};
-use super::thinning::{self, Thinning};
+use super::psi::{Counts, LEVELS, Weights};
+use super::thinning::{GRID, Thinning};
 use super::weights::best_weights;
 use crate::prepare::{Frame, Layout, Reads};
 use crate::{Constants, Context};
@@ -18,7 +18,6 @@ use crate::{Constants, Context};
 pub const ABUNDANCE: usize = 0;
 pub const PREVALENCE: usize = 1;
 pub const SCORES: usize = 2;
-const LEVELS: usize = 5;
 
 /// One taxon in one table.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +51,7 @@ impl Mixture {
     /// The same taxon with a score of its presence first.
     pub fn of_presence(&self) -> Self {
         let mut presence = self.clone();
-        presence.levels[0] = thinning::LEVELS.start;
+        presence.levels[0] = GRID.start;
         presence.recipes[ABUNDANCE] = Recipe {
             weights: [1.0, 0.0, 0.0, 0.0, 0.0],
             steepness: 0.0,
@@ -150,7 +149,7 @@ fn survey(
     }
     let (low, high) = (centre - spread, centre + spread);
     let on_grid =
-        |x: f64| (x.round() as i32).clamp(thinning::LEVELS.start, thinning::LEVELS.end - 1);
+        |x: f64| (x.round() as i32).clamp(GRID.start, GRID.end - 1);
     let levels = [low - constants.presence_gap, low, centre, high, high + 1.0].map(on_grid);
 
     let (mut means, mut slopes) = ([0.0; LEVELS], [0.0; LEVELS]);

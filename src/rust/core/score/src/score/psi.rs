@@ -18,10 +18,13 @@ use fearless_simd::{dispatch, prelude::*};
 use super::thinning::{Rates, Thinning};
 use crate::prepare::{Frame, MOST_FLOOR, Reads};
 
+/// The most levels that a score mixes.
+pub const LEVELS: usize = 5;
+
 /// A taxon's counts along a frame's units.
 pub struct Counts {
     pub totals: Vec<f32>,
-    /// If there is a floor: the counts that it was applied to, which add up to the totals.
+    /// If a floor was applied before they were added up, the counts that it was applied to.
     parts: Vec<Vec<f32>>,
     floor: usize,
 }
@@ -56,10 +59,14 @@ impl Counts {
         let (mut totals, mut parts) = (zeros(), Vec::<Vec<f32>>::new());
         let place = |&(row, count): &(u32, f32)| (frame.places[row as usize] as usize, count);
         let cells = reads.cells[taxon].iter().map(place);
-        cells.clone().for_each(|(row, count)| totals[row] += count);
+        let mut are_sums = false;
+        for (row, count) in cells.clone() {
+            are_sums |= totals[row] > 0.0 && row + 1 < totals.len();
+            totals[row] += count;
+        }
         totals.pop();
-        if reads.floor > 1 {
-            for (row, count) in cells.filter(|cell| cell.0 < frame.projection.len()) {
+        if reads.floor > 1 && are_sums {
+            for (row, count) in cells.filter(|cell| cell.0 < totals.len()) {
                 let free = parts.partition_point(|part| part[row] > 0.0);
                 if free == parts.len() {
                     parts.push(zeros());
@@ -109,15 +116,14 @@ impl Counts {
         for at in steps(simd, self.totals.len()) {
             let (count, keep) = (load_at(simd, &self.totals, at), load_at(simd, keeps, at));
             let mut mixed = [[zero; 3]; N];
-            for (rates, weights) in levels {
-                let own = match self.floor {
-                    1 => psi(simd, count, keep, rates, at),
-                    _ => self.floored(simd, keep, rates, at),
-                };
-                for (mixed, &weight) in mixed.iter_mut().zip(weights) {
-                    for (mixed, own) in mixed.iter_mut().zip(own) {
-                        *mixed = own.mul_add(weight, *mixed);
-                    }
+            if self.floor > 1 && (!self.parts.is_empty() || is_near_floor::<S>(count, keep, self.floor)) {
+                let floored = self.floored(simd, levels, keep, at);
+                for (own, (_, weights)) in floored.into_iter().zip(levels) {
+                    add::<S, N>(&mut mixed, own, weights);
+                }
+            } else {
+                for (rates, weights) in levels {
+                    add::<S, N>(&mut mixed, psi(simd, count, rates.at(simd, at)), weights);
                 }
             }
             // One thinning would add `slope^2 (1 - keep) / (keep x)` to a score's variance. The null
@@ -142,66 +148,89 @@ impl Counts {
         }
     }
 
-    /// As [`psi`], with the floor applied to each part after thinning.
+    /// As [`psi`] at each level, with the floor applied to each part after thinning.
     #[inline(always)]
-    fn floored<S: Simd>(&self, simd: S, keep: S::f32s, rates: &Rates, at: usize) -> [S::f32s; 3] {
-        const {
-            assert!(
-                MOST_FLOOR <= 10,
-                "more terms would leave single precision's range"
-            )
-        };
-        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-        let (hit, log_lost) = (
-            load_at(simd, &rates.hit, at),
-            ln_single(simd, (one - keep).max(1e-7)),
-        );
-        let mut all = [zero; 3];
-        for part in &self.parts {
+    fn floored<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        levels: &[(&Rates, [f32; N])],
+        keep: S::f32s,
+        at: usize,
+    ) -> [[S::f32s; 3]; LEVELS] {
+        let (zero, one, floor) = (splat(simd, 0.0), splat(simd, 1.0), self.floor);
+        let (per_step, mut all) = (one / keep, [[zero; 3]; LEVELS]);
+        let parts = if self.parts.is_empty() { std::slice::from_ref(&self.totals) } else { &self.parts };
+        for part in parts {
             let count = load_at(simd, part, at);
-            let [mut value, mut slope, mut by_depth] = psi(simd, count, keep, rates, at);
-            let (mut ways, mut score) = (one, zero);
-            for left in 1..=self.floor {
-                let y = left as f32;
-                ways *= ((count - (y - 1.0)).max(0.0) * keep).min(100.0) / y;
-                let chance = ways * exp_single(simd, (count - y).max(0.0) * log_lost);
-                // What the last of these reads is no longer worth, or on the floor is worth more.
-                let gain = hit * (one - score);
-                let change = if left < self.floor { -gain } else { score };
-                score += gain;
-                value -= if left < self.floor {
-                    chance * score
-                } else {
-                    zero
-                };
-                slope = (chance * y).mul_add(change, slope);
-                by_depth += if left < self.floor {
-                    zero
-                } else {
-                    chance * y * change
-                };
+            let chances = binomial(simd, count, keep, floor);
+            for (all, (rates, _)) in all.iter_mut().zip(levels) {
+                let rates = rates.at(simd, at);
+                let [value, slope, by_depth] = psi(simd, count, rates);
+                let (hit, miss) = (rates[0] * per_step, one - rates[0] * per_step);
+                // What the counts under the floor add to the mean, and to its slope.
+                let [mut lost, mut less_steep, mut score, mut gain] = [zero, zero, zero, hit];
+                for (y, &chance) in chances.iter().enumerate().take(floor).skip(1) {
+                    score += gain;
+                    lost = chance.mul_add(score, lost);
+                    less_steep = (chance * y as f32).mul_add(gain, less_steep);
+                    gain = (gain * miss).max(LEAST);
+                }
+                // A count on the floor loses all of its score with one read.
+                let edge = chances[floor] * floor as f32 * score;
+                let (value, missed) = (value - lost, one - all[0]);
+                all[1] = all[1] * (one - value) + (slope - less_steep + edge) * missed;
+                all[2] = all[2] * (one - value) + (by_depth + edge) * missed;
+                all[0] += value * missed;
             }
-            let (missed, own_missed) = (one - all[0], one - value);
-            all[1] = all[1] * own_missed + slope * missed;
-            all[2] = all[2] * own_missed + by_depth * missed;
-            all[0] += value * missed;
         }
         all
     }
 }
 
+/// Keeps products of many small numbers clear of those that processors are slow with.
+const LEAST: f32 = 1e-18;
+
 /// `psi`, and what it gains for a unit of log abundance and of log depth.
 #[inline(always)]
-fn psi<S: Simd>(simd: S, count: S::f32s, keep: S::f32s, rates: &Rates, at: usize) -> [S::f32s; 3] {
-    let (one, step) = (splat(simd, 1.0), keep * load_at(simd, &rates.hit, at));
+fn psi<S: Simd>(simd: S, count: S::f32s, [step, log_miss, by_depth]: [S::f32s; 3]) -> [S::f32s; 3] {
+    let one = splat(simd, 1.0);
     // Less than one read counts as the chance of one.
-    let others = exp_single(
-        simd,
-        (count - 1.0).max(0.0) * load_at(simd, &rates.log_miss, at),
-    );
-    [
-        count.min(1.0) * (one - others * (one - step)),
-        count * others * step,
-        count * others * load_at(simd, &rates.by_depth, at),
-    ]
+    let others = exp_single(simd, (count - 1.0).max(0.0) * log_miss);
+    let each = count * others;
+    [count.min(1.0) * others.mul_add(step - 1.0, one), each * step, each * by_depth]
+}
+
+#[inline(always)]
+fn add<S: Simd, const N: usize>(mixed: &mut [[S::f32s; 3]; N], own: [S::f32s; 3], weights: &[f32; N]) {
+    for (mixed, &weight) in mixed.iter_mut().zip(weights) {
+        for (mixed, own) in mixed.iter_mut().zip(own) {
+            *mixed = own.mul_add(weight, *mixed);
+        }
+    }
+}
+
+/// Whether any of these counts has a chance of over 1e-5 of being thinned to the floor.
+#[inline(always)]
+fn is_near_floor<S: Simd>(count: S::f32s, keep: S::f32s, floor: usize) -> bool {
+    let (kept, floor) = (count * keep, floor as f32);
+    let bound = (-keep + 1.0).sqrt() * (12.0 + floor) + (floor + 0.5);
+    (count.simd_gt(0.0) & kept.simd_lt(bound)).any_true()
+}
+
+/// The chances that 0 to `most` of so many reads are kept.
+#[inline(always)]
+fn binomial<S: Simd>(simd: S, count: S::f32s, keep: S::f32s, most: usize) -> [S::f32s; MOST_FLOOR + 1] {
+    let (one, lost) = (splat(simd, 1.0), (splat(simd, 1.0) - keep).max(1e-7));
+    let mut chances = [one; MOST_FLOOR + 1];
+    for y in 1..=most {
+        let ways = ((count - (y - 1) as f32).max(0.0) * keep).min(50.0) * (y as f32).recip();
+        chances[y] = (chances[y - 1] * ways).max(LEAST);
+    }
+    let mut rest = exp_single(simd, (count - most as f32).max(0.0) * ln_single(simd, lost));
+    for chance in chances[..=most].iter_mut().rev() {
+        rest = rest.max(LEAST);
+        *chance *= rest;
+        rest *= lost;
+    }
+    chances
 }

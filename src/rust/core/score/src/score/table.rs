@@ -1,6 +1,5 @@
 //! One table's scores for one term.
 
-use combiseq_compute::Vectors;
 use nalgebra::DVector;
 
 use super::levels::Mixture;
@@ -29,7 +28,7 @@ pub struct TableScorer<'a> {
 }
 
 /// What a taxon that does not change is expected to score. The default is nothing.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Typical {
     /// The noise that taxa share, for a slope of one. It does not go with the trait.
     pub noise: Vec<f32>,
@@ -41,19 +40,8 @@ pub struct Typical {
     /// the `usual` one.
     pub steep_variances: [f64; 2],
     pub usual: f64,
-}
-
-impl Typical {
-    /// This `share` of it.
-    pub fn times(mut self, share: f64, vectors: Vectors) -> Self {
-        let [first, second] = &mut self.trends;
-        for values in [&mut self.noise, first, second] {
-            vectors.scale(values, share);
-        }
-        self.variance *= share * share;
-        self.steep_variances = self.steep_variances.map(|x| x * share * share);
-        self
-    }
+    /// [`Score::range`] for a slope of one.
+    pub range: Option<DVector<f64>>,
 }
 
 /// A taxon that is ready to be scored.
@@ -71,6 +59,8 @@ pub struct Score {
     pub slope: f64,
     /// The variance of its statistic that these values do not show.
     pub hidden: f64,
+    /// If there is a range of baselines, what the statistic gains at its other end.
+    pub range: Option<DVector<f64>>,
 }
 
 impl<'a> TableScorer<'a> {
@@ -118,6 +108,22 @@ impl<'a> TableScorer<'a> {
         vectors.add(&mut log_sizes, share - 1.0, &crowding);
         let log_keep = balance(&log_sizes, &self.term.sides, &frame.projection.blocks);
         self.thinning = Thinning::new(log_keep, log_sizes, vectors);
+    }
+
+    /// Measures against the baselines from `low` to `high`, as shares of the way from the total to the
+    /// typical taxon. `shift` is the statistic of that taxon's log share.
+    pub fn measure_against(&mut self, [low, high]: [f64; 2], shift: &DVector<f64>) {
+        if high < 1.0 {
+            self.balance_sizes(high);
+            let Typical { noise, trends: [first, second], variance, steep_variances: [a, b], .. } = &mut self.typical;
+            for values in [noise, first, second] {
+                self.context.vectors.scale(values, high);
+            }
+            for variance in [variance, a, b] {
+                *variance *= high * high;
+            }
+        }
+        self.typical.range = (low < high).then(|| shift * (high - low));
     }
 
     /// `None` if no unit has it.
@@ -201,6 +207,7 @@ impl<'a> TableScorer<'a> {
         vectors.add(&mut values, -slope, &typical.noise);
         Score {
             hidden: cells.hidden.max(0.0) + of_typical * slope * slope + of_main,
+            range: typical.range.as_ref().map(|range| range * slope),
             values,
             slope,
         }

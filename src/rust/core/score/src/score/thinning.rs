@@ -9,7 +9,7 @@ use combiseq_compute::math::{exp_single, ln_single};
 use fearless_simd::{dispatch, prelude::*};
 
 /// The log shares at which a taxon can be scored. At the lowest, any read scores one.
-pub const LEVELS: Range<i32> = -32..8;
+pub const GRID: Range<i32> = -32..8;
 /// No sample keeps less than `exp` of this.
 const LEAST_KEPT: f32 = -14.0;
 
@@ -25,15 +25,20 @@ pub struct Thinning {
     vectors: Vectors,
 }
 
-/// What one read does at one level, in each unit.
+/// What one read does at one level, where it scores `hit = 1 - exp(-1 / (level size))` if it is kept.
+///
+/// For each vector of units in turn: `keep hit`, `ln(1 - keep hit)`, and what the first gains for a
+/// unit of log depth.
 #[derive(Debug)]
-pub struct Rates {
-    /// Its score if it is kept: `1 - exp(-1 / (level size))`.
-    pub hit: Vec<f32>,
-    /// `ln(1 - keep hit)`
-    pub log_miss: Vec<f32>,
-    /// What `keep hit` gains for a unit of log depth.
-    pub by_depth: Vec<f32>,
+pub struct Rates(Vec<f32>);
+
+impl Rates {
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, at: usize) -> [S::f32s; 3] {
+        let lanes = S::f32s::LEN;
+        let own = &self.0[3 * at..3 * (at + lanes)];
+        [load_at(simd, own, 0), load_at(simd, own, lanes), load_at(simd, own, 2 * lanes)]
+    }
 }
 
 impl Thinning {
@@ -46,7 +51,7 @@ impl Thinning {
             store_at(simd, load_at(simd, &log_sizes, at) + own, &mut log_sizes, at);
         });
         Self {
-            rates: LEVELS.map(|_| OnceLock::new()).collect(),
+            rates: GRID.map(|_| OnceLock::new()).collect(),
             keep,
             log_keep,
             log_sizes,
@@ -66,15 +71,14 @@ impl Thinning {
     }
 
     pub fn rates(&self, level: i32) -> &Rates {
-        let place = &self.rates[(level - LEVELS.start) as usize];
+        let place = &self.rates[(level - GRID.start) as usize];
         place.get_or_init(|| dispatch!(self.vectors.0, simd => self.rates_at(simd, level as f32)))
     }
 
     #[inline(always)]
     fn rates_at<S: Simd>(&self, simd: S, level: f32) -> Rates {
         let (one, len) = (splat(simd, 1.0), self.keep.len());
-        let (mut hit, mut log_miss, mut by_depth) =
-            (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
+        let mut rates = vec![0.0; 3 * len];
         for at in steps(simd, len) {
             let rate = exp_single(simd, -load_at(simd, &self.log_sizes, at) - level).min(30.0);
             let (keep, missed) = (load_at(simd, &self.keep, at), exp_single(simd, -rate));
@@ -84,20 +88,12 @@ impl Thinning {
             let step = keep * own;
             let series = horner(simd, step, [-0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
             let log = ln_single(simd, (one - step).max(1e-7));
-            store_at(simd, own, &mut hit, at);
-            store_at(
-                simd,
-                step.simd_lt(0.05).select(series, log),
-                &mut log_miss,
-                at,
-            );
-            store_at(simd, keep * (own - rate * missed), &mut by_depth, at);
+            let all = [step, step.simd_lt(0.05).select(series, log), keep * (own - rate * missed)];
+            for (k, lanes) in all.into_iter().enumerate() {
+                store_at(simd, lanes, &mut rates, 3 * at + k * S::f32s::LEN);
+            }
         }
-        Rates {
-            hit,
-            log_miss,
-            by_depth,
-        }
+        Rates(rates)
     }
 }
 

@@ -156,7 +156,13 @@ impl Model<'_> {
     fn features(&self, j: usize, direction: f64, score: f64) -> Features {
         let direction = direction * self.evidence[j].sign().abs();
         let precision = self.precisions[j];
-        Features::new(direction * self.hints[j], direction, precision, precision.abs(), score)
+        Features::new(
+            direction * self.hints[j],
+            direction,
+            precision,
+            precision.abs(),
+            score,
+        )
     }
 
     /// Taxon `j`'s four ways of being a discovery, each with its weight at these `coefficients`.
@@ -199,7 +205,8 @@ impl Model<'_> {
             let information = (squares / total - mean * mean.transpose()) * discoveries
                 + SMatrix::from_diagonal(&penalties);
             inverse = information.try_inverse().expect("the penalty is positive");
-            let step = inverse * (sum - mean * discoveries - coefficients.component_mul(&penalties));
+            let step =
+                inverse * (sum - mean * discoveries - coefficients.component_mul(&penalties));
             coefficients += step / step.norm().max(1.0);
         }
 

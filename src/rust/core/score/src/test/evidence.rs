@@ -10,40 +10,34 @@ const CONSTANT: f64 = 1e-11;
 /// The test of one score.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Outcome {
-    /// Its statistic, or for several columns the length of that.
+    /// Its [`Null::statistic`], or for several columns the length of that.
     pub statistic: f64,
     /// The largest of the null distributions' variances, with what the score hides.
     pub variance: f64,
-    /// Two-sided, and the largest of the null distributions'.
+    /// Two-sided, and the largest of the distributions' that it was tested against.
     pub p: f64,
 }
 
 impl Outcome {
-    /// With a p-value of zero.
     pub fn untested(score: &Score, nulls: &[Null]) -> Self {
         let variance = |null: &Null| null.covariance(&score.values, &score.values);
-        let statistic = nulls[0].statistic(&score.values);
+        let statistic = nulls[0].statistic(score);
         Self {
-            statistic: if statistic.len() == 1 {
-                statistic[0]
-            } else {
-                statistic.norm()
-            },
+            statistic: if statistic.len() == 1 { statistic[0] } else { statistic.norm() },
             variance: nulls.iter().map(variance).fold(0.0, f64::max) + score.hidden + 1e-30,
             p: 0.0,
         }
     }
 
-    /// Its p-value is that of the distributions that are `wanted`.
-    pub fn new(score: &Score, nulls: &[Null], wanted: impl Fn(&Null) -> bool) -> Self {
-        let statistic = nulls[0].statistic(&score.values);
-        let each = nulls
-            .iter()
-            .filter(|null| wanted(null))
-            .map(|null| null.p_value(score, &statistic));
-        Self {
-            p: each.fold(0.0, f64::max),
-            ..Self::untested(score, nulls)
+    pub fn tested(score: &Score, nulls: &[Null]) -> Self {
+        let mut outcome = Self::untested(score, nulls);
+        outcome.test(score, nulls);
+        outcome
+    }
+
+    pub fn test<'a>(&mut self, score: &Score, nulls: impl IntoIterator<Item = &'a Null<'a>>) {
+        for null in nulls {
+            self.p = self.p.max(null.p_value(score, &null.statistic(score)));
         }
     }
 
@@ -66,12 +60,7 @@ pub struct Evidence {
 
 impl Evidence {
     /// `None` if the scores do not vary where the trait does.
-    pub fn new(
-        scores: &[Score; SCORES],
-        reliability: f64,
-        nulls: &[Null],
-        wanted: impl Fn(&Null) -> bool,
-    ) -> Option<Self> {
+    pub fn untested(scores: &[Score; SCORES], reliability: f64, nulls: &[Null]) -> Option<Self> {
         let covariance =
             |a: usize, b: usize| nulls[0].covariance(&scores[a].values, &scores[b].values);
         let variances = [ABUNDANCE, PREVALENCE].map(|k| covariance(k, k));
@@ -81,7 +70,7 @@ impl Evidence {
         }
         let correlation = covariance(ABUNDANCE, PREVALENCE) / (variances[0] * variances[1]).sqrt();
         let (outcomes, columns) = (
-            scores.each_ref().map(|x| Outcome::new(x, nulls, &wanted)),
+            scores.each_ref().map(|x| Outcome::untested(x, nulls)),
             nulls[0].columns(),
         );
         Some(Self {
@@ -112,23 +101,15 @@ impl Evidence {
         self.p_with(0.5)
     }
 
-    /// The same by the normal distribution, for scores that were not tested.
-    pub fn normal_p(&self) -> f64 {
-        let larger = self.scores[ABUNDANCE]
-            .z()
-            .abs()
-            .max(self.scores[PREVALENCE].z().abs());
-        either([normal::p_value(larger, self.columns); 2], self.correlation)
+    /// The score with the larger z-value, for scores that were not tested.
+    pub fn larger(&self) -> usize {
+        usize::from(self.scores[PREVALENCE].z().abs() > self.scores[ABUNDANCE].z().abs())
     }
 
-    /// What holds against both of two baselines.
-    pub fn and(mut self, other: &Self) -> Self {
-        for (own, other) in self.scores.iter_mut().zip(other.scores) {
-            let agree = own.statistic * other.statistic > 0.0;
-            *own = if other.p > own.p { other } else { *own };
-            own.p = if agree { own.p } else { 1.0 };
-        }
-        self
+    /// [`Self::p_value`] by the normal distribution.
+    pub fn normal_p(&self) -> f64 {
+        let size = self.scores[self.larger()].z().abs();
+        either([normal::p_value(size, self.columns); 2], self.correlation)
     }
 
     /// The same, if the abundance score gets this `share` of the level.

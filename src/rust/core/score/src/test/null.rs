@@ -18,7 +18,7 @@ use crate::prepare::{Comparison, Layout, Term, variances};
 use crate::score::Score;
 
 /// Up to this many standard errors, a p-value is the normal one.
-const MODERATE: f64 = 1.5;
+const MODERATE: f64 = 1.75;
 /// In a small block, one unit stands out if it has this share of the residuals' sum of squares.
 const STANDS_OUT: f64 = 0.8;
 
@@ -100,10 +100,21 @@ impl<'a> Null<'a> {
         self.residuals.len()
     }
 
-    /// The observed `U`, for each of the trait's columns.
-    pub fn statistic(&self, score: &[f32]) -> DVector<f64> {
-        let each = self.residuals.iter().map(|r| self.vectors.sum([r, score]));
+    /// The observed `U`, for each of the trait's columns, at the end of the baselines nearest the typical
+    /// taxon.
+    pub fn products(&self, score: &Score) -> DVector<f64> {
+        let each = self.residuals.iter().map(|r| self.vectors.sum([r, &score.values]));
         DVector::from_iterator(self.columns(), each)
+    }
+
+    /// The same against the baseline that the taxon differs least from.
+    pub fn statistic(&self, score: &Score) -> DVector<f64> {
+        let mut statistic = self.products(score);
+        if let Some(range) = &score.range {
+            let nearest = -statistic.dot(range) / range.norm_squared().max(1e-300);
+            statistic.axpy(nearest.clamp(0.0, 1.0), range, 1.0);
+        }
+        statistic
     }
 
     /// That of two scores' statistics, in the mean of the columns.
@@ -120,7 +131,7 @@ impl<'a> Null<'a> {
         }
     }
 
-    /// The two-sided p-value of a score with this `statistic`. Several columns are judged along the
+    /// The two-sided p-value of a score with this [`Self::statistic`]. Several columns are judged along the
     /// observed direction, and then as a chi-square.
     pub fn p_value(&self, score: &Score, statistic: &DVector<f64>) -> f64 {
         let (vectors, values) = (self.vectors, &score.values[..]);

@@ -16,17 +16,12 @@ const DRAWS: usize = 2048;
 /// Statistics that are this close are equal.
 const TIE: f64 = 1e-4;
 
-/// Raises each score's p-value to its share of `all` taxa's relabellings under `null`.
+/// Raises each score's p-value to its share of all `taxa`'s relabellings under `null`.
 pub fn pool_relabellings(
     scorer: &Scorer,
     null: &Null,
-    all: &mut [Option<Evidence>],
+    (taxa, evidence): (&[usize], &mut [Evidence]),
 ) -> Result<(), Interrupted> {
-    let tested = all
-        .iter_mut()
-        .enumerate()
-        .filter_map(|(j, own)| Some((j, own.as_mut()?)));
-    let (taxa, mut evidence): (Vec<_>, Vec<_>) = tested.unzip();
     let (context, len) = (scorer.context, scorer.layout.projection.len());
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let (mut relabellings, mut seen) = (vec![null.observed()], HashSet::new());
@@ -49,11 +44,7 @@ pub fn pool_relabellings(
         };
         let variance = |score: &Score| null.covariance(&score.values, &score.values) + 1e-300;
         let observed = |own: &[Score; SCORES]| {
-            z_square(
-                &own[k],
-                variance(&own[k]) + own[k].hidden,
-                &relabellings[0],
-            ) * (1.0 - TIE)
+            null.statistic(&own[k]).norm_squared() / (variance(&own[k]) + own[k].hidden) * (1.0 - TIE)
         };
         let observed: Vec<f64> = scores.iter().map(observed).collect();
         let mut steps = observed.clone();
