@@ -71,7 +71,12 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         engine.mixtures(&layout)?,
     );
     let nulls = Null::all(&layout, &term, context.vectors);
-    let Centred { scorer, range, steady, shifts } = engine.centred((&layout, &term, &nulls), &mixtures)?;
+    let Centred {
+        scorer,
+        range,
+        steady,
+        shifts,
+    } = engine.centred((&layout, &term, &nulls), &mixtures)?;
     let (taxa, evidence) = test(&scorer, &nulls)?;
     if taxa.len() < 2 {
         return Err(Error::TooFewTaxa);
@@ -108,7 +113,10 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         ..Analysis::default()
     };
     if let Some(confidence) = options.confidence.filter(|_| term.columns() == 1) {
-        let (estimator, unit) = (Estimator::new(&scorer, &nulls, confidence), values.unit.recip());
+        let (estimator, unit) = (
+            Estimator::new(&scorer, &nulls, confidence),
+            values.unit.recip(),
+        );
         let estimate = |(&taxon, evidence): (&usize, &Evidence)| {
             context.monitor.check()?;
             let (effects, agreement) = estimator.estimate(taxon, evidence);
@@ -116,7 +124,8 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         };
         let all = taxa.par_iter().zip(&evidence).map(estimate);
         let (effects, agreement): (_, Vec<_>) = all.collect::<Result<_, Error>>()?;
-        (analysis.effects, analysis.agreement) = (effects, agreement.into_iter().flatten().collect());
+        (analysis.effects, analysis.agreement) =
+            (effects, agreement.into_iter().flatten().collect());
         analysis.typical = shifts.iter().map(|shift| shift[0] * unit).collect();
     }
     Ok(analysis)
@@ -128,19 +137,29 @@ fn is_small(null: &Null, context: Context) -> bool {
 
 /// The taxa that can be tested, and what they show.
 fn test(scorer: &Scorer, nulls: &[Null]) -> Result<(Vec<usize>, Vec<Evidence>), Error> {
-    let (small, large): (Vec<&Null>, _) = nulls.iter().partition(|null| is_small(null, scorer.context));
+    let (small, large): (Vec<&Null>, _) = nulls
+        .iter()
+        .partition(|null| is_small(null, scorer.context));
     let one = |taxon: usize| {
         scorer.context.monitor.check()?;
         let scores = scorer.scores(&scorer.taxon(taxon));
-        Ok(Evidence::untested(&scores, scorer.reliability(taxon), nulls).map(|mut evidence| {
-            for (outcome, score) in evidence.scores.iter_mut().zip(&scores) {
-                outcome.test(score, large.iter().copied());
-            }
-            (taxon, evidence)
-        }))
+        Ok(
+            Evidence::untested(&scores, scorer.reliability(taxon), nulls).map(|mut evidence| {
+                for (outcome, score) in evidence.scores.iter_mut().zip(&scores) {
+                    outcome.test(score, large.iter().copied());
+                }
+                (taxon, evidence)
+            }),
+        )
     };
-    let all = (0..scorer.tables[0].mixtures.len()).into_par_iter().map(one);
-    let (taxa, mut evidence): (Vec<_>, Vec<_>) = all.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().unzip();
+    let all = (0..scorer.tables[0].mixtures.len())
+        .into_par_iter()
+        .map(one);
+    let (taxa, mut evidence): (Vec<_>, Vec<_>) = all
+        .collect::<Result<Vec<_>, Error>>()?
+        .into_iter()
+        .flatten()
+        .unzip();
     for null in small {
         pool_relabellings(scorer, null, (&taxa, &mut evidence))?;
     }

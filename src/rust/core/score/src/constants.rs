@@ -64,7 +64,7 @@ constants! {
     misfit = 1.0;
 
     /// The shift is estimated from at most this many taxa.
-    most_voters = 256.0;
+    most_voters = 128.0;
     /// None counts as more precise than this many times the typical one, so that the abundant taxa
     /// cannot outvote the rest.
     precision_cap = 2.5;

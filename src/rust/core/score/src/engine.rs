@@ -90,22 +90,40 @@ impl<'a> Engine<'a> {
             let design = (layout, &layout.frames[t], &term.tables[t]);
             TableScorer::new(design, (&self.reads[t], &mixtures[t]), main, context)
         };
-        let mut scorer = Scorer::new(layout, term, (0..self.reads.len()).map(table).collect(), context);
-        let is_centred = !matches!(self.scoring.against, Against::Sizes(_) | Against::Range([_, 0.0]));
+        let mut scorer = Scorer::new(
+            layout,
+            term,
+            (0..self.reads.len()).map(table).collect(),
+            context,
+        );
+        let is_centred = !matches!(
+            self.scoring.against,
+            Against::Sizes(_) | Against::Range([_, 0.0])
+        );
         let shift = |table: &mut TableScorer| match is_centred {
             true => centre(table, context),
             false => Ok(DVector::zeros(term.columns())),
         };
-        let shifts: Vec<_> = scorer.tables.iter_mut().map(shift).collect::<Result<_, _>>()?;
+        let shifts: Vec<_> = scorer
+            .tables
+            .iter_mut()
+            .map(shift)
+            .collect::<Result<_, _>>()?;
         let (steady, range) = match self.scoring.against {
-            Against::Auto => steady(&scorer, nulls).map(|steady| (Some(steady), range_for(steady, context)))?,
+            Against::Auto => {
+                steady(&scorer, nulls).map(|steady| (Some(steady), range_for(steady, context)))?
+            }
             Against::Range(range) => (None, range),
             Against::Sizes(_) => (None, [1.0; 2]),
         };
         for (table, shift) in scorer.tables.iter_mut().zip(&shifts) {
             table.measure_against(range, shift);
         }
-        let slopes = term.tables.iter().zip(shifts).map(|(term, shift)| &term.per_statistic * shift);
+        let slopes = term
+            .tables
+            .iter()
+            .zip(shifts)
+            .map(|(term, shift)| &term.per_statistic * shift);
         Ok(Centred {
             shifts: slopes.filter(|_| is_centred).collect(),
             scorer,

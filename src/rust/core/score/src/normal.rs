@@ -43,7 +43,10 @@ pub fn either(levels: [f64; 2], correlation: f64) -> f64 {
     for _ in 0..NODES {
         let density = |cross: f64| (-(h * h + k * k + cross) / (2.0 * cosine * cosine)).exp();
         both += (density(-2.0 * h * k * sine) - density(2.0 * h * k * sine)) * step / PI;
-        (sine, cosine) = (sine * turn.1 + cosine * turn.0, cosine * turn.1 - sine * turn.0);
+        (sine, cosine) = (
+            sine * turn.1 + cosine * turn.0,
+            cosine * turn.1 - sine * turn.0,
+        );
     }
     (a + b - both).clamp(a.max(b), 1.0)
 }

@@ -70,20 +70,16 @@ pub fn voters(taxa: impl Iterator<Item = (f64, f64)>, context: Context) -> Vec<(
 
 /// Taxa share their noise, so the shift errs as the mean of their scores does. With each unit's part
 /// in that taken from its scores, the null distribution carries the error.
-fn typical(
-    table: &TableScorer,
-    shift: &Shift,
-    scores: &[Score],
-    context: Context,
-) -> Typical {
+fn typical(table: &TableScorer, shift: &Shift, scores: &[Score], context: Context) -> Typical {
     let (vectors, term) = (context.vectors, table.term);
     let sum = |columns: &mut dyn Iterator<Item = (&Vec<f32>, &f64)>| {
         let mut sum = vec![0.0; table.frame.projection.len()];
         columns.for_each(|(column, &factor)| vectors.add(&mut sum, factor, column));
         sum
     };
-    let trend =
-        |statistic: &DVector<f64>| sum(&mut term.doses.iter().zip(&(&term.per_statistic * statistic)));
+    let trend = |statistic: &DVector<f64>| {
+        sum(&mut term.doses.iter().zip(&(&term.per_statistic * statistic)))
+    };
     let mut noise = sum(&mut scores.iter().map(|score| &score.values).zip(&shift.weights));
     let product = |a: usize, b: usize| vectors.sum([&term.residuals[a], &term.residuals[b]]);
     let products = DMatrix::from_fn(term.doses.len(), term.doses.len(), product);

@@ -101,13 +101,24 @@ impl<'a> Estimator<'a> {
             log_fold: self.log_fold(&taxon, &weights, evidence),
             presence: self.presence(&taxon, &weights),
         };
-        let compare = || agreement(self.scorer, self.nulls, &taxon, evidence, effects.log_fold.estimate);
+        let compare = || {
+            agreement(
+                self.scorer,
+                self.nulls,
+                &taxon,
+                evidence,
+                effects.log_fold.estimate,
+            )
+        };
         (effects, (self.scorer.tables.len() > 1).then(compare))
     }
 
     fn trial(&self, score: &Score, effect: f64) -> Trial {
         let deviation = Outcome::untested(score, self.nulls).variance.sqrt();
-        let (statistic, range) = (self.nulls[0].products(score)[0], score.range.as_ref().map_or(0.0, |x| x[0]));
+        let (statistic, range) = (
+            self.nulls[0].products(score)[0],
+            score.range.as_ref().map_or(0.0, |x| x[0]),
+        );
         Trial {
             z: [range.max(0.0), range / 2.0, range.min(0.0)].map(|x| (statistic + x) / deviation),
             slope: score.slope * self.information / deviation,
@@ -116,32 +127,52 @@ impl<'a> Estimator<'a> {
     }
 
     fn log_fold(&self, taxon: &Taxon, weights: &[f64], evidence: &Evidence) -> Effect {
-        let (observed, shares) = (evidence.scores[ABUNDANCE], self.scorer.table_shares(weights));
+        let (observed, shares) = (
+            evidence.scores[ABUNDANCE],
+            self.scorer.table_shares(weights),
+        );
         let trial = |effect: f64| {
-            let own = self.scorer.trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
+            let own = self
+                .scorer
+                .trial(taxon, effect, |t, x| (shares[t] > 0.0).then(|| x.clone()));
             self.trial(&self.scorer.add_up(own, weights), effect)
         };
         let has_range = self.scorer.tables[0].typical.range.is_some();
         let mut known = vec![match has_range {
             true => trial(0.0),
-            false => Trial { effect: 0.0, z: [observed.z(); 3], slope: evidence.precision * self.information },
+            false => Trial {
+                effect: 0.0,
+                z: [observed.z(); 3],
+                slope: evidence.precision * self.information,
+            },
         }];
         // Each search starts from the trial that is nearest its target so far, and gives the same.
         let mut solve = |which: usize, target: f64| {
             let nearest = |known: &[Trial]| {
                 let distance = |trial: &Trial| (trial.z[which] - target).abs();
-                *known.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).expect("one is known")
+                *known
+                    .iter()
+                    .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                    .expect("one is known")
             };
             let start = nearest(&known);
-            let root = self.search.root((start.effect, target - start.z[which]), start.slope, |effect| {
-                known.push(trial(effect));
-                target - known[known.len() - 1].z[which]
-            });
+            let root = self.search.root(
+                (start.effect, target - start.z[which]),
+                start.slope,
+                |effect| {
+                    known.push(trial(effect));
+                    target - known[known.len() - 1].z[which]
+                },
+            );
             (root, nearest(&known))
         };
         let ((estimate, there), [low, high]) = (solve(MIDDLE, 0.0), self.targets(observed));
         Effect {
-            error: if estimate.is_finite() { there.slope.recip().min(self.search.limit) } else { f64::NAN },
+            error: if estimate.is_finite() {
+                there.slope.recip().min(self.search.limit)
+            } else {
+                f64::NAN
+            },
             low: solve(LOWEST, low).0.min(estimate),
             high: solve(HIGHEST, high).0.max(estimate),
             p: observed.p,
@@ -150,13 +181,28 @@ impl<'a> Estimator<'a> {
     }
 
     fn presence(&self, taxon: &Taxon, weights: &[f64]) -> Effect {
-        let own = self.scorer.trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
-        let tables = self.scorer.tables.iter().zip(self.scorer.table_shares(weights)).zip(&own);
+        let own = self
+            .scorer
+            .trial(taxon, 0.0, |_, x| Some(Mixture::of_presence(x)));
+        let tables = self
+            .scorer
+            .tables
+            .iter()
+            .zip(self.scorer.table_shares(weights))
+            .zip(&own);
         let tables = tables.filter(|(_, own)| own.is_some());
-        let information: f64 = tables.map(|((table, share), _)| share * table.term.information[0]).sum();
+        let information: f64 = tables
+            .map(|((table, share), _)| share * table.term.information[0])
+            .sum();
         let score = self.scorer.add_up(own, weights);
-        let (observed, z) = (Outcome::tested(&score, self.nulls), self.trial(&score, 0.0).z);
-        let (error, [low, high]) = (observed.variance.sqrt() / information, self.targets(observed));
+        let (observed, z) = (
+            Outcome::tested(&score, self.nulls),
+            self.trial(&score, 0.0).z,
+        );
+        let (error, [low, high]) = (
+            observed.variance.sqrt() / information,
+            self.targets(observed),
+        );
         Effect {
             estimate: z[MIDDLE] * error,
             low: (z[LOWEST] - low) * error,

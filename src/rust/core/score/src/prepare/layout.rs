@@ -29,6 +29,8 @@ pub struct Frame {
     pub units: Vec<usize>,
     /// For each of the table's rows, its unit here, or else the place after the padding.
     pub places: Vec<u32>,
+    /// Whether any unit has several rows.
+    pub has_sums: bool,
     pub covariates: Vec<Vec<f64>>,
     pub projection: Projection,
 }
@@ -115,6 +117,7 @@ impl Frame {
         let blocks: Vec<usize> = units.iter().map(|&unit| all[unit].block).collect();
         Self {
             projection: project(&blocks, &covariates, flexible),
+            has_sums: units.iter().any(|&unit| rows(unit).count() > 1),
             units,
             places,
             covariates,

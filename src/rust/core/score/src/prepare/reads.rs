@@ -18,6 +18,8 @@ pub struct Reads {
     /// For each tested taxon, the row and count of its positive cells. A row comes once for each
     /// count that the floor was applied to.
     pub cells: Vec<Vec<(u32, f32)>>,
+    /// Whether any row does come more than once.
+    pub has_parts: bool,
     /// The least count that can be seen.
     pub floor: usize,
     pub totals: Vec<f64>,
@@ -59,7 +61,9 @@ impl Reads {
             Some(factors) => totals.iter().zip(factors).map(|(x, f)| x * f).collect(),
             None => winsorised(&cells, &totals, context.constants.dominant_share),
         };
+        let repeats = |cells: &Vec<(u32, f32)>| !cells.is_sorted_by(|a, b| a.0 < b.0);
         Ok(Self {
+            has_parts: floor > 1 && cells.iter().any(repeats),
             sizes,
             totals,
             cells,

@@ -79,7 +79,10 @@ impl Term {
                 .map(|x| dot(x, &squares) / x.len().max(1) as f64);
             let information = products(&residuals, &doses);
             TableTerm {
-                per_statistic: information.clone().pseudo_inverse(1e-9).expect("a positive threshold"),
+                per_statistic: information
+                    .clone()
+                    .pseudo_inverse(1e-9)
+                    .expect("a positive threshold"),
                 information,
                 skew: DVector::from_iterator(residuals.len(), skew),
                 residuals: single(&residuals),

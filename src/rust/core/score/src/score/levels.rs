@@ -148,8 +148,7 @@ fn survey(
         return Survey::default();
     }
     let (low, high) = (centre - spread, centre + spread);
-    let on_grid =
-        |x: f64| (x.round() as i32).clamp(GRID.start, GRID.end - 1);
+    let on_grid = |x: f64| (x.round() as i32).clamp(GRID.start, GRID.end - 1);
     let levels = [low - constants.presence_gap, low, centre, high, high + 1.0].map(on_grid);
 
     let (mut means, mut slopes) = ([0.0; LEVELS], [0.0; LEVELS]);

@@ -59,13 +59,9 @@ impl Counts {
         let (mut totals, mut parts) = (zeros(), Vec::<Vec<f32>>::new());
         let place = |&(row, count): &(u32, f32)| (frame.places[row as usize] as usize, count);
         let cells = reads.cells[taxon].iter().map(place);
-        let mut are_sums = false;
-        for (row, count) in cells.clone() {
-            are_sums |= totals[row] > 0.0 && row + 1 < totals.len();
-            totals[row] += count;
-        }
+        cells.clone().for_each(|(row, count)| totals[row] += count);
         totals.pop();
-        if reads.floor > 1 && are_sums {
+        if reads.floor > 1 && (reads.has_parts || frame.has_sums) {
             for (row, count) in cells.filter(|cell| cell.0 < totals.len()) {
                 let free = parts.partition_point(|part| part[row] > 0.0);
                 if free == parts.len() {
@@ -116,7 +112,9 @@ impl Counts {
         for at in steps(simd, self.totals.len()) {
             let (count, keep) = (load_at(simd, &self.totals, at), load_at(simd, keeps, at));
             let mut mixed = [[zero; 3]; N];
-            if self.floor > 1 && (!self.parts.is_empty() || is_near_floor::<S>(count, keep, self.floor)) {
+            if self.floor > 1
+                && (!self.parts.is_empty() || is_near_floor::<S>(count, keep, self.floor))
+            {
                 let floored = self.floored(simd, levels, keep, at);
                 for (own, (_, weights)) in floored.into_iter().zip(levels) {
                     add::<S, N>(&mut mixed, own, weights);
@@ -159,7 +157,11 @@ impl Counts {
     ) -> [[S::f32s; 3]; LEVELS] {
         let (zero, one, floor) = (splat(simd, 0.0), splat(simd, 1.0), self.floor);
         let (per_step, mut all) = (one / keep, [[zero; 3]; LEVELS]);
-        let parts = if self.parts.is_empty() { std::slice::from_ref(&self.totals) } else { &self.parts };
+        let parts = if self.parts.is_empty() {
+            std::slice::from_ref(&self.totals)
+        } else {
+            &self.parts
+        };
         for part in parts {
             let count = load_at(simd, part, at);
             let chances = binomial(simd, count, keep, floor);
@@ -197,11 +199,19 @@ fn psi<S: Simd>(simd: S, count: S::f32s, [step, log_miss, by_depth]: [S::f32s; 3
     // Less than one read counts as the chance of one.
     let others = exp_single(simd, (count - 1.0).max(0.0) * log_miss);
     let each = count * others;
-    [count.min(1.0) * others.mul_add(step - 1.0, one), each * step, each * by_depth]
+    [
+        count.min(1.0) * others.mul_add(step - 1.0, one),
+        each * step,
+        each * by_depth,
+    ]
 }
 
 #[inline(always)]
-fn add<S: Simd, const N: usize>(mixed: &mut [[S::f32s; 3]; N], own: [S::f32s; 3], weights: &[f32; N]) {
+fn add<S: Simd, const N: usize>(
+    mixed: &mut [[S::f32s; 3]; N],
+    own: [S::f32s; 3],
+    weights: &[f32; N],
+) {
     for (mixed, &weight) in mixed.iter_mut().zip(weights) {
         for (mixed, own) in mixed.iter_mut().zip(own) {
             *mixed = own.mul_add(weight, *mixed);
@@ -219,7 +229,12 @@ fn is_near_floor<S: Simd>(count: S::f32s, keep: S::f32s, floor: usize) -> bool {
 
 /// The chances that 0 to `most` of so many reads are kept.
 #[inline(always)]
-fn binomial<S: Simd>(simd: S, count: S::f32s, keep: S::f32s, most: usize) -> [S::f32s; MOST_FLOOR + 1] {
+fn binomial<S: Simd>(
+    simd: S,
+    count: S::f32s,
+    keep: S::f32s,
+    most: usize,
+) -> [S::f32s; MOST_FLOOR + 1] {
     let (one, lost) = (splat(simd, 1.0), (splat(simd, 1.0) - keep).max(1e-7));
     let mut chances = [one; MOST_FLOOR + 1];
     for y in 1..=most {

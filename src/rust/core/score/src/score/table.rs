@@ -115,7 +115,13 @@ impl<'a> TableScorer<'a> {
     pub fn measure_against(&mut self, [low, high]: [f64; 2], shift: &DVector<f64>) {
         if high < 1.0 {
             self.balance_sizes(high);
-            let Typical { noise, trends: [first, second], variance, steep_variances: [a, b], .. } = &mut self.typical;
+            let Typical {
+                noise,
+                trends: [first, second],
+                variance,
+                steep_variances: [a, b],
+                ..
+            } = &mut self.typical;
             for values in [noise, first, second] {
                 self.context.vectors.scale(values, high);
             }

@@ -37,7 +37,11 @@ impl Rates {
     pub fn at<S: Simd>(&self, simd: S, at: usize) -> [S::f32s; 3] {
         let lanes = S::f32s::LEN;
         let own = &self.0[3 * at..3 * (at + lanes)];
-        [load_at(simd, own, 0), load_at(simd, own, lanes), load_at(simd, own, 2 * lanes)]
+        [
+            load_at(simd, own, 0),
+            load_at(simd, own, lanes),
+            load_at(simd, own, 2 * lanes),
+        ]
     }
 }
 
@@ -88,7 +92,11 @@ impl Thinning {
             let step = keep * own;
             let series = horner(simd, step, [-0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
             let log = ln_single(simd, (one - step).max(1e-7));
-            let all = [step, step.simd_lt(0.05).select(series, log), keep * (own - rate * missed)];
+            let all = [
+                step,
+                step.simd_lt(0.05).select(series, log),
+                keep * (own - rate * missed),
+            ];
             for (k, lanes) in all.into_iter().enumerate() {
                 store_at(simd, lanes, &mut rates, 3 * at + k * S::f32s::LEN);
             }

@@ -23,7 +23,11 @@ impl Outcome {
         let variance = |null: &Null| null.covariance(&score.values, &score.values);
         let statistic = nulls[0].statistic(score);
         Self {
-            statistic: if statistic.len() == 1 { statistic[0] } else { statistic.norm() },
+            statistic: if statistic.len() == 1 {
+                statistic[0]
+            } else {
+                statistic.norm()
+            },
             variance: nulls.iter().map(variance).fold(0.0, f64::max) + score.hidden + 1e-30,
             p: 0.0,
         }

@@ -103,7 +103,10 @@ impl<'a> Null<'a> {
     /// The observed `U`, for each of the trait's columns, at the end of the baselines nearest the typical
     /// taxon.
     pub fn products(&self, score: &Score) -> DVector<f64> {
-        let each = self.residuals.iter().map(|r| self.vectors.sum([r, &score.values]));
+        let each = self
+            .residuals
+            .iter()
+            .map(|r| self.vectors.sum([r, &score.values]));
         DVector::from_iterator(self.columns(), each)
     }
 

@@ -44,7 +44,8 @@ pub fn pool_relabellings(
         };
         let variance = |score: &Score| null.covariance(&score.values, &score.values) + 1e-300;
         let observed = |own: &[Score; SCORES]| {
-            null.statistic(&own[k]).norm_squared() / (variance(&own[k]) + own[k].hidden) * (1.0 - TIE)
+            null.statistic(&own[k]).norm_squared() / (variance(&own[k]) + own[k].hidden)
+                * (1.0 - TIE)
         };
         let observed: Vec<f64> = scores.iter().map(observed).collect();
         let mut steps = observed.clone();
