@@ -70,7 +70,7 @@ pub fn analyse(study: &Study, options: &Options, context: Context) -> Result<Ana
         Term::new(&values, &layout, constants)?,
         engine.mixtures(&layout)?,
     );
-    let nulls = Null::all(&layout, &term, context.vectors);
+    let nulls = Null::all(&layout, &term, context);
     let Centred {
         scorer,
         range,

@@ -25,7 +25,7 @@ pub fn steady(scorer: &Scorer, nulls: &[Null]) -> Result<f64, Error> {
         let evidence = Evidence::untested(&scorer.scores(&scorer.taxon(taxon)), weight, nulls);
         Ok(evidence.map(|x| (weight, (-normal::size(x.normal_p()).powi(2) / 2.0).exp())))
     };
-    let all: Vec<_> = voters(taxa, scorer.context)
+    let all: Vec<_> = voters(taxa)
         .into_par_iter()
         .map(one)
         .collect::<Result<_, Error>>()?;

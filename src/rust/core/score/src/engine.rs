@@ -65,7 +65,7 @@ impl<'a> Engine<'a> {
         let reads = (0..study.tables.len()).into_par_iter().map(reads);
         let reads: Vec<_> = reads.collect::<Result<_, _>>()?;
         Ok(Self {
-            samples: Samples::new(study, &scoring.variables, &reads)?,
+            samples: Samples::new(study, &scoring.variables, &reads, context.constants)?,
             reads,
             scoring,
             context,
@@ -87,7 +87,7 @@ impl<'a> Engine<'a> {
     ) -> Result<Centred<'b>, Error> {
         let (context, main) = (self.context, &self.scoring.main_effect);
         let table = |t: usize| {
-            let design = (layout, &layout.frames[t], &term.tables[t]);
+            let design = (&layout.frames[t], &term.tables[t]);
             TableScorer::new(design, (&self.reads[t], &mixtures[t]), main, context)
         };
         let mut scorer = Scorer::new(

@@ -16,6 +16,8 @@ mod normal;
 mod prepare;
 mod score;
 mod test;
+#[cfg(test)]
+mod tests;
 
 pub use analysis::{Analysis, Options, analyse};
 pub use constants::Constants;

@@ -62,7 +62,7 @@ pub fn link(study: &Study, scoring: &Scoring, context: Context) -> Result<Links,
     let everyone = vec![true; study.traits.nrows()];
     let whole = |comparison: Comparison| {
         let units = engine.samples.units(comparison, &everyone);
-        Layout::new(&engine.samples, comparison, units, Some(context.constants))
+        Layout::new(&engine.samples, comparison, units, None)
     };
     let layouts: Vec<_> = comparisons.iter().copied().map(whole).collect();
     let mixtures: Vec<_> = layouts
@@ -120,7 +120,7 @@ fn link_feature(
             range: [f64::NAN; 2],
         });
     };
-    let nulls = Null::all(&layout, &term, context.vectors);
+    let nulls = Null::all(&layout, &term, context);
     let Centred { scorer, range, .. } = engine.centred((&layout, &term, &nulls), mixtures)?;
     links
         .par_iter_mut()

@@ -7,6 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use crate::Context;
+use crate::constants::MOST_VOTERS;
 use crate::score::{ABUNDANCE, Score, TableScorer, Typical, reliability};
 use shift::{Shift, TaxonStatistic};
 
@@ -20,7 +21,7 @@ pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>,
         .mixtures
         .iter()
         .map(|x| (reliability(x.carriers, units, context.constants), x.centre));
-    let (voters, term) = (voters(taxa, context), table.term);
+    let (voters, term) = (voters(taxa), table.term);
     for round in 1.. {
         let score = |&(taxon, reliability): &(usize, f64)| {
             context.monitor.check()?;
@@ -52,13 +53,13 @@ pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>,
 
 /// The taxa that stand for all, with their reliability. `taxa` has that, and each one's mean log
 /// share. If there are many, they are evenly spaced among the most reliable.
-pub fn voters(taxa: impl Iterator<Item = (f64, f64)>, context: Context) -> Vec<(usize, f64)> {
+pub fn voters(taxa: impl Iterator<Item = (f64, f64)>) -> Vec<(usize, f64)> {
     let mut taxa: Vec<_> = taxa
         .enumerate()
         .filter(|(_, (reliability, _))| *reliability > 0.0)
         .collect();
     taxa.sort_by(|a, b| b.1.partial_cmp(&a.1).expect("they are finite"));
-    let count = taxa.len().min(context.constants.most_voters as usize);
+    let count = taxa.len().min(MOST_VOTERS);
     let among = taxa
         .partition_point(|(_, (reliability, _))| *reliability == 1.0)
         .max(count);

@@ -14,6 +14,8 @@ use crate::Constants;
 
 /// Steps towards a median, and then with Welsch's weights.
 const STEPS: [usize; 2] = [6, 10];
+/// A shift that moves the typical z-value by less than this needs no further round.
+const NEGLIGIBLE: f64 = 0.5;
 
 #[derive(Debug, Clone)]
 pub struct TaxonStatistic {
@@ -122,7 +124,7 @@ impl Shift {
         let excess = (1.0 + narrow).powi(3) / (1.0 + 2.0 * narrow).powf(1.5) - 1.0;
         Self {
             is_negligible: shift.norm() * typical.sqrt() * (1.0 + share[0] * usual_steepness)
-                < constants.negligible,
+                < NEGLIGIBLE,
             statistic: shift,
             of_molecules: share,
             variance: excess * of_mean,

@@ -3,15 +3,11 @@
 use nalgebra::{DMatrix, DVector};
 
 use crate::normal::{self, either};
-use crate::score::{ABUNDANCE, Mixture, Score, Scorer, Taxon};
+use crate::score::{RIDGE, Score, Scorer, Taxon};
 use crate::test::{Evidence, Null, Outcome};
 
-/// A table needs this many carriers to have a say in the heterogeneity.
-const ENOUGH_CARRIERS: f64 = 5.0;
 /// A taxon rests on one table if the others together fall short of this z-value (one-sided 0.05).
 const SUPPORT: f64 = 1.645;
-/// Added to the tables' variances, relatively, since two of them can be nearly the same.
-const RIDGE: f64 = 0.02;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Agreement {
@@ -56,9 +52,8 @@ pub fn agreement(
         i_squared: f64::NAN,
     };
     if p.len() > 1 && estimate.is_finite() {
-        let has_a_say =
-            |_, x: &Mixture| (x.carriers >= ENOUGH_CARRIERS).then(|| x.starting_with(ABUNDANCE));
-        let at_estimate = Statistics::new(scorer, nulls, &scorer.trial(taxon, estimate, has_a_say));
+        let scores = scorer.trial(taxon, estimate, |_, x| Some(x.clone()));
+        let at_estimate = Statistics::new(scorer, nulls, &scores);
         if let freedom @ 1.. = at_estimate.tables.len().saturating_sub(1) {
             let q = at_estimate.cochran().max(1e-12);
             agreement.heterogeneity = normal::p_value(q.sqrt(), freedom);

@@ -7,6 +7,7 @@
 use combiseq_compute::Search;
 
 use super::{Agreement, agreement::agreement};
+use crate::constants::FURTHEST;
 use crate::normal;
 use crate::score::{ABUNDANCE, Mixture, Score, Scorer, Taxon};
 use crate::test::{Evidence, Null, Outcome};
@@ -85,7 +86,7 @@ impl<'a> Estimator<'a> {
             search: Search {
                 tolerance: 0.3,
                 straight: 0.1 / span,
-                limit: scorer.context.constants.furthest / span,
+                limit: FURTHEST / span,
             },
             information: information / terms().map(|term| term.mass).sum::<f64>(),
             scorer,

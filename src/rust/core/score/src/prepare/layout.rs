@@ -7,7 +7,7 @@ use combiseq_compute::vectors::{padded, to_single};
 use combiseq_resampling::Groups;
 use combiseq_study::TableSet;
 
-use super::units::{Unit, has_two_values, mean, split_blocks};
+use super::units::{Unit, mean};
 use super::{Comparison, Projection, Samples};
 use crate::Constants;
 
@@ -36,22 +36,19 @@ pub struct Frame {
 }
 
 impl Layout {
-    /// A `flexible` one lets adjusted factors interact, and numbers act along curves.
+    /// With `curves`, numeric covariates may act along those.
     pub fn new(
         samples: &Samples,
         comparison: Comparison,
         mut units: Vec<Unit>,
-        flexible: Option<&Constants>,
+        curves: Option<&Constants>,
     ) -> Self {
-        if let Some(constants) = flexible {
-            split_blocks(&mut units, constants.least_block as usize);
-        }
         // The blocks of one cluster stay neighbours.
         let within = usize::from(comparison == Comparison::Within);
         units.sort_by_key(|unit| (within * unit.cluster, unit.block));
         let tables = 0..samples.rows.len();
         let frames: Vec<_> = tables
-            .map(|t| Frame::new(samples, t, &units, flexible))
+            .map(|t| Frame::new(samples, t, &units, curves))
             .collect();
 
         let kinds = Groups::new(units.iter().map(|unit| unit.tables));
@@ -65,11 +62,21 @@ impl Layout {
                 [only] => only.projection.clone(),
                 _ => {
                     let blocks: Vec<usize> = units.iter().map(|unit| unit.block).collect();
-                    project(
-                        &blocks,
-                        &joint_covariates(samples, &units, &frames),
-                        flexible,
-                    )
+                    let count = if curves.is_some() {
+                        samples.columns[0].len()
+                    } else {
+                        samples.covariates
+                    };
+                    let column = |k| {
+                        units
+                            .iter()
+                            .map(|unit| samples.mean(&unit.samples, k))
+                            .collect()
+                    };
+                    let mut columns: Vec<_> = (0..count).map(column).collect();
+                    let bends = columns.split_off(samples.covariates);
+                    add_differences(&mut columns, &frames);
+                    Projection::new(&blocks, &columns).with_curves(&bends, curves)
                 }
             },
             comparison,
@@ -98,7 +105,7 @@ impl Layout {
 }
 
 impl Frame {
-    fn new(samples: &Samples, table: usize, all: &[Unit], flexible: Option<&Constants>) -> Self {
+    fn new(samples: &Samples, table: usize, all: &[Unit], curves: Option<&Constants>) -> Self {
         let row = |&sample: &usize| samples.rows[table][sample];
         let rows = |unit: usize| all[unit].samples.iter().filter_map(row);
         let units: Vec<usize> = (0..all.len())
@@ -113,10 +120,16 @@ impl Frame {
             let of = |&unit: &usize| mean(rows(unit).map(|row| x[row]));
             units.iter().map(of).collect()
         };
-        let covariates: Vec<_> = samples.covariates[table].iter().map(means).collect();
+        let (covariates, bends) = samples.columns[table].split_at(samples.covariates);
+        let covariates: Vec<_> = covariates.iter().map(means).collect();
+        let bends: Vec<_> = bends
+            .iter()
+            .filter(|_| curves.is_some())
+            .map(means)
+            .collect();
         let blocks: Vec<usize> = units.iter().map(|&unit| all[unit].block).collect();
         Self {
-            projection: project(&blocks, &covariates, flexible),
+            projection: Projection::new(&blocks, &covariates).with_curves(&bends, curves),
             has_sums: units.iter().any(|&unit| rows(unit).count() > 1),
             units,
             places,
@@ -145,27 +158,11 @@ impl Frame {
     }
 }
 
-fn project(blocks: &[usize], covariates: &[Vec<f64>], flexible: Option<&Constants>) -> Projection {
-    let straight = Projection::new(blocks, covariates);
-    let numbers = covariates.iter().filter(|x| !has_two_values(x)).cloned();
-    match flexible {
-        Some(constants) => straight.with_curves(&numbers.collect::<Vec<_>>(), constants),
-        None => straight,
-    }
-}
-
-/// Each unit's covariates, and then how each table's differ from those, as a batch may.
-fn joint_covariates(samples: &Samples, units: &[Unit], frames: &[Frame]) -> Vec<Vec<f64>> {
-    let column = |k| {
-        units
-            .iter()
-            .map(move |unit| samples.covariate(&unit.samples, k))
-    };
-    let count = frames[0].covariates.len();
-    let mut columns: Vec<Vec<f64>> = (0..count).map(|k| column(k).collect()).collect();
+/// Adds how each table's covariates differ from the units' own, as a batch may.
+fn add_differences(columns: &mut Vec<Vec<f64>>, frames: &[Frame]) {
     for frame in frames {
         for (k, own) in frame.covariates.iter().enumerate() {
-            let mut difference = vec![0.0; units.len()];
+            let mut difference = vec![0.0; columns[k].len()];
             for (&unit, x) in frame.units.iter().zip(own) {
                 difference[unit] = x - columns[k][unit];
             }
@@ -174,5 +171,4 @@ fn joint_covariates(samples: &Samples, units: &[Unit], frames: &[Frame]) -> Vec<
             }
         }
     }
-    columns
 }

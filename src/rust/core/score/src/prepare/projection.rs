@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use combiseq_compute::Vectors;
-use combiseq_compute::quantiles::scaled_ranks;
 use combiseq_compute::vectors::{padded, to_single};
 use combiseq_resampling::basis::dot;
 use combiseq_resampling::{Basis, Groups};
@@ -35,22 +34,22 @@ impl Projection {
     }
 
     /// Whatever a covariate leaves in both a taxon and the trait passes for an effect, and it moves
-    /// a bounded score along a curve. So each also enters by its squared rank, and then by its rank,
+    /// a bounded score along a curve. So the first half of these `curves` is added, and then the second,
     /// as far as the degrees of freedom allow.
-    pub fn with_curves(mut self, covariates: &[Vec<f64>], constants: &Constants) -> Self {
-        let most =
-            ((self.units() - self.blocks.len()) as f64 / constants.freedom_a_column) as usize;
-        let ranks: Vec<_> = covariates.iter().map(|x| scaled_ranks(x)).collect();
-        for power in [2, 1] {
+    pub fn with_curves(mut self, curves: &[Vec<f64>], constants: Option<&Constants>) -> Self {
+        let Some(constants) = constants.filter(|_| !curves.is_empty()) else {
+            return self;
+        };
+        let most = (self.units() - self.blocks.len()) as f64 / constants.freedom_a_column;
+        for curves in curves.chunks(curves.len() / 2) {
             let mut curved = self.clone();
-            for ranks in &ranks {
-                let curve: Vec<f64> = ranks.iter().map(|x| (x - 0.5).powi(power)).collect();
-                let (all, new) = (self.centred(&curve), self.residual(&curve));
+            for curve in curves {
+                let (all, new) = (self.centred(curve), self.residual(curve));
                 if dot(&new, &new) > constants.least_bend * dot(&all, &all) {
-                    curved.add(&curve);
+                    curved.add(curve);
                 }
             }
-            if curved.columns.len() <= most {
+            if curved.columns.len() as f64 <= most {
                 self = curved;
             }
         }

@@ -5,13 +5,12 @@ use combiseq_study::{Error, Table};
 use rayon::prelude::*;
 
 use crate::Context;
+use crate::constants::MOST_DOMINANT;
 
 /// A table with a higher floor is counted in larger units than reads, in which it is this.
 pub const MOST_FLOOR: usize = 10;
 /// The most reads that a sample counts as having, which keeps single precision in range.
 const DEEPEST: f64 = 1e12;
-/// The most taxa of a sample that count as dominant.
-const MOST_DOMINANT: usize = 8;
 
 #[derive(Debug)]
 pub struct Reads {

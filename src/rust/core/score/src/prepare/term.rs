@@ -117,12 +117,8 @@ fn chances(
     let end = |pick: fn(f64, f64) -> f64| values.iter().copied().fold(values[0], pick);
     let (low, range) = (end(f64::min), end(f64::max) - end(f64::min));
     let in_block = |block: &Range<usize>| {
-        let sum: f64 = values[block.clone()]
-            .iter()
-            .map(|x| (x - low) / range)
-            .sum();
-        let usual = (sum / block.len() as f64).clamp(1e-9, 1.0 - 1e-9);
-        let [least, most] = [0.0, 1.0].map(|end| end + (usual - end) * constants.least_chance);
+        // No chance is under half of one in its block.
+        let (least, most) = (0.5 / block.len() as f64, 1.0 - 0.5 / block.len() as f64);
         let fitted = move |i: usize| (values[i] - residuals[i] - low) / range;
         block.clone().map(move |i| fitted(i).clamp(least, most))
     };

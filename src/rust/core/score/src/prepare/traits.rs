@@ -6,7 +6,7 @@ use combiseq_resampling::basis::{deviation, dot, standardise};
 use nalgebra::DMatrix;
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::units::Unit;
+use super::units::{Unit, split_blocks};
 use super::{Comparison, Layout, Samples, balance};
 use crate::{Constants, normal};
 
@@ -77,7 +77,7 @@ impl Trait {
 
     /// The layout in which it is tested.
     ///
-    /// Two refinements make the null distribution more nearly right, and cost little as a rule. Each
+    /// Three refinements make the null distribution more nearly right, and cost little as a rule. Each
     /// is left out if it would take most of the trait's variance. The trait is then itself made of the
     /// covariates, as a product of arm and time is, and only the model as it was given can show it.
     pub fn layout(
@@ -86,7 +86,7 @@ impl Trait {
         comparison: Comparison,
         constants: &Constants,
     ) -> Layout {
-        let layout = |units: Vec<Unit>, flexible| Layout::new(samples, comparison, units, flexible);
+        let layout = |units: Vec<Unit>, curves| Layout::new(samples, comparison, units, curves);
         let refine = |given: Layout, refined: Layout, least: f64| {
             // No coding of a factor changes a ratio of determinants.
             let left = |layout: &Layout| gram(&self.residuals(layout)).determinant();
@@ -100,15 +100,19 @@ impl Trait {
         if let Some(take_part) = self.evened_out(&best, constants) {
             best = layout(samples.units(comparison, &take_part), None);
         }
-        let uncertain = self.uncertain(best.units.clone());
+        let uncertain = self.uncertain(best.units.clone(), samples.factors);
         if uncertain.len() < best.units.len() {
             best = refine(best, layout(uncertain, None), constants.least_kept);
         }
-        if samples.covariates[0].is_empty() && comparison != Comparison::Between {
-            return best;
+        if samples.covariates > 0 || comparison == Comparison::Between {
+            let split = split_blocks(best.units.clone(), constants.least_block as usize);
+            best = refine(best, layout(split, None), constants.least_kept);
         }
-        let flexible = layout(best.units.clone(), Some(constants));
-        refine(best, flexible, constants.least_left)
+        if samples.columns[0].len() > samples.covariates {
+            let curved = layout(best.units.clone(), Some(constants));
+            best = refine(best, curved, constants.least_left);
+        }
+        best
     }
 
     /// More samples show more taxa, however shallow they are. So if the number that a cluster has goes
@@ -146,12 +150,18 @@ impl Trait {
     }
 
     /// Leaves out the units whose trait is certain: all in their block have the same, or all with
-    /// their level of a factor.
-    fn uncertain(&self, mut units: Vec<Unit>) -> Vec<Unit> {
+    /// their level of one of so many `factors`.
+    fn uncertain(&self, mut units: Vec<Unit>, factors: usize) -> Vec<Unit> {
         loop {
             let count = units.len();
-            for factor in 0..=units.first().map_or(0, |unit| unit.levels.len()) {
-                let level = |unit: &Unit| *unit.levels.get(factor).unwrap_or(&unit.block);
+            for factor in 0..=factors {
+                let level = |unit: &Unit| {
+                    if factor < factors {
+                        unit.levels[factor]
+                    } else {
+                        unit.block
+                    }
+                };
                 let groups = Groups::new(units.iter().map(level));
                 let mut varies = vec![false; groups.len()];
                 for (unit, &group) in units.iter().zip(&groups.of) {

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use combiseq_compute::quantiles::scaled_ranks;
 use combiseq_resampling::Groups;
 use combiseq_resampling::basis::standardise;
 use combiseq_study::{Error, Study, TableSet};
 
 use super::Reads;
+use crate::Constants;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comparison {
@@ -27,10 +29,16 @@ pub struct Samples {
     strata: Vec<usize>,
     /// For each table and sample, its row there.
     pub rows: Vec<Vec<Option<usize>>>,
-    /// For each table, the covariates along its rows.
-    pub covariates: Vec<Vec<Vec<f64>>>,
-    /// The columns of the covariates that make up each adjusted factor.
-    factors: Vec<Vec<usize>>,
+    /// For each table, columns along its rows: the covariates, then the squared rank of each number
+    /// among them, and then its rank.
+    pub columns: Vec<Vec<Vec<f64>>>,
+    /// How many of those are the covariates.
+    pub covariates: usize,
+    /// The columns of each adjusted factor, and then those of the numbers with few values, such as a
+    /// visit's month.
+    groupings: Vec<Vec<usize>>,
+    /// How many of those are factors.
+    pub factors: usize,
 }
 
 /// A sample, or a cluster that is compared as a whole.
@@ -41,7 +49,7 @@ pub struct Unit {
     pub cluster: usize,
     /// Units are compared only with those that have the same.
     pub block: usize,
-    /// Its level of each adjusted factor.
+    /// Its level of each of the [`Samples::groupings`], and last that of its number of samples.
     pub levels: Vec<usize>,
 }
 
@@ -54,7 +62,12 @@ impl Unit {
 
 impl Samples {
     /// `variables` says of each confounder's column which variable it comes from.
-    pub fn new(study: &Study, variables: &[usize], reads: &[Reads]) -> Result<Self, Error> {
+    pub fn new(
+        study: &Study,
+        variables: &[usize],
+        reads: &[Reads],
+        constants: &Constants,
+    ) -> Result<Self, Error> {
         TableSet::all(&study.tables)?;
         let count = study.traits.nrows();
         let (mut rows, mut keys) = (
@@ -76,19 +89,41 @@ impl Samples {
         });
 
         let columns = study.confounders.columns().into_iter().map(standardise);
-        let columns: Vec<_> = columns.collect();
+        let mut columns: Vec<_> = columns.collect();
+        let all: Vec<usize> = (0..variables.len()).collect();
+        let (factors, numbers): (Vec<&[usize]>, Vec<_>) = all
+            .chunk_by(|&a, &b| variables[a] == variables[b])
+            .partition(|own| own.iter().all(|&k| has_two_values(&columns[k])));
+        let numbers = numbers.concat();
+        let has_few_values = |&&k: &&usize| {
+            Groups::new(columns[k].iter().map(|x| x.to_bits())).len() as f64 * constants.least_block
+                <= count as f64
+        };
+        let graded = numbers.iter().filter(has_few_values).map(|&k| vec![k]);
+        let groupings = factors
+            .iter()
+            .map(|own| own.to_vec())
+            .chain(graded)
+            .collect();
+        let ranks: Vec<_> = numbers.iter().map(|&k| scaled_ranks(&columns[k])).collect();
+        for power in [2, 1] {
+            columns.extend(
+                ranks
+                    .iter()
+                    .map(|x| x.iter().map(|x| (x - 0.5).powi(power)).collect()),
+            );
+        }
         let of_table = |t: usize| {
             columns
                 .iter()
-                .map(move |x| x[study.stacked_rows(t)].to_vec())
+                .map(|x| x[study.stacked_rows(t)].to_vec())
+                .collect()
         };
-        let all: Vec<usize> = (0..variables.len()).collect();
-        let factors = all
-            .chunk_by(|&a, &b| variables[a] == variables[b])
-            .filter(|own| own.iter().all(|&k| has_two_values(&columns[k])));
         Ok(Self {
-            factors: factors.map(<[_]>::to_vec).collect(),
-            covariates: (0..reads.len()).map(|t| of_table(t).collect()).collect(),
+            columns: (0..reads.len()).map(of_table).collect(),
+            covariates: variables.len(),
+            factors: factors.len(),
+            groupings,
             strata: study.strata.clone().unwrap_or_else(|| vec![0; count]),
             order,
             clusters,
@@ -117,15 +152,21 @@ impl Samples {
                 Comparison::Within => (cluster, TableSet::default()),
                 _ => (stratum, tables),
             };
+            // Clusters whose samples differ in it share a level.
             let level = |columns: &Vec<usize>| {
-                let value = |&k: &usize| (self.covariate(samples, k) * 1e6).round() as i64;
-                let next = levels.len();
-                let values: Vec<_> = columns.iter().map(value).collect();
-                *levels.entry(values).or_insert(next)
+                let of = |i: &usize| -> Vec<u64> {
+                    columns
+                        .iter()
+                        .map(|&k| self.mean(&[*i], k).to_bits())
+                        .collect()
+                };
+                let (first, next) = (of(&samples[0]), levels.len());
+                let is_same = samples[1..].iter().all(|i| of(i) == first);
+                *levels.entry(is_same.then_some(first)).or_insert(next)
             };
-            let next = blocks.len();
+            let (next, size) = (blocks.len(), samples.len().ilog2() as usize);
             Unit {
-                levels: self.factors.iter().map(level).collect(),
+                levels: self.groupings.iter().map(level).chain([size]).collect(),
                 block: *blocks.entry(block).or_insert(next),
                 samples: samples.to_vec(),
                 tables,
@@ -135,25 +176,21 @@ impl Samples {
         samples.chunk_by(together).map(unit).collect()
     }
 
-    /// The mean of a covariate over some samples, as the first table that has each gives it.
-    pub fn covariate(&self, samples: &[usize], column: usize) -> f64 {
+    /// The mean of a column over some samples, as the first table that has each gives it.
+    pub fn mean(&self, samples: &[usize], column: usize) -> f64 {
         let of = |&sample: &usize| {
-            let mut tables = self.rows.iter().zip(&self.covariates);
-            tables.find_map(|(rows, covariates)| Some(covariates[column][rows[sample]?]))
+            let mut tables = self.rows.iter().zip(&self.columns);
+            tables.find_map(|(rows, columns)| Some(columns[column][rows[sample]?]))
         };
         mean(samples.iter().filter_map(of))
     }
 }
 
-/// Splits the blocks by each adjusted factor, and clusters by their number of samples, since the
-/// trait may be spread otherwise in each. Levels with fewer than `least` units stay together.
-pub fn split_blocks(units: &mut [Unit], least: usize) {
-    for factor in 0..=units.first().map_or(0, |unit| unit.levels.len()) {
-        let level = |unit: &Unit| match unit.levels.get(factor) {
-            Some(&level) => level,
-            None => unit.samples.len().ilog2() as usize,
-        };
-        let cells = Groups::new(units.iter().map(|unit| (unit.block, level(unit))));
+/// Splits the blocks by each of the units' levels, since the trait may be spread otherwise in each.
+/// Levels with fewer than `least` units stay together.
+pub fn split_blocks(mut units: Vec<Unit>, least: usize) -> Vec<Unit> {
+    for k in 0..units.first().map_or(0, |unit| unit.levels.len()) {
+        let cells = Groups::new(units.iter().map(|unit| (unit.block, unit.levels[k])));
         let sizes = cells.sizes();
         let label =
             |(unit, &cell): (&Unit, &usize)| (unit.block, (sizes[cell] >= least).then_some(cell));
@@ -162,6 +199,7 @@ pub fn split_blocks(units: &mut [Unit], least: usize) {
             unit.block = block;
         }
     }
+    units
 }
 
 pub fn has_two_values(column: &[f64]) -> bool {

@@ -155,12 +155,7 @@ impl<'a> Scorer<'a> {
             };
             let correlations: Vec<f64> = (0..own.len().pow(2)).map(of_pair).collect();
             let correlation = |a: usize, b: usize| correlations[a.min(b) * own.len() + a.max(b)];
-            let best = best_weights(
-                &signals,
-                &deviations,
-                correlation,
-                self.context.constants.ridge,
-            );
+            let best = best_weights(&signals, &deviations, correlation);
             own.iter()
                 .zip(best)
                 .for_each(|(&(t, _), weight)| weights[t] = weight);

@@ -51,7 +51,6 @@ impl Mixture {
     /// The same taxon with a score of its presence first.
     pub fn of_presence(&self) -> Self {
         let mut presence = self.clone();
-        presence.levels[0] = GRID.start;
         presence.recipes[ABUNDANCE] = Recipe {
             weights: [1.0, 0.0, 0.0, 0.0, 0.0],
             steepness: 0.0,
@@ -149,7 +148,7 @@ fn survey(
     }
     let (low, high) = (centre - spread, centre + spread);
     let on_grid = |x: f64| (x.round() as i32).clamp(GRID.start, GRID.end - 1);
-    let levels = [low - constants.presence_gap, low, centre, high, high + 1.0].map(on_grid);
+    let levels = [f64::MIN, low, centre, high, high + 1.0].map(on_grid);
 
     let (mut means, mut slopes) = ([0.0; LEVELS], [0.0; LEVELS]);
     let scores: [Vec<f32>; LEVELS] = std::array::from_fn(|l| {
@@ -167,7 +166,7 @@ fn survey(
     }
     let lengths: [f64; LEVELS] = std::array::from_fn(|l| products[l][l].sqrt().max(1e-9));
     let correlation = |a: usize, b: usize| products[a][b] / (lengths[a] * lengths[b]);
-    let abundance = best_weights(&slopes, &lengths, correlation, constants.ridge);
+    let abundance = best_weights(&slopes, &lengths, correlation);
     let zeros = 1.0 - carriers / frame.units.len() as f64;
     let prevalence = [zeros, 1.0, 1.0, 1.0, 0.0];
     let recipe = |weights: &[f64]| {

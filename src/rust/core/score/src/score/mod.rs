@@ -17,3 +17,9 @@ pub use levels::{
     ABUNDANCE, Mixture, PREVALENCE, SCORES, joint_reliability, mixtures, reliability,
 };
 pub use table::{Score, TableScorer, Typical};
+pub use weights::RIDGE;
+#[cfg(test)]
+pub use {
+    psi::{Counts, Weights},
+    thinning::Thinning,
+};

@@ -3,11 +3,11 @@
 use nalgebra::DVector;
 
 use super::levels::Mixture;
-use super::main_effect::{Fitted, MainEffect};
+use super::main_effect::MainEffect;
 use super::psi::{Cells, Counts, Weights};
 use super::thinning::Thinning;
 use crate::Context;
-use crate::prepare::{Frame, Layout, Reads, TableTerm, balance};
+use crate::prepare::{Frame, Reads, TableTerm, balance};
 
 #[derive(Debug)]
 pub struct TableScorer<'a> {
@@ -48,7 +48,8 @@ pub struct Typical {
 pub struct TableTaxon<'a> {
     pub mixture: &'a Mixture,
     counts: Counts,
-    main_effect: Option<Fitted>,
+    /// Its own, if a main effect is thinned away.
+    thinning: Option<Thinning>,
 }
 
 #[derive(Debug, Clone)]
@@ -66,13 +67,13 @@ pub struct Score {
 impl<'a> TableScorer<'a> {
     /// `main` are the covariates that make up an interaction's [`MainEffect`].
     pub fn new(
-        (layout, frame, term): (&Layout, &'a Frame, &'a TableTerm),
+        (frame, term): (&'a Frame, &'a TableTerm),
         (reads, mixtures): (&'a Reads, &'a [Mixture]),
         main: &[usize],
         context: Context<'a>,
     ) -> Self {
         let mut new = Self {
-            main_effect: MainEffect::new(main, layout, frame, term),
+            main_effect: MainEffect::new(main, frame, term),
             weights: Weights {
                 variances: &term.variances,
                 squares: &term.squares,
@@ -138,7 +139,7 @@ impl<'a> TableScorer<'a> {
         let counts = Counts::new(self.reads, taxon, self.frame);
         let scored = (&counts, mixture.levels[3]);
         Some(TableTaxon {
-            main_effect: self.main_effect.fit(
+            thinning: self.main_effect.thin_away(
                 scored,
                 &self.thinning,
                 self.weights,
@@ -158,10 +159,7 @@ impl<'a> TableScorer<'a> {
         effect: f64,
     ) -> [Score; N] {
         let vectors = self.context.vectors;
-        let mut thinning = taxon
-            .main_effect
-            .as_ref()
-            .map_or(&self.thinning, |x| &x.thinning);
+        let mut thinning = taxon.thinning.as_ref().unwrap_or(&self.thinning);
         let without_effect;
         if effect != 0.0 {
             let mut trend = self.term.doses[0].clone();
@@ -179,26 +177,16 @@ impl<'a> TableScorer<'a> {
         let mut recipes = mixture.recipes.iter();
         cells.map(|cells| {
             let steepness = recipes.next().map_or(0.0, |recipe| recipe.steepness);
-            self.finish(cells, steepness, thinning, taxon.main_effect.as_ref())
+            self.finish(cells, steepness, thinning)
         })
     }
 
-    fn finish(
-        &self,
-        cells: Cells,
-        steepness: f64,
-        thinning: &Thinning,
-        main: Option<&Fitted>,
-    ) -> Score {
+    fn finish(&self, cells: Cells, steepness: f64, thinning: &Thinning) -> Score {
         let (vectors, typical, slope) = (self.context.vectors, &self.typical, cells.slope);
         let [of_own, of_distance] = typical.steep_variances;
         let of_typical = typical.variance
             + of_own * steepness.powi(2)
             + of_distance * (steepness - typical.usual).powi(2);
-        let of_main = main.map_or(0.0, |fitted| {
-            self.main_effect
-                .error(fitted, &cells, &self.term.residuals, vectors)
-        });
         let mut values = cells.values;
         // The observed statistic is rid of chance differences in size, so its null must be too.
         vectors.add(&mut values, -cells.by_depth, &thinning.log_sizes);
@@ -212,7 +200,7 @@ impl<'a> TableScorer<'a> {
         self.frame.projection.apply(vectors, &mut values);
         vectors.add(&mut values, -slope, &typical.noise);
         Score {
-            hidden: cells.hidden.max(0.0) + of_typical * slope * slope + of_main,
+            hidden: cells.hidden.max(0.0) + of_typical * slope * slope,
             range: typical.range.as_ref().map(|range| range * slope),
             values,
             slope,

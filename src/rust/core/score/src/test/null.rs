@@ -12,15 +12,11 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use statrs::function::factorial::ln_factorial;
 
-use super::saddlepoint::{Draws, OUTCOMES, normal_value};
-use crate::normal;
+use super::saddlepoint::{Draws, normal_value};
+use crate::constants::{MODERATE, OUTCOMES};
 use crate::prepare::{Comparison, Layout, Term, variances};
 use crate::score::Score;
-
-/// Up to this many standard errors, a p-value is the normal one.
-const MODERATE: f64 = 1.75;
-/// In a small block, one unit stands out if it has this share of the residuals' sum of squares.
-const STANDS_OUT: f64 = 0.8;
+use crate::{Constants, Context, normal};
 
 #[derive(Debug)]
 pub struct Null<'a> {
@@ -29,6 +25,7 @@ pub struct Null<'a> {
     residuals: Vec<Vec<f32>>,
     scheme: Scheme,
     vectors: Vectors,
+    constants: &'a Constants,
 }
 
 #[derive(Debug)]
@@ -60,12 +57,21 @@ struct Shuffled {
 
 impl<'a> Null<'a> {
     /// The distributions that a taxon must stand out from.
-    pub fn all(layout: &'a Layout, term: &'a Term, vectors: Vectors) -> Vec<Self> {
+    pub fn all(layout: &'a Layout, term: &'a Term, context: Context<'a>) -> Vec<Self> {
+        let Context {
+            vectors, constants, ..
+        } = context;
         let residuals: Vec<_> = term.residuals.iter().map(|x| to_single(x)).collect();
         let mut schemes = vec![Scheme::Shuffle {
             variances: to_single(&term.variances),
-            only: (term.columns() == 1)
-                .then(|| Shuffled::new(&term.residuals[0], term.chances.as_deref(), layout)),
+            only: (term.columns() == 1).then(|| {
+                Shuffled::new(
+                    &term.residuals[0],
+                    term.chances.as_deref(),
+                    layout,
+                    constants,
+                )
+            }),
         }];
         if layout.comparison == Comparison::Within {
             let (clusters, mut lost) = (layout.clusters(), 0.0);
@@ -92,6 +98,7 @@ impl<'a> Null<'a> {
             term,
             scheme,
             vectors,
+            constants,
         };
         schemes.into_iter().map(null).collect()
     }
@@ -146,7 +153,8 @@ impl<'a> Null<'a> {
         let z = |variance: f64| size / (variance + score.hidden + 1e-30).sqrt();
         let normal = match &self.scheme {
             Scheme::Shuffle { only, .. } => {
-                let own = direction.map(|residuals| Shuffled::new(&residuals, None, self.layout));
+                let own = direction
+                    .map(|residuals| Shuffled::new(&residuals, None, self.layout, self.constants));
                 let shuffled = own
                     .as_ref()
                     .or(only.as_ref())
@@ -284,7 +292,12 @@ fn sums(clusters: &[Range<usize>], residuals: &[f32], score: &[f32]) -> Vec<f32>
 }
 
 impl Shuffled {
-    fn new(residuals: &[f64], chances: Option<&[f64]>, layout: &Layout) -> Self {
+    fn new(
+        residuals: &[f64],
+        chances: Option<&[f64]>,
+        layout: &Layout,
+        constants: &Constants,
+    ) -> Self {
         let squares: Vec<f64> = residuals.iter().map(|x| x * x).collect();
         let mut variances = variances(&squares, chances, layout);
         let (mut units, mut sets) = (Draws::new(residuals.len()), Vec::new());
@@ -294,7 +307,8 @@ impl Shuffled {
                 0.0,
                 |most: f64, &x| if x.abs() > most.abs() { x } else { most },
             );
-            let stands_out = furthest.powi(2) * size > STANDS_OUT * (size - 1.0) * dot(own, own);
+            let stands_out =
+                furthest.powi(2) * size > constants.stands_out * (size - 1.0) * dot(own, own);
             if own.len() <= OUTCOMES && stands_out {
                 let total: f64 = variances[block.clone()].iter().sum();
                 variances[block.clone()].fill(total / size);

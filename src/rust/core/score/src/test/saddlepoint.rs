@@ -6,9 +6,6 @@ use combiseq_compute::vectors::padded;
 use combiseq_compute::{Search, Vectors};
 use fearless_simd::{dispatch, prelude::*};
 
-/// The most outcomes that one draw has.
-pub const OUTCOMES: usize = 8;
-
 /// Independent draws with a mean of zero. One that was never [`Self::set`] is always zero.
 #[derive(Debug, Clone)]
 pub struct Draws {
