@@ -20,6 +20,7 @@ reference:
   - title: Report and follow up a test
     contents:
       - tidy.combiseq_abundance
+      - coef.combiseq_abundance
       - pairwise_contrasts
       - effects_by_table
       - check_reference

@@ -4,8 +4,8 @@
 #' each table alone beside the joint one, so that you can see where the platforms disagree.
 #' `plot(x, type = "tables")` draws it.
 #'
-#' The score test tests each table by itself, with the taxa of `x`. If `x` has one table, it does so
-#' for each of its `strata` that has ten samples or more.
+#' The score test tests each table by itself, with the taxa and the baseline of `x`. If `x` has one
+#' table, it does so for each of its `strata` that has ten samples or more.
 #'
 #' The published tests fit each table with the taxa and the reference of `x`, under the weighting
 #' that gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They
@@ -19,7 +19,7 @@
 #' \describe{
 #'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`, `prevalence`}{As in [tidy()].}
 #'   \item{`p.value`}{That of the table alone, for the score test.}
-#'   \item{`detected`}{Whether the joint test detected the taxon.}
+#'   \item{`detected`}{Whether all tables together detected the taxon for that term.}
 #'   \item{`contradicts`}{Whether the whole interval is on the other side of zero from the joint
 #'     estimate.}
 #' }
@@ -29,37 +29,37 @@
 #' result <- test_abundance(tables, ~group, data = example_study$samples)
 #' head(subset(effects_by_table(result), detected))
 #' @export
-effects_by_table <- function(x, conf.level = 0.95, n.cores = NULL) {
-  check_result(x)
+effects_by_table <- function(x, conf.level = NULL, n.cores = NULL) {
+  x <- check_result(x)
   if (is.null(tables_apart(x$analysis))) {
     abort_combiseq("{.arg x} is a test of one table, so {.fn tidy} has all of its effects.")
   }
-  stack_frames(lapply(analyses_of(x), table_effects, conf.level, n.cores))
+  x <- at_level(refitted(x), conf.level)
+  rows <- x$findings[!x$findings$joint, ]
+  joint <- split(rows, terms_of(rows, x$terms)$analysis)
+  stack_frames(Map(table_effects, analyses_of(x), joint, list(n.cores)))
 }
 
-# The study whose tables are estimated by themselves, or NULL. The score test takes strata as such.
-tables_apart <- function(analysis) {
-  study <- measured_study(analysis)
-  if (length(study$tables) > 1 || analysis$method == "score") cohort_study(study)
-}
+tables_apart <- function(analysis) method_of(analysis)$cohorts(analysis)
 
-table_effects <- function(analysis, conf.level, n.cores) {
-  joint <- tidy_analysis(analysis, conf.level)
+# `joint` has the analysis's rows of all tables together.
+table_effects <- function(analysis, joint, n.cores) {
   study <- tables_apart(analysis)
-  by_table <- method_of(analysis)$table_estimates(analysis, conf.level, n.cores)
+  steps <- trait_terms(analysis)$step
+  by_table <- method_of(analysis)$table_effects(analysis, n.cores)
   alone <- Map(
-    \(estimates, table) {
+    \(effects, table) {
+      own <- by_taxon(Map(for_step, effects, steps))
       prevalence <- taxon_presence(keep_tables(study, table), analysis$taxa)$prevalence
-      prevalence <- rep(prevalence, each = nrow(estimates$estimate))
-      p <- rep_len(as.double(estimates[["p"]] %||% NA), length(prevalence))
-      c(estimate_columns(estimates, analysis), list(prevalence = prevalence, p.value = p))
+      own$prevalence <- rep(prevalence, each = length(steps))
+      own$p.value <- own$p.value %||% rep(NA_real_, nrow(joint))
+      c(joint[c("taxon", "term")], own)
     },
     by_table,
     names(by_table)
   )
-  columns <- c("taxon", "term", "estimate", "std.error", "conf.low", "conf.high", "prevalence")
-  p <- list(p.value = joint$p.term %||% joint$p.value)
-  rows <- stack_frames(c(list(c(joint[columns], p)), alone))
+  columns <- c("taxon", "term", effect_columns, "prevalence", "p.value")
+  rows <- stack_frames(lapply(c(list(joint), alone), `[`, columns))
   rows$rank <- analysis[["rank"]]
   of_joint <- rep_len(seq_len(nrow(joint)), nrow(rows))
   rows$table <- rep(make.unique(c("joint", names(alone))), each = nrow(joint))

@@ -3,21 +3,18 @@
 # The rows of a tidy table to which each caveat applies.
 caveat_rows <- function(rows) {
   flags <- list(
-    lone = rows$one.table & is_finding(rows),
-    presence = rows$evidence == "presence",
+    lone = rows$one.table & rows$detected,
+    presence = rows$evidence == "presence" & rows$detected,
     discordant = rows$discordant,
     one.group = rows$one.group & !is.na(rows$estimate)
   )
   lapply(flags, \(flag) which(as.logical(flag)))
 }
 
-# A joint test detects a taxon, and not each of its rows. One with no effect is no finding.
-is_finding <- function(rows) rows$detected & (rows$joint %in% FALSE | rows$p.term < 0.05)
-
 # The taxa of which every finding rests on one table or cohort.
 lone_taxa <- function(rows) {
   lone <- caveat_rows(rows)$lone
-  setdiff(rows$taxon[lone], rows$taxon[setdiff(which(is_finding(rows)), lone)])
+  setdiff(rows$taxon[lone], rows$taxon[setdiff(which(rows$detected & !rows$joint), lone)])
 }
 
 caveat_labels <- function(analysis) {
@@ -31,7 +28,10 @@ caveat_labels <- function(analysis) {
 
 caveat_meanings <- c(
   lone = "without the strongest one, the others do not show it.",
-  presence = "the taxon differs in how often it is present, which no fold change describes well.",
+  presence = "the clearer change is in how often the taxon is present, and not in its amount.",
   discordant = "another weighting, or another table, gives the opposite sign.",
   one.group = "the direction of the effect is known, but not its size."
 )
+
+# Whether any of the `rows` is a finding about presence, and has its size.
+shows_presence <- function(rows) any(!is.na(rows[["presence"]][caveat_rows(rows)$presence]))

@@ -95,21 +95,26 @@ warn_of_untestable <- function(plan) {
   }
 }
 
+few_arrangements <- 1000
+
 # `answer` has the number of `permutations`, of distinct `arrangements`, and the `least_p` of those.
 warn_of_limits <- function(plan, answer) {
   warn_of_untestable(plan)
-  if (answer$permutations > 0 && answer$arrangements < 1000) {
-    warn_combiseq(c(
-      "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
+  if (answer$permutations > 0 && answer$arrangements < few_arrangements) {
+    warn_combiseq(
+      kind = "limits",
+      c(
+        "This design has only {answer$arrangements} distinct permutations, so the smallest p-value
        that a taxon can reach is about
        {signif(max(answer$least_p, 1 / (answer$permutations + 1)), 2)}.",
-      i = if (identical(answer$arrangements, answer$shuffles)) {
-        "The trait is shuffled within clusters, and only among samples that are in the same tables."
-      } else if (plan$design$within) {
-        "The trait is compared within clusters, and only those in which it varies count:
+        i = if (identical(answer$arrangements, answer$shuffles)) {
+          "The trait is shuffled within clusters, and only among samples that are in the same tables."
+        } else if (plan$design$within) {
+          "The trait is compared within clusters, and only those in which it varies count:
          {log2(answer$arrangements)} of {nlevels(plan$study$cluster)}."
-      }
-    ))
+        }
+      )
+    )
   }
 }
 

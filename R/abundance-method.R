@@ -6,7 +6,9 @@
 #   settings        with `fdr.nominal`, `seed`, `n.cores` and `verbose`
 #   taxa            those tested; `untestable` has those that passed the filter but have no estimate
 #   tests           by name: `p` and `q` along the taxa, and the `global` p-value
-#   permutations    how many there were
+#   permutations    how many there were, and of how many distinct `arrangements`
+#   columns         only if each trait column has a test of its own: for each, its `n.samples` and
+#                   `arrangements`
 
 test_methods <- function() {
   list(
@@ -24,42 +26,69 @@ test_method <- function(name) test_methods()[[name]]()
 
 method_of <- function(analysis) test_method(analysis[["method"]])
 
-# title                     its name in print
+# What it is:
+# title, in.words           its name in a heading, and in a sentence
 # several.tables            whether it takes more than one
+# splits.terms              whether it tests a term both within and between clusters, and centres
+#                           the factors of a product
+# warns.below               it warns by itself of designs with fewer arrangements than this
+# caution                   a sentence that every report of it must have, or NULL
+# planning                  the settings with which estimate_power() runs it
+#
+# How it runs:
 # settings(...)             checked settings, given any of `fdr.nominal`, `seed`, `n.perm.max`,
 #                           `n.cores` and `verbose`, and of its own
 # run(study, settings)      an analysis
 # fields(analysis)          the fields of a result that come before ours
-# reported(analysis)        the test that is reported: its `name`, `p`, `q` and `global`
+# reported(analysis)        the test that is reported: its `name`, `p`, `q` and `global`, and any
+#                           `weighted` p-values behind the q-values
 # all_tests(analysis)       those that summary() lists, named by their descriptions
-# estimates(analysis, conf.level)  gives
-#                           `estimate`, `std.error`, `conf.low` and `conf.high`, as trait columns x
-#                           taxa, for one unit of the trait; each taxon's `source`; `discordant`,
-#                           along both; and any further `columns` for tidy()
-# table_estimates(analysis, conf.level, n.cores)  gives
-#                           the first four of those, for each table that has any by itself
-# pair_tester(analysis, pairs, n.perm.max, n.cores, verbose)  gives
-#                           a function that tests the study of one of so many pairs of levels
+# effects(analysis)         for each trait column, columns of tidy() along the taxa, for one unit of
+#                           the trait: from `estimate` to `q.value`, `source`, `discordant`,
+#                           `direction` and any of its own
+# at_level(analysis, conf.level)   the analysis with intervals at that level
+# pool_effects(analyses)    those of several ranks, with their columns' q-values pooled
+# upgrade(analysis)         one of format 1, in the current format
+#
+# Its follow-ups:
+# cohorts(analysis)         the study whose tables are estimated by themselves, or NULL
+# table_effects(analysis, n.cores)   effects() for each of those that has any
+# pair_tester(analysis, pairs, n.perm.max, n.cores, verbose)   a function that tests the study of
+#                           one of so many pairs of levels
+#
+# What it says:
+# against(analysis)         what effects are measured against, and why
 # describe(analyses, whole) print()'s lines from the taxa to the test, named by their labels;
 #                           `analyses` are the pairs of the `whole` analysis, or itself
-# notes(rows, analysis)     what the effects in these rows of tidy() mean
-# afterword(analysis, n)    any lines to print after the first `n` detections
-# pool_q(analyses)          the q-values of all pairs' taxa together, one pair after another
+# notes(rows, analysis)     what a reader should know of these rows of tidy()
+# prevalence(study, settings)   the share of samples that its filter asks for
+# wording(analyses)         for a methods paragraph: the sentences of its `model`, how it resamples
+#                           `between` and `within` clusters, and any `weights` of its q-values
 new_test_method <- function(
   title,
+  in.words,
   several.tables,
+  splits.terms,
+  warns.below,
+  caution,
+  planning,
   settings,
   run,
   fields,
   reported,
   all_tests,
-  estimates,
-  table_estimates,
+  effects,
+  at_level,
+  pool_effects,
+  upgrade,
+  cohorts,
+  table_effects,
   pair_tester,
+  against,
   describe,
   notes,
-  afterword = \(analysis, n) NULL,
-  pool_q = \(analyses) stats::p.adjust(unlist(lapply(analyses, \(x) headline(x)$p)), "BH")
+  prevalence,
+  wording
 ) {
   mget(names(formals()))
 }
@@ -68,61 +97,22 @@ run_method <- function(name, study, settings) {
   replace(test_method(name)$run(study, settings), "method", name)
 }
 
-# The one constructor of results. With `contrasts`, it is the pairwise contrasts of `analysis`. With
-# `by.term`, it has an analysis for each term and rank, of which `analysis` is the first.
-#
-# All that is ours stands in `analysis` and `format.version`. No field of the original packages
-# starts with their letters, so no abbreviation after `$` changes its meaning.
-new_abundance_result <- function(analysis, contrasts = NULL, by.term = NULL) {
-  fields <- if (!is.null(contrasts)) {
-    list(contrasts = contrasts)
-  } else if (!is.null(by.term)) {
-    list(by.term = Map(without_same_tables, by.term, c(list(analysis), by.term[-length(by.term)])))
-  } else {
-    method_of(analysis)$fields(analysis)
-  }
-  structure(c(fields, list(analysis = analysis, format.version = 1L)), class = "combiseq_abundance")
-}
-
-# Terms share their tables, which saveRDS() would write again for each.
-without_same_tables <- function(analysis, before) {
-  if (identical(analysis$study$tables, before$study$tables)) {
-    analysis$study["tables"] <- list(NULL)
-  }
-  if (identical(analysis$study$reads, before$study$reads)) {
-    analysis$study$reads <- NULL
-  }
-  analysis
-}
-
-# The analyses that a result reports: its own, or one for each pairwise contrast, or term and rank.
-analyses_of <- function(x) {
-  if (is.null(x[["by.term"]])) {
-    return(x$contrasts %||% list(x$analysis))
-  }
-  with_tables <- function(before, analysis) {
-    analysis$study$tables <- analysis$study$tables %||% before$study$tables
-    analysis$study$reads <- analysis$study$reads %||% before$study$reads
-    analysis
-  }
-  stats::setNames(
-    Reduce(with_tables, x$by.term, x$analysis, accumulate = TRUE)[-1],
-    names(x$by.term)
-  )
-}
-
 # The reported test, with the taxa that are `detected`. One of several contrasts has the q-values of
 # all.
 headline <- function(analysis) detect(method_of(analysis)$reported(analysis), analysis)
 
 detect <- function(test, analysis) {
   test$q <- analysis[["pooled.q"]] %||% test$q
-  test$detected <- !is.na(test$q) & test$q < analysis$settings$fdr.nominal
+  test$detected <- is_detected(test$q, analysis)
   test
 }
 
-# Samples of the study that took no part in its test. Those that are `spare` evened out clusters.
-unused_samples <- function(analysis) c(analysis[["certain"]], analysis[["spare"]])
+is_detected <- function(q, analysis) !is.na(q) & q < analysis$settings$fdr.nominal
+
+# Samples of the study that took no part in its test.
+unused_samples <- function(analysis) analysis[["certain"]]
+
+used_samples <- function(analysis) length(analysis$study$samples) - length(unused_samples(analysis))
 
 # The tables as they were measured: the test may have seen them thinned, or added up.
 measured_study <- function(analysis) analysis[["measured"]] %||% analysis$study

@@ -2,8 +2,8 @@
 #'
 #' For a trait of three or more levels, a test says whether a taxon differs between any of them.
 #' This says between which. Each pair is tested on its own two levels' samples, by the method of
-#' `x`, with its taxa, reference, confounders and seed. The false discovery rate is held over all
-#' taxa and pairs together.
+#' `x`, with its taxa, reference or baseline, confounders and seed. The false discovery rate is
+#' held over all taxa and pairs together.
 #'
 #' A table that lacks either level takes no part in that pair, and neither does a taxon that was
 #' seen in neither. A pair that cannot be tested is left out with a warning.
@@ -15,7 +15,7 @@
 #'   keep their own number, since they need no more.
 #' @param term The factor whose levels to compare, if `x` tests several.
 #' @return A list of class `combiseq_abundance`, to print, [tidy()], [glance()] and plot. It holds
-#'   the `analysis` of `x`, and one for each pair in `contrasts`.
+#'   the `analysis` of `x`, and one for each pair in `analyses`.
 #' @family follow-ups to a test
 #' @examples
 #' result <- locom(example_study$amplicon, ~diet, data = example_study$samples, seed = 1)
@@ -24,12 +24,14 @@
 #' glance(contrasts)[c("term", "n.samples", "n.detected")]
 #' @export
 pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = TRUE, term = NULL) {
-  check_result(x)
-  if (!is.null(x[["by.term"]])) {
-    x <- new_abundance_result(factor_analysis(analyses_of(x), term))
+  x <- check_result(x)
+  if (has_sections(x)) {
+    x <- result_sections(x)[[factor_term(x$analyses, term)]]
   }
-  check_result(x, pairwise = FALSE)
-  analysis <- x$analysis
+  test_pairs(refitted(check_result(x, several = FALSE))$analysis, n.perm.max, n.cores, verbose)
+}
+
+test_pairs <- function(analysis, n.perm.max, n.cores, verbose) {
   trait <- analysis$study$trait
   if (length(trait) > 1 || nlevels(trait[[1]]) < 3) {
     abort_combiseq(c(
@@ -43,9 +45,13 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
   test_pair <- method$pair_tester(analysis, length(pairs), n.perm.max, n.cores, verbose)
   contrasts <- lapply(pairs, \(pair) {
     label <- first_few(paste(pair[2], "vs", pair[1]))
-    unless_untestable(
-      replace(test_pair(pair_study(measured_study(analysis), pair)), "method", analysis$method),
-      paste0("Left out the pair ", label, ".")
+    # What the pairs cannot reach is told once, for all of them.
+    suppressWarnings(
+      classes = "combiseq_warning_limits",
+      unless_untestable(
+        replace(test_pair(pair_study(measured_study(analysis), pair)), "method", analysis$method),
+        paste0("Left out the pair ", label, ".")
+      )
     )
   })
   contrasts <- contrasts[lengths(contrasts) > 0]
@@ -53,18 +59,18 @@ pairwise_contrasts <- function(x, n.perm.max = NULL, n.cores = NULL, verbose = T
     abort_untestable("No pair of levels can be tested by itself.")
   }
   names(contrasts) <- vapply(contrasts, \(contrast) trait_terms(contrast)$term, "")
-  warn_of_reach(contrasts)
-  new_abundance_result(analysis, pool_q_values(contrasts, analysis$settings$fdr.nominal))
+  contrasts <- pool_q_values(contrasts, analysis$settings$fdr.nominal)
+  warn_of_reach(new_abundance_result(contrasts, analysis), least = 0)
 }
 
-# The analysis of `term`, or of the only one that is a factor of three or more levels.
-factor_analysis <- function(analyses, term) {
+# `term`, or the only one that is a factor of three or more levels.
+factor_term <- function(analyses, term) {
   has_pairs <- vapply(analyses, \(analysis) nlevels(analysis$study$trait[[1]]) > 2, TRUE)
   if (anyDuplicated(names(analyses))) {
     abort_combiseq("Pairwise contrasts need a test of one rank.")
   }
   choices <- names(analyses)[if (any(has_pairs)) has_pairs else 1]
-  analyses[[check_choice(term %||% if (length(choices) == 1) choices, "term", choices)]]
+  check_choice(term %||% if (length(choices) == 1) choices, "term", choices)
 }
 
 pair_study <- function(study, pair) {
@@ -75,18 +81,4 @@ pair_study <- function(study, pair) {
   }
   others <- study$samples[!group %in% pair]
   drop_samples(keep_tables(study, has_both), others, "another level of the trait", warn = FALSE)
-}
-
-pool_q_values <- function(contrasts, fdr) {
-  p <- lapply(contrasts, \(contrast) headline(contrast)$p)
-  q <- split(unname(method_of(contrasts[[1]])$pool_q(contrasts)), rep(seq_along(p), lengths(p)))
-  Map(
-    \(contrast, q) {
-      contrast$pooled.q <- q
-      contrast$settings$fdr.nominal <- fdr
-      contrast
-    },
-    contrasts,
-    q
-  )
 }

@@ -55,10 +55,15 @@ is_absent <- function(study, taxa, members) {
   absent
 }
 
-# Term by term within taxa: whether one of the two groups that the term compares lacks the taxon.
+# Terms x taxa: whether one of the two groups that the term compares lacks the taxon.
 in_one_group <- function(study, taxa, terms) {
-  lacks <- \(levels) is_absent(study, taxa, group_members(study, terms, levels))
-  flags <- lacks(terms$level) | lacks(terms$baseline)
-  flags[is.na(terms$level), ] <- NA
-  as.vector(flags)
+  flags <- matrix(NA, nrow(terms), length(taxa))
+  is_level <- !is.na(terms$level)
+  if (any(is_level)) {
+    groups <- lapply(list(terms$level, terms$baseline), \(x) group_members(study, terms, x))
+    lacks <- is_absent(study, taxa, do.call(cbind, groups))
+    first <- which(is_level)
+    flags[is_level, ] <- lacks[first, ] | lacks[first + nrow(terms), ]
+  }
+  flags
 }

@@ -4,7 +4,7 @@
 #' @export
 print.combiseq_abundance <- function(x, n = 20, ...) {
   check_row_limit(n)
-  text <- result_text(x, n)
+  text <- result_text(upgraded(x), n)
   writeLines(c(text$description, "", text$findings))
   invisible(x)
 }
@@ -12,6 +12,7 @@ print.combiseq_abundance <- function(x, n = 20, ...) {
 #' @rdname tidy.combiseq_abundance
 #' @export
 summary.combiseq_abundance <- function(object, ...) {
+  object <- upgraded(object)
   text <- result_text(object, Inf)
   tests <- glance(object)
   tests <- if (is.null(tests$term)) {
@@ -44,15 +45,13 @@ check_row_limit <- function(n) if (!identical(n, Inf)) check_number(n, "n", 0, w
 # The `description` of a result, its `detected` rows, and its `findings`, with `n` rows for each
 # term.
 result_text <- function(x, n) {
-  method <- method_of(x$analysis)
   sections <- result_sections(x)
   facts <- split_common(lapply(sections, result_facts))
   rows <- lapply(sections, detected_rows)
   findings <- Map(
     \(section, own, rows) {
       own <- fact_lines(own)
-      afterword <- if (is.null(x$contrasts)) method$afterword(section$analysis, n)
-      c(own, detection_lines(section, rows, n), afterword, if (length(own) > 0) "")
+      c(own, detection_lines(section, rows, n), if (length(own) > 0) "")
     },
     sections,
     facts$own,
@@ -62,21 +61,24 @@ result_text <- function(x, n) {
   list(
     description = c(result_title(x), fact_lines(facts$common)),
     detected = stack_frames(rows),
-    findings = c(
-      unlist(findings, use.names = FALSE),
-      if (nrow(shown) > 0) method$notes(shown, x$analysis)
-    )
+    findings = c(unlist(findings, use.names = FALSE), if (nrow(shown) > 0) row_notes(shown, x))
+  )
+}
+
+row_notes <- function(rows, x) {
+  c(
+    "Effects are natural-log fold changes.",
+    method_of(x$analysis)$notes(rows, x$analysis),
+    if (any(terms_of(rows, x$terms)$kind == "product")) product_note,
+    if (length(caveat_rows(rows)$one.group) > 0) {
+      "! Never seen in one of the two groups, so the size of the effect is not known."
+    }
   )
 }
 
 result_title <- function(x) {
-  kind <- if (is.null(x$contrasts)) "test of differential abundance" else "pairwise contrasts"
+  kind <- if (x$is.pairwise) "pairwise contrasts" else "test of differential abundance"
   paste(method_of(x$analysis)$title, kind)
-}
-
-# A result for each term and rank.
-result_sections <- function(x) {
-  if (is.null(x[["by.term"]])) list(x) else lapply(analyses_of(x), new_abundance_result)
 }
 
 # The facts that all sections have in `common`, to be said once, and each one's `own`.
@@ -106,8 +108,10 @@ result_facts <- function(x) {
     ),
     method_of(analysis)$describe(analyses_of(x), analysis),
     list(
+      Compared = describe_comparisons(x),
+      Measured = encodeString(describe_measure(analysis)),
       `Global p` = if (!is.na(global)) {
-        paste0(format_p(global), if (!is.null(x$contrasts)) ", over all levels")
+        paste0(format_p(global), if (x$is.pairwise) ", over all levels")
       }
     )
   )
@@ -120,7 +124,10 @@ fact_lines <- function(facts) {
 }
 
 describe_trait <- function(analysis) {
-  terms <- trait_terms(analysis)
+  terms <- list2DF(trait_terms(analysis))
+  if (!is.null(analysis$study[["is.product"]])) {
+    return(encodeString(paste0(term_name(analysis$study), ", an interaction")))
+  }
   if (is_curve(analysis$study)) {
     return(encodeString(sprintf(
       "%s, a curve whose effects are those of its %d columns; plot_taxa() shows its shape",
@@ -133,16 +140,13 @@ describe_trait <- function(analysis) {
     \(variable) {
       own <- terms[terms$variable == variable, ]
       values <- analysis$study$trait[[variable]]
-      if (!is.null(analysis$study[["is.product"]])) {
-        return(own$label)
-      }
       if (is.na(own$level[1])) {
         limits <- format(range(values), digits = 3, trim = TRUE)
-        return(paste0(own$label, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
+        return(paste0(variable, ", from ", limits[1], " to ", limits[2], "; effects are per unit"))
       }
       groups <- c(own$level, own$baseline[1])
       sized <- sprintf("%s (n = %d)", groups, table(factor(values, groups)))
-      sprintf("%s, %s vs %s", own$label[1], toString(sized[-length(sized)]), sized[length(sized)])
+      sprintf("%s, %s vs %s", variable, toString(sized[-length(sized)]), sized[length(sized)])
     },
     ""
   )
@@ -157,8 +161,12 @@ describe_adjustment <- function(analysis) {
     },
     if (!is.null(study$strata)) paste("for", describe_strata(study)),
     if (!is.null(study$cluster)) {
-      varies <- cluster_comparison(analysis)
-      sprintf("for %d clusters, with the trait compared %s them", nlevels(study$cluster), varies)
+      names <- study[["clustered.by"]]
+      encodeString(sprintf(
+        "for %s, with the trait compared %s",
+        describe_clusters(nlevels(study$cluster), names),
+        cluster_words(cluster_comparison(analysis), names)
+      ))
     }
   )
 }
@@ -171,8 +179,10 @@ describe_strata <- function(study) {
   )
 }
 
-cluster_comparison <- function(analysis) {
-  if (analysis[["within.clusters"]] %||% analysis$design$within) "within" else "between"
+# The samples of the comparisons that use only some.
+describe_comparisons <- function(x) {
+  terms <- x$terms[x$terms$n.samples != used_samples(x$analysis), ]
+  encodeString(sprintf("%s for %s", number_of(terms$n.samples, "sample"), terms$title))
 }
 
 describe_samples <- function(analysis) {
@@ -215,23 +225,14 @@ describe_taxa <- function(analysis) {
   toString(counts)
 }
 
-# Each taxon's rows stay together, in the order of the terms.
-detected_rows <- function(x) {
-  rows <- tidy(x)
-  rows <- rows[rows$detected, ]
-  rows <- rows[order(match(rows$taxon, by_evidence(rows)$taxon)), ]
-  rownames(rows) <- NULL
-  rows
-}
-
 detection_lines <- function(x, rows, n) {
-  if (nrow(rows) == 0) {
-    return(describe_detections(x, rows))
-  }
-  c(describe_detections(x, rows, ":"), listed_rows(rows, result_terms(x), n))
+  c(
+    describe_detections(x, rows, ":"),
+    if (nrow(rows) > 0 && n > 0) detection_table(utils::head(rows, n), x),
+    if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row")),
+    describe_reach(x)
+  )
 }
-
-result_terms <- function(x) stack_frames(lapply(analyses_of(x), trait_terms))
 
 # How many taxa the detected `rows` have. If there are any, `end` ends the sentence.
 describe_detections <- function(x, rows, end = ".") {
@@ -239,82 +240,43 @@ describe_detections <- function(x, rows, end = ".") {
   if (!is.null(x$analysis[["rank"]])) {
     level <- paste(level, "over all ranks")
   }
-  if (!is.null(x$contrasts)) {
-    level <- paste(level, "over", number_of(length(x$contrasts), "contrast"))
+  if (x$is.pairwise) {
+    level <- paste(level, "over", number_of(length(x$analyses), "contrast"))
   }
   if (nrow(rows) == 0) {
-    q <- unlist(lapply(analyses_of(x), \(analysis) headline(analysis)$q))
+    q <- x$findings$q.value[terms_of(x$findings, x$terms)$kind != "curve"]
     smallest <- format_p(min(q, 1, na.rm = TRUE))
-    none <- sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest)
-    return(c(none, describe_reach(analyses_of(x))))
+    return(sprintf("No taxon detected %s. The smallest q-value is %s.", level, smallest))
   }
-  found <- number_of(length(unique(rows$taxon)), "taxon", "taxa")
-  sprintf("%s detected %s%s", found, level, end)
-}
-
-one_group_note <- function(rows) {
-  if (length(caveat_rows(rows)$one.group) > 0) {
-    "! Never seen in one of the two groups, so the size of the effect is not known."
-  }
-}
-
-listed_rows <- function(rows, terms, n) {
-  c(
-    if (n > 0) detection_table(utils::head(rows, n), terms),
-    if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more row"))
+  # Under a joint test, it is that test which holds the rate for the taxa.
+  main <- unique(rows$taxon[rows$joint | !"joint" %in% x$terms$kind])
+  others <- length(setdiff(rows$taxon, main))
+  paste0(
+    sprintf("%s detected %s", number_of(length(main), "taxon", "taxa"), level),
+    if (others > 0) sprintf(", and %s more in single comparisons", big_number(others)),
+    end
   )
 }
 
-detection_table <- function(rows, terms) {
-  repeated <- duplicated(rows$taxon)
-  once <- function(text) replace(text, repeated & rows$joint, "")
+detection_table <- function(rows, x) {
   caveats <- caveat_rows(rows)
   mark <- \(caveat, symbol) replace(character(nrow(rows)), caveats[[caveat]], symbol)
   marks <- paste0(mark("discordant", "?"), mark("one.group", "!"), mark("lone", "*"))
-  effects <- effect_text(rows)
-  columns <- list(
-    taxon = replace(short_names(rows$taxon), repeated, ""),
-    direction = trimws(paste(describe_direction(rows, terms), marks)),
-    `log fold` = effects$estimate,
-    `95% interval` = effects$interval,
-    p = once(format_p(rows$p.value)),
-    q = once(format_p(rows$q.value))
-  )
-  if (any(rows$joint)) {
-    names(columns)[5:6] <- c("joint p", "joint q")
-  }
-  table_lines(columns, left = 2)
-}
-
-effect_text <- function(rows) {
   numbers <- format_effects(as.matrix(rows[c("estimate", "conf.low", "conf.high")]))
-  list(
-    estimate = numbers[, 1],
-    interval = ifelse(is.na(rows$conf.low), "", paste(numbers[, 2], "to", numbers[, 3]))
+  columns <- list(
+    taxon = replace(short_names(rows$taxon), duplicated(rows$taxon), ""),
+    direction = trimws(paste(describe_direction(rows, x$terms), marks)),
+    `log fold` = ifelse(is.na(rows$estimate), "", numbers[, 1]),
+    interval = ifelse(is.na(rows$conf.low), "", paste(numbers[, 2], "to", numbers[, 3])),
+    presence = if (shows_presence(rows)) format_points(rows$presence),
+    p = format_p(rows$p.value),
+    q = format_p(rows$q.value)
   )
+  names(columns)[4] <- interval_name(x$analysis)
+  table_lines(columns[lengths(columns) > 0], left = 2)
 }
 
-describe_direction <- function(rows, terms) {
-  several <- nrow(terms) > 1
-  terms <- terms[match(rows$term, terms$term), ]
-  # "Higher in 1" and "higher in yes" would say nothing.
-  is_code <- is_number(terms$level) | tolower(terms$level) %in% c("true", "false", "yes", "no")
-  group <- ifelse(is_code, paste("at", terms$label, "=", terms$level), paste("in", terms$level))
-  group <- paste0(group, if (several) paste(" than", terms$baseline))
-  up <- rows$estimate > 0
-  present <- rep_len(rows$evidence %||% "", length(up)) %in% "presence"
-  change <- ifelse(
-    is.na(terms$level),
-    paste0(ifelse(present, "presence ", ""), ifelse(up, "rises with", "falls with")),
-    ifelse(
-      present,
-      paste(ifelse(up, "more", "less"), "often present"),
-      ifelse(up, "higher", "lower")
-    )
-  )
-  direction <- paste(change, ifelse(is.na(terms$level), terms$label, group))
-  replace(direction, is.na(up), "no estimate")
-}
+interval_name <- function(analysis) paste(percent(interval_level(analysis) %||% 0.95), "interval")
 
 table_summary <- function(analysis) {
   study <- measured_study(analysis)

@@ -119,6 +119,7 @@ combine_parts <- function(study, parts, settings) {
     within.clusters = any(each("within.clusters"))
   )
   analysis$shuffles <- each("shuffles")
+  analysis$arrangements <- max(each("arrangements"))
   by_table <- component_p(analysis)
   p <- cauchy_combination(by_table)
   alone <- colSums(!is.na(by_table)) == 1

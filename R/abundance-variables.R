@@ -3,7 +3,6 @@
 # Along the samples: the columns of the model, and the numbers that any of them were made from.
 drawn_variables <- function(study) {
   columns <- c(as.list(study$trait), study$confounders)
-  names(columns) <- variable_label(names(columns))
   raw <- study[["untransformed"]]
   is_used <- vapply(names(raw), \(name) any(comes_from(names(columns), name, study)), TRUE)
   variables <- c(columns, lapply(raw[is_used], \(x) unname(x$values[study$samples])))
@@ -28,24 +27,12 @@ trait_axis <- function(study) {
     return(NULL)
   }
   if (length(columns) == 1) {
-    return(variable_label(columns))
+    return(columns)
   }
   Find(\(name) all(comes_from(columns, name, study)), names(study[["untransformed"]]))
 }
 
 is_curve <- function(study) length(study$trait) > 1 && !is.null(trait_axis(study))
-
-# Which of tidy()'s `terms` have `variable`, alone or in an interaction.
-holds_variable <- function(terms, variable, study) {
-  distinct <- unique(terms)
-  holds <- function(term) {
-    starts <- c(1, gregexpr(" x ", term, fixed = TRUE)[[1]] + 3)
-    parts <- paste0(substring(term, starts[starts != 2]), " x ")
-    ends <- paste0(variable, c(": ", " x ", " ("))
-    any(outer(parts, ends, startsWith), comes_from(parts, variable, study))
-  }
-  vapply(distinct, holds, TRUE, USE.NAMES = FALSE)[match(terms, distinct)]
-}
 
 # `names` with the numbered columns of a spline under its own name: "ns(age, 3)" for "ns(age, 3)2".
 without_column_numbers <- function(names, study) {
@@ -57,5 +44,33 @@ without_column_numbers <- function(names, study) {
 
 # What to call the variables that have these `columns`.
 variable_labels <- function(columns, study) {
-  unique(variable_label(without_column_numbers(as.character(columns), study)))
+  unique(without_column_numbers(as.character(columns), study))
+}
+
+# Whether the argument `x` holds only values without a name, which then go by the argument's.
+is_bare <- function(x) {
+  if (is.list(x) && !is.object(x)) {
+    return(all(vapply(x, is_bare, TRUE)))
+  }
+  !is_formula(x) && !any(c("Y", "C") %in% colnames(x))
+}
+
+# `study` with words for the arguments' names, if its `trait` or its `confounders` go by those.
+with_plain_names <- function(study, trait = TRUE, confounders = TRUE) {
+  rename <- \(frame, arg) stats::setNames(frame, plain_names(names(frame), arg))
+  if (trait) {
+    study$trait <- rename(study$trait, "Y")
+  }
+  if (confounders && !is.null(study$confounders)) {
+    study$confounders <- rename(study$confounders, "C")
+    for (table in names(study$table.confounders)) {
+      study$table.confounders[[table]] <- rename(study$table.confounders[[table]], "C")
+    }
+  }
+  study
+}
+
+plain_names <- function(names, arg) {
+  word <- c(Y = "trait", C = "confounder")[[arg]]
+  sub(sprintf("^%s(\\.[0-9]+)?$", arg), paste0(word, "\\1"), names)
 }

@@ -22,8 +22,10 @@ as_untestable <- function(expr) {
   })
 }
 
-warn_combiseq <- function(message, envir = parent.frame()) {
-  cli::cli_warn(message, class = "combiseq_warning", .envir = envir)
+# A `kind` lets a caller that says the same in its own words leave the warning out.
+warn_combiseq <- function(message, envir = parent.frame(), kind = NULL) {
+  class <- c(sprintf("combiseq_warning_%s", kind), "combiseq_warning")
+  cli::cli_warn(message, class = class, .envir = envir)
 }
 
 inform_combiseq <- function(message, envir = parent.frame()) {

@@ -45,6 +45,8 @@ in_words <- function(x, n = Inf) {
   if (length(x) > 1) paste(toString(x[-length(x)]), "and", x[length(x)]) else x
 }
 
+capitalised <- function(x) paste0(toupper(substr(x, 1, 1)), substring(x, 2))
+
 in_order <- function(x) factor(x, unique(x))
 
 # Lines of a table with a header. The first `left` columns are set to the left.

@@ -52,17 +52,21 @@ plot.combiseq_links <- function(
   rows$panel <- factor(
     rows$comparison,
     c("within", "between"),
-    c("Within clusters", "Between clusters")
+    capitalised(cluster_words(c("within", "between"), x[["clustered.by"]]))
   )
-  link_heat_map(rows, sum(is_linked(x)), x$fdr.nominal)
+  link_heat_map(rows, sum(is_linked(x)), x$fdr.nominal, link_baseline(x))
 }
 
-link_heat_map <- function(rows, n.detected, fdr) {
-  caption <- sprintf(
-    "Dots: %s of the %s detected at a false discovery rate of %s",
+link_heat_map <- function(rows, n.detected, fdr, measure) {
+  dots <- sprintf(
+    "Dots: %s of the %s detected at a false discovery rate of %s.",
     big_number(sum(rows$detected)),
     number_of(n.detected, "link"),
     percent(fdr)
+  )
+  caption <- c(
+    if (n.detected > 0) dots else "No link was detected.",
+    sprintf("Measured %s.", measure)
   )
   ggplot2::ggplot(rows, aes_columns(x = "feature", y = "taxon")) +
     ggplot2::geom_tile(aes_columns(fill = "estimate"), colour = "white") +
@@ -76,9 +80,10 @@ link_heat_map <- function(rows, n.detected, fdr) {
     ) +
     ggplot2::scale_x_discrete(NULL, labels = \(x) short_names(x, 30), expand = c(0, 0)) +
     ggplot2::scale_y_discrete(NULL, labels = short_names, expand = c(0, 0)) +
-    ggplot2::labs(caption = if (n.detected > 0) caption else "No link was detected") +
+    ggplot2::labs(caption = caption_lines(caption)) +
     plot_theme() +
     ggplot2::theme(
+      plot.caption.position = "plot",
       panel.grid.major = ggplot2::element_blank(),
       panel.background = ggplot2::element_rect(fill = "grey80"),
       axis.text = ggplot2::element_text(size = 8),

@@ -93,22 +93,26 @@ link_facts <- function(x) {
     `Left out` = if (nrow(x$dropped) > 0) toString(describe_dropped(x$dropped)),
     Adjusted = paste(
       "for",
-      first_few(c("depth", variable_label(x$adjusted), x[["strata"]]), 9, quote = "")
+      first_few(c("depth", x$adjusted, x[["strata"]]), 9, quote = "")
     ),
     Clusters = if (nrow(x$units) > 1) {
-      compared <- paste(link_comparisons(x), collapse = " and ")
-      paste0(big_number(x$n.clusters), ", compared ", compared)
+      paste0(link_clusters(x), ", compared ", link_cluster_words(x))
     },
     Taxa = paste0(big_number(counts$n.taxa), " tested", left_out(x$n.rare, "as too rare")),
     Features = paste0(
       big_number(counts$n.features),
       " tested",
       left_out(ncol(x$units) - counts$n.features, "as constant or too often missing")
-    )
+    ),
+    Measured = link_baseline(x)
   )
 }
 
 link_comparisons <- function(x) rownames(x$units)[rowSums(colSums(!is.na(x$pairs$p.value))) > 0]
+
+link_clusters <- function(x) describe_clusters(x$n.clusters, x[["clustered.by"]])
+
+link_cluster_words <- function(x) in_words(cluster_words(link_comparisons(x), x[["clustered.by"]]))
 
 link_lines <- function(x, n) {
   rows <- tidy(x, detected.only = TRUE)
@@ -119,15 +123,42 @@ link_lines <- function(x, n) {
     describe_links(x, rows, ":"),
     if (n > 0) link_table(utils::head(rows, n)),
     if (nrow(rows) > n) sprintf("... and %s: see tidy().", number_of(nrow(rows) - n, "more link")),
-    if (n > 0) link_note(x)
+    if (n > 0) link_note
   )
 }
 
-link_baseline <- function(x) x[["against"]] %||% "against the typical taxon"
-
-link_note <- function(x) {
-  sprintf("Correlations are of ranks, with each taxon measured %s.", link_baseline(x))
+# What taxa are measured against, and why. If the data chose, `x$range` has the two ends of each
+# feature's and comparison's baselines, and the line is about the most common choice.
+link_baseline <- function(x) {
+  if (is.null(x[["range"]])) {
+    return(x[["against"]] %||% "against the typical taxon")
+  }
+  ends <- matrix(x$range, 2)[, colSums(!is.na(x$pairs$p.value)) > 0, drop = FALSE]
+  kinds <- range_kinds(ends[1, ], ends[2, ])
+  usual <- names(which.max(table(kinds)))
+  others <- sum(kinds != usual)
+  paste0(
+    range_meanings[[usual]],
+    if (others > 0) {
+      what <- if (nrow(x$units) > 1) "comparisons" else "features"
+      rest <- setdiff(kinds, usual)
+      how <- c(
+        if ("typical" %in% rest) "against the typical taxon",
+        if (any(startsWith(rest, "near"))) "with a safety margin",
+        if ("total" %in% rest) "as shares"
+      )
+      sprintf(
+        " (for %s of %s %s, %s)",
+        big_number(others),
+        big_number(length(kinds)),
+        what,
+        paste(how, collapse = " or ")
+      )
+    }
+  )
 }
+
+link_note <- "Correlations are of ranks."
 
 # Two lines that count the detected `rows`. If there are any, `end` ends the sentence.
 describe_links <- function(x, rows, end = ".") {

@@ -82,3 +82,29 @@ with_intervals <- function(estimates, conf.level) {
   limits <- list(conf.low = estimates$estimate - margin, conf.high = estimates$estimate + margin)
   c(estimates, limits)
 }
+
+# From matrices of trait columns x taxa to a list for each column.
+by_column <- function(estimates) {
+  lapply(seq_len(nrow(estimates$estimate)), \(k) lapply(estimates, \(x) unname(x[k, ])))
+}
+
+# The permutations test all columns together, so a column's own test is that of its interval. That
+# test alone can be too bold, so its q-value claims no more than the joint test's.
+published_effects <- function(analysis) {
+  best <- best_estimates(analysis)
+  estimates <- with_intervals(best[c("estimate", "std.error", "df")], interval_level(analysis))
+  estimates$discordant <- matrix(best$discordant, nrow(best$estimate))
+  joint <- headline(analysis)$q
+  lapply(by_column(estimates), \(own) {
+    p <- ifelse(own$std.error > 0, 2 * stats::pt(-abs(own$estimate) / own$std.error, own$df), 1)
+    c(
+      own[c(effect_columns, "discordant")],
+      list(
+        p.value = as.double(p),
+        q.value = pmax(stats::p.adjust(p, "BH"), unname(joint)),
+        source = best$source,
+        direction = ifelse(own$estimate < 0, -1, 1)
+      )
+    )
+  })
+}

@@ -15,28 +15,43 @@ com_count_method <- function() {
 published_method <- function(title, model, several.tables, fields, run = plan_and_run) {
   new_test_method(
     title = title,
+    in.words = title,
     several.tables = several.tables,
+    splits.terms = FALSE,
+    warns.below = few_arrangements,
+    caution = NULL,
+    planning = list(jackknife = FALSE, n.perm.max = 10000),
     settings = \(...) test_settings(model, ...),
     run = run,
     fields = fields,
     reported = reported_test,
     all_tests = published_tests,
-    estimates = \(analysis, conf.level) with_intervals(best_estimates(analysis), conf.level),
-    table_estimates = \(analysis, conf.level, n.cores) {
+    effects = published_effects,
+    at_level = \(analysis, conf.level) {
+      analysis$settings$conf.level <- conf.level
+      analysis
+    },
+    pool_effects = identity,
+    upgrade = upgrade_published,
+    cohorts = \(analysis) if (length(measured_study(analysis)$tables) > 1) measured_study(analysis),
+    table_effects = \(analysis, n.cores) {
       by_table <- if (is.null(analysis$parts)) {
         estimate_tables_alone(analysis, n.cores)
       } else {
         component_estimates(analysis)
       }
-      lapply(by_table, with_intervals, conf.level)
+      lapply(by_table, \(own) by_column(with_intervals(own, interval_level(analysis))))
     },
     pair_tester = \(analysis, ...) {
       filtered <- refilter(analysis)
       settings <- pairwise_settings(filtered, ...)
       \(study) retest(filtered, settings, study)
     },
+    against = \(analysis) "against the median taxon, assuming that most taxa do not change",
     describe = describe_published,
-    notes = detection_notes
+    notes = detection_notes,
+    prevalence = least_prevalence,
+    wording = published_wording
   )
 }
 
@@ -57,5 +72,6 @@ published_test <- function(name, tables, traits, confounders, frame = parent.fra
     frame$strata,
     settings$verbose
   )
-  new_abundance_result(run_method(name, study, settings))
+  study <- with_plain_names(study, is_bare(traits), is_bare(confounders))
+  warn_of_reach(new_abundance_result(list(run_method(name, study, settings))))
 }

@@ -68,7 +68,6 @@ describe_test <- function(analyses) {
 detection_notes <- function(rows, analysis) {
   weighted <- is.null(analysis$parts)
   c(
-    "Effects are natural-log fold changes against the median taxon.",
     if (weighted && ncol(analysis$effect) > 1) {
       "Each is from the weighting with the smaller p-value, which tidy() names."
     },
@@ -77,7 +76,9 @@ detection_notes <- function(rows, analysis) {
       sources <- if (weighted) "weightings" else "tables"
       paste("? The", sources, "disagree in sign: see effects_by_table().")
     },
-    one_group_note(rows)
+    if (any(rows$joint)) {
+      "The permutations test all levels together. A single comparison's p is from the jackknife."
+    }
   )
 }
 

@@ -33,8 +33,7 @@
 #' check_reference(result, references = 3)
 #' @export
 check_reference <- function(x, references = 5, n.cores = NULL, verbose = TRUE) {
-  check_result(x, pairwise = FALSE)
-  analysis <- x$analysis
+  analysis <- check_result(x, several = FALSE)$analysis
   if (is.null(analysis[["reference"]])) {
     abort_combiseq("{.arg x} is from a test that has no reference taxon.")
   }

@@ -2,8 +2,9 @@
 #'
 #' `type = "effects"` shows the effects of the detected taxa with their intervals. `"tables"` adds
 #' each table's own, from [effects_by_table()]. `"volcano"` sets every taxon's p-value against its
-#' effect, and names the strongest. Each term has its own panel, side by side. An effect that is
-#' infinite, and an open end of an interval, lie on the panel's edge.
+#' effect, and names the strongest. Each term has its own panel, side by side. Effects are drawn as
+#' natural logs and labelled as fold changes, and the caption says what they are measured against.
+#' An effect that is infinite, and an open end of an interval, lie on the panel's edge.
 #'
 #' @inheritParams tidy.combiseq_abundance
 #' @param x The result of a test of differential abundance, or of [pairwise_contrasts()].
@@ -11,7 +12,7 @@
 #' @param taxa The names of the taxa to show, or in a volcano plot to name. By default they are the
 #'   detected ones with the strongest evidence. If none is detected, they are the ten at most with
 #'   the smallest p-values, and the caption says so.
-#' @param n The most taxa to choose by default.
+#' @param n The most taxa to choose by default: 25 for the effects of one term, and else 12.
 #' @param ... Not used.
 #' @return A ggplot.
 #' @family plots of differential abundance
@@ -26,40 +27,46 @@ plot.combiseq_abundance <- function(
   x,
   type = "effects",
   taxa = NULL,
-  n = if (type == "effects" && is.null(x[["by.term"]])) 25 else 12,
-  conf.level = 0.95,
+  n = NULL,
+  conf.level = NULL,
   ...
 ) {
   check_choice(type, "type", c("effects", "tables", "volcano"))
-  rows <- with_ranks_apart(tidy(x, conf.level), x)
+  x <- upgraded(x)
+  x <- at_level(if (type == "tables") refitted(x) else x, conf.level)
+  n <- n %||% if (type == "effects" && !has_sections(x)) 25 else 12
+  rows <- plotted_rows(x$findings, x)
   chosen <- choose_taxa(rows, taxa, n)
-  level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
   lone <- intersect(chosen$taxa, lone_taxa(rows))
+  rows <- rows[!rows$joint, ]
+  level <- paste("FDR", percent(x$analysis$settings$fdr.nominal))
   caveats <- caveat_labels(x$analysis)
   drawn <- switch(
     type,
     effects = plot_effects(rows[rows$taxon %in% chosen$taxa, ], level, caveats),
-    tables = plot_table_effects(
-      with_ranks_apart(effects_by_table(x, conf.level), x),
-      chosen$taxa,
-      lone
-    ),
-    volcano = plot_volcano(rows, chosen$taxa, level, !is.null(taxa), x$analysis$method != "score")
+    tables = plot_table_effects(plotted_rows(effects_by_table(x), x), chosen$taxa, lone),
+    volcano = plot_volcano(rows, chosen$taxa, level, !is.null(taxa))
   )
   terms <- unique(rows$term)
   axis <- paste0(
-    "Natural-log fold change",
-    if (type != "volcano") sprintf(" (%s interval)", percent(conf.level)),
+    "Fold change",
+    if (type != "volcano") sprintf(" (%s)", interval_name(x$analysis)),
     if (length(terms) == 1) paste0("\n", terms)
   )
-  caption <- plot_caption(type, chosen, if (length(lone) > 0) caveats[["lone"]], any(rows$joint))
+  caption <- c(
+    if (type != "volcano") chosen$caption,
+    if (type == "tables" && length(lone) > 0) sprintf("* %s.", caveats[["lone"]]),
+    effect_captions(x)
+  )
   drawn +
-    (if (length(terms) > 1) term_panels(length(terms), type, is.null(x[["by.term"]]))) +
-    ggplot2::labs(x = axis, caption = caption) +
+    (if (length(terms) > 1) term_panels(length(terms), type, !has_sections(x))) +
+    fold_scale(if (type == "volcano") 0.08 else 0.05) +
+    ggplot2::labs(x = axis, caption = caption_lines(caption)) +
     # An infinite effect lies on the edge.
     ggplot2::coord_cartesian(clip = "off") +
     plot_theme() +
     ggplot2::theme(
+      plot.caption.position = "plot",
       legend.position = "bottom",
       legend.box = "vertical",
       legend.margin = ggplot2::margin()
@@ -67,20 +74,49 @@ plot.combiseq_abundance <- function(
     (if (type != "volcano") ggplot2::theme(axis.text.y = ggplot2::element_text(face = "italic")))
 }
 
-# `star` is what a star means, if any taxon has one.
-plot_caption <- function(type, chosen, star, is_joint) {
-  caption <- c(
-    if (type != "volcano") chosen$caption,
-    if (type == "tables") sprintf("* %s.", star),
-    if (type != "tables" && is_joint) "A factor's test is joint over its panels."
+# With taxa and terms as a reader is shown them.
+plotted_rows <- function(rows, x) {
+  rows$term <- terms_of(rows, x$terms)$title
+  with_ranks_apart(rows, x)
+}
+
+# How to read the effects of `x`.
+effect_captions <- function(x) {
+  products <- x$terms$crossed[x$terms$kind == "product"]
+  c(
+    measure_sentences(x),
+    if (length(products) > 0) {
+      sprintf("In an interaction, over 1 reads: rises %s.", describe_product(products[[1]]))
+    }
   )
-  if (length(caption) > 0) paste(caption, collapse = " ")
+}
+
+# Log fold changes, with marks at round fold changes.
+fold_scale <- function(room) {
+  ggplot2::scale_x_continuous(
+    breaks = fold_breaks,
+    labels = \(x) trimws(formatC(exp(x), digits = 7, format = "fg", big.mark = ",")),
+    expand = ggplot2::expansion(room),
+    guide = ggplot2::guide_axis(check.overlap = TRUE)
+  )
+}
+
+fold_breaks <- function(limits) {
+  width <- diff(limits)
+  if (!is.finite(width)) {
+    return(0)
+  }
+  if (width < log(4)) {
+    return(log(Filter(\(x) x > 0, pretty(exp(limits), 4))))
+  }
+  step <- if (width < log(50)) log(2) else log(10) * ceiling(width / log(1e6))
+  step * seq(floor(limits[1] / step), ceiling(limits[2] / step))
 }
 
 # A name that `x` has at several ranks gets its rank.
 with_ranks_apart <- function(rows, x) {
   if (!is.null(rows$rank)) {
-    analyses <- x$by.term[!duplicated(lapply(x$by.term, `[[`, "rank"))]
+    analyses <- x$analyses[!duplicated(lapply(x$analyses, `[[`, "rank"))]
     taxa <- unlist(lapply(analyses, `[[`, "taxa"), use.names = FALSE)
     twice <- rows$taxon %in% taxa[duplicated(taxa)]
     rows$taxon[twice] <- paste0(rows$taxon, " (", rows$rank, ")")[twice]
@@ -129,7 +165,7 @@ by_effect <- function(rows) {
 }
 
 with_verdicts <- function(rows) {
-  verdict <- ifelse(rows$detected, ifelse(rows$estimate > 0, "Higher", "Lower"), "Not detected")
+  verdict <- ifelse(rows$detected, ifelse(row_signs(rows) > 0, "Higher", "Lower"), "Not detected")
   rows$verdict <- factor(verdict, c("Lower", "Higher", "Not detected"))
   rows$term <- in_order(rows$term)
   rows[!is.na(rows$estimate), ]
@@ -194,15 +230,15 @@ plot_table_effects <- function(rows, taxa, lone) {
     ggplot2::labs(y = NULL)
 }
 
-# Unless `all_panels`, a taxon that is detected somewhere is named only there. Where taxa
-# have weights, no one p-value is the threshold.
-plot_volcano <- function(rows, taxa, level, all_panels, has_threshold) {
+# Unless `all_panels`, a taxon that is detected somewhere is named only there.
+plot_volcano <- function(rows, taxa, level, all_panels) {
   rows <- with_verdicts(rows[!is.na(rows$p.value), ])
   rows <- rows[order(rows$detected), ]
   rows$evidence <- -log10(pmax(rows$p.value, .Machine$double.xmin))
   named <- rows[rows$taxon %in% taxa & (all_panels | rows$detected | !any(rows$detected)), ]
   named$taxon <- taxon_factor(named$taxon, taxa)
-  threshold <- if (has_threshold && any(rows$detected)) {
+  # Where taxa have weights, no one p-value need be the threshold.
+  threshold <- if (any(rows$detected) && !is.unsorted(rows$detected[order(rows$evidence)])) {
     ggplot2::geom_hline(
       yintercept = min(rows$evidence[rows$detected]),
       linetype = "dashed",
@@ -240,7 +276,6 @@ plot_volcano <- function(rows, taxa, level, all_panels, has_threshold) {
       breaks = pretty(c(0, top)),
       expand = ggplot2::expansion(c(0.03, room))
     ) +
-    ggplot2::scale_x_continuous(expand = ggplot2::expansion(0.08)) +
     verdict_scale(level) +
     ggplot2::labs(y = quote(-log[10] ~ italic(p)))
 }

@@ -42,7 +42,7 @@ detections <- function(results) {
   labels <- vapply(results, \(x) method_of(x$analysis)$title, "", USE.NAMES = FALSE)
   given <- nzchar(names(results) %||% character(length(results)))
   labels[given] <- names(results)[given]
-  found <- lapply(results, \(x) unique(detected_rows(x)$taxon))
+  found <- lapply(results, \(x) unique(detected_rows(upgraded(x))$taxon))
   as_table <- function(taxa) matrix(0, 1, length(taxa), dimnames = list("", taxa))
   names(found) <- make.unique(labels, " ")
   some <- lengths(found) > 0

@@ -25,14 +25,16 @@
 #' plot_taxa(by_age, n = 3, variable = "age", by = "group")
 #' @export
 plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL, by = NULL) {
-  check_result(x)
+  x <- check_result(x)
   study <- shown_study(x)
   variables <- drawn_variables(study)
   labels <- names(variables)
   variable <- check_choice(variable %||% trait_axis(study) %||% labels[1], "variable", labels)
   trait <- variables[[variable]]
-  rows <- by_evidence(with_ranks_apart(tidy(x), x))
-  is_own <- holds_variable(rows$term, variable, study)
+  rows <- by_evidence(with_ranks_apart(x$findings, x))
+  terms <- terms_of(rows, x$terms)
+  rows$term <- terms$name
+  is_own <- vapply(terms$variables, \(own) variable %in% own, TRUE)
   rows <- rows[is_own | !any(is_own), ]
   chosen <- choose_taxa(rows, taxa, n)
   grouped <- is.factor(trait) || length(unique(trait)) == 2
@@ -43,9 +45,8 @@ plot_taxa <- function(x, taxa = NULL, n = 6, variable = NULL, by = NULL) {
   shares$taxon <- taxon_factor(shares$taxon, chosen$taxa)
   best <- rows[match(chosen$taxa, rows$taxon), ]
   q <- format_p(best$q.value)
-  if (!is.null(x[["by.term"]]) || !any(is_own)) {
-    terms <- gsub(": .*? vs .*?( x |$| [(])", "\\1", best$term, perl = TRUE)
-    q <- paste0(q, "\nfor ", short_names(without_column_numbers(terms, study), 30))
+  if (has_sections(x) || !any(is_own)) {
+    q <- paste0(q, "\nfor ", short_names(best$term, 30))
   }
   levels(shares$taxon) <- paste0(in_lines(levels(shares$taxon)), "\nq = ", q)
 
@@ -82,7 +83,7 @@ in_lines <- function(names) {
 
 # The measured study of a result. With several ranks, each table has the shares of all of them.
 shown_study <- function(x) {
-  analyses <- if (is.null(x[["by.term"]])) list(x$analysis) else analyses_of(x)
+  analyses <- if (has_sections(x)) analyses_of(x) else list(x$analysis)
   analyses <- unname(analyses[!duplicated(lapply(analyses, `[[`, "rank"))])
   study <- measured_study(analyses[[1]])
   if (length(analyses) > 1) {

@@ -34,3 +34,6 @@ plot_theme <- function() {
 aes_columns <- function(...) {
   do.call(ggplot2::aes, lapply(Filter(Negate(is.null), list(...)), as.name))
 }
+
+# A line for each sentence, or more if it would not fit a figure of six inches.
+caption_lines <- function(sentences) paste(strwrap(valid_text(sentences), 90), collapse = "\n")

@@ -60,7 +60,9 @@
 #'   \item{`power.se`, `sensitivity.se`, `fdr.se`}{Their standard errors, which come from the
 #'     simulation and halve with four times `n.sim`.}
 #' }
-#' The other fields are `n.sim`, `alpha`, `fdr.nominal`, `method`, `seed` and `format.version`.
+#' `out.of.reach` says for each row whether its design has too few distinct permutations to detect a
+#' taxon by itself. The other fields are `n.sim`, `alpha`, `fdr.nominal`, `method`, `seed` and
+#' `format.version`.
 #' @seealso `vignette("planning")`
 #' @examples
 #' # A real plan needs more data sets: the default is 100.
@@ -102,12 +104,13 @@ estimate_power <- function(
   given <- list(
     fdr.nominal = fdr.nominal,
     filter.thresh = filter.thresh,
-    n.perm.max = n.perm.max %||% if (method == "locom") 10000,
+    n.perm.max = n.perm.max,
     n.cores = n.cores %||% if (has_plan) 1,
     verbose = FALSE
   )
-  no_effects <- if (method == "score") list(conf.level = NULL) else list(jackknife = FALSE)
-  testing <- list(method = method, settings = c(given[lengths(given) > 0], no_effects))
+  given <- given[lengths(given) > 0]
+  planning <- test_method(method)$planning
+  testing <- list(method = method, settings = replace(planning, names(given), given))
   checked <- do.call(test_method(method)$settings, c(list(seed = seed), testing$settings))
   shares <- if (!is.null(pilot)) pilot_shares(pilot, rank, verbose)
   common <- c(list(causal = causal, n.causal = n.causal), simulation_arguments(list(...), shares))
@@ -125,10 +128,14 @@ estimate_power <- function(
       run_replicates(seeds, scenario$simulation, pilot, testing, has_plan, bar),
       "A simulated study of {scenario$labels$n} samples could not be tested."
     )
-    summarise_power(scenario, outcomes, alpha)
+    list(
+      rows = summarise_power(scenario, outcomes[, 1:3, , drop = FALSE], alpha),
+      out.of.reach = apply(outcomes[, "out.of.reach", , drop = FALSE], 1, mean) > 1 / 2
+    )
   })
   power <- list(
-    results = do.call(rbind, results),
+    results = do.call(rbind, lapply(results, `[[`, "rows")),
+    out.of.reach = unlist(lapply(results, `[[`, "out.of.reach")),
     n.sim = n.sim,
     alpha = alpha,
     fdr.nominal = checked$fdr.nominal,
@@ -136,6 +143,9 @@ estimate_power <- function(
     seed = seed,
     format.version = 1L
   )
+  if (any(power$out.of.reach)) {
+    warn_combiseq("{describe_power_reach(power)}")
+  }
   structure(power, class = "combiseq_power")
 }
 

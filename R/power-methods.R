@@ -27,7 +27,7 @@ print.combiseq_power <- function(x, ...) {
   writeLines(c(
     sprintf(
       "Power%s by simulation: %d data sets a row (seed %d)",
-      if (identical(x$method, "score")) " of the score test" else "",
+      if (is.null(x$method)) "" else paste(" of", test_method(x$method)$in.words),
       x$n.sim,
       x$seed
     ),
@@ -40,7 +40,21 @@ print.combiseq_power <- function(x, ...) {
   ))
   measures <- lapply(stats::setNames(nm = c("power", "sensitivity", "fdr")), with_error)
   print(data.frame(results[c(shown, "tables")], measures), row.names = FALSE)
+  writeLines(strwrap(describe_power_reach(x), 100))
   invisible(x)
+}
+
+# A sentence for the designs in which no effect, however large, gives a detection by itself.
+describe_power_reach <- function(x) {
+  short <- x$results[which(as.logical(x[["out.of.reach"]])), ]
+  if (nrow(short) == 0) {
+    return(character())
+  }
+  tables <- vapply(split(short$tables, short$n), \(own) toString(unique(own)), "")
+  sprintf(
+    "With %s, there are too few distinct permutations to detect a taxon by itself.",
+    in_words(sprintf("%s samples (%s)", names(tables), tables))
+  )
 }
 
 #' Plot the power of a planned study

@@ -13,7 +13,8 @@ power_replicate <- function(seed, simulation, pilot, testing) {
   test <- function(study) {
     name <- method_for(testing$method, study)
     settings <- do.call(test_method(name)$settings, c(list(seed = seed), testing$settings))
-    against_truth(run_method(name, study, settings), simulated$truth)
+    analysis <- run_method(name, study, settings)
+    c(against_truth(analysis, simulated$truth), out.of.reach = is_out_of_reach(analysis))
   }
   # What a warning would say of one data set, such as a sample with no reads, shows in the power.
   suppressWarnings(classes = "combiseq_warning", {

@@ -1,21 +1,22 @@
 # The chapter of a test of differential abundance.
 
 abundance_chapter <- function(x, max.rows) {
+  x <- at_level(upgraded(x))
   sections <- result_sections(x)
   labels <- section_labels(sections)
-  rows <- lapply(sections, tidy)
   headed <- function(parts) {
     unname(Map(\(label, part) list(if (nzchar(label)) element("h4", label), part), labels, parts))
   }
   list(
     title = result_title(x),
     findings = list(
-      headed(Map(abundance_findings, sections, rows)),
-      paragraph(fdr_meaning("taxa"), if (x$analysis$method == "score") own_method, class = "note")
+      headed(lapply(sections, abundance_findings)),
+      paragraph(fdr_meaning("taxa"), method_of(x$analysis)$caution, class = "note"),
+      abundance_glossary(x)
     ),
     analysed = abundance_analysed(x, sections, labels),
-    figures = headed(Map(abundance_figures, sections, rows)),
-    tables = abundance_table(x, sections, rows, max.rows),
+    figures = headed(lapply(sections, abundance_figures)),
+    tables = abundance_table(x, max.rows),
     methods = abundance_methods(x)
   )
 }
@@ -26,7 +27,7 @@ section_labels <- function(sections) {
     return("")
   }
   ranks <- vapply(sections, \(x) toString(sprintf(", by %s", x$analysis[["rank"]])), "")
-  paste0(variable_label(names(sections)), ranks)
+  paste0(vapply(sections, \(x) with_named_part(x$terms$name[1], x$analysis$study), ""), ranks)
 }
 
 fdr_meaning <- function(what) {
@@ -40,16 +41,28 @@ fdr_meaning <- function(what) {
 nothing_found <- "That none was detected does not rule out an association: the study may be too
                   small to show it."
 
-abundance_findings <- function(x, rows) {
+abundance_glossary <- function(x) {
+  glossary(c(
+    "Fold change",
+    "Interval",
+    "p and q",
+    if (shows_presence(x$findings)) "Presence",
+    baseline_words(across(analyses_of(x), describe_measure)),
+    if ("joint" %in% x$terms$kind) "Joint test",
+    if ("product" %in% x$terms$kind) "Interaction"
+  ))
+}
+
+abundance_findings <- function(x) {
   analysis <- x$analysis
-  found <- by_evidence(rows[rows$detected, ])
+  found <- by_evidence(detected_rows(x))
   global <- headline(analysis)$global
   lone <- length(lone_taxa(found))
-  shares <- if (analysis$method == "score" && is.null(x$contrasts)) share_analysis(analysis)
   list(
     paragraph(describe_detections(x, found), class = "headline"),
     paragraph(
       sprintf("The trait is %s.", paste(describe_trait(analysis), collapse = "; ")),
+      measure_sentences(x),
       if (!is.na(global)) {
         sprintf(
           "The overall test, of whether any taxon goes with it, gives p = %s.",
@@ -65,70 +78,41 @@ abundance_findings <- function(x, rows) {
         )
       }
     ),
-    if (nrow(found) > 0) direction_findings(found, result_terms(x)),
-    paragraph(
-      if (nrow(found) > 0 && !is.null(analysis$study[["is.product"]])) {
-        "An interaction says how the effect of one variable changes with the other, and not whether
-         the taxon itself rises or falls."
-      },
-      class = "note"
-    ),
-    paragraph(
-      if (!is.null(shares)) {
-        c(
-          describe_share_changes(shares),
-          "Effects are measured against the typical taxon, which may then have changed too.
-           Only a spike-in or each sample's total load can settle that."
-        )
-      },
-      unlist(lapply(result_sections(x), \(own) describe_reach(analyses_of(own)))),
-      class = "caution"
-    )
+    if (nrow(found) > 0) direction_findings(found, x$terms),
+    paragraph(describe_reach(x), class = "caution")
   )
 }
 
-# The detected taxa by the way that they change, the strongest first. A joint test does not say
-# which of its rows differ, so their intervals do, if they are the levels of a factor.
+# Every detection with its size, by the way that it goes, the strongest first.
 direction_findings <- function(found, terms) {
-  is_level <- !is.na(terms$level[match(found$term, terms$term)])
-  is_clear <- !found$joint | is_level & (found$conf.low > 0 | found$conf.high < 0) %in% TRUE
-  direction <- describe_direction(found, terms)
-  direction[found$discordant] <- "direction not settled"
-  direction[!is_clear] <- "no clear direction"
-  kept <- which(is_clear | !found$taxon %in% found$taxon[is_clear])
-  keys <- list(!is_clear, found$discordant, match(found$term, terms$term), found$estimate <= 0)
-  kept <- intersect(do.call(order, keys), kept)
-  groups <- lapply(split(found$taxon[kept], in_order(direction[kept])), unique)
-  item <- function(direction, taxa) {
-    label <- sprintf("%s%s", toupper(substr(direction, 1, 1)), substring(direction, 2))
-    count <- number_of(length(taxa), "taxon", "taxa")
-    labelled(sprintf("%s (%s)", label, count), in_words(short_names(taxa, 60), 5))
+  direction <- replace(describe_direction(found, terms), found$discordant, "direction not settled")
+  size <- fold_text(found)$estimate
+  by_presence <- caveat_rows(found)$presence
+  if (shows_presence(found)) {
+    size[by_presence] <- paste(format_points(found$presence[by_presence]), "points")
   }
-  list(
-    bullets(Map(item, as_utf8(names(groups)), groups)),
-    paragraph(
-      if (any(found$joint & is_level)) {
-        "The test is of all groups together. A taxon is listed for each comparison whose 95%
-         interval excludes zero."
-      },
-      class = "note"
-    )
-  )
+  size[found$discordant] <- ""
+  taxa <- paste0(short_names(found$taxon, 60), ifelse(nzchar(size), sprintf(" (%s)", size), ""))
+  is_presence <- seq_along(taxa) %in% by_presence
+  kept <- order(found$discordant, match(found$term, terms$term), row_signs(found) < 0, is_presence)
+  groups <- lapply(split(taxa[kept], in_order(direction[kept])), unique)
+  item <- function(direction, taxa) {
+    count <- number_of(length(taxa), "taxon", "taxa")
+    labelled(sprintf("%s (%s)", capitalised(direction), count), in_words(taxa))
+  }
+  bullets(Map(item, as_utf8(names(groups)), groups))
 }
 
 abundance_analysed <- function(x, sections, labels) {
   facts <- split_common(lapply(sections, result_facts))
   left_out <- split_common(lapply(sections, \(section) left_out_groups(section$analysis)))
-  block <- function(facts, left_out) {
-    plain <- c(Typical = "Typical taxon")[names(facts)]
-    list(fact_list(stats::setNames(facts, fill_with(plain, names(facts)))), name_lists(left_out))
-  }
+  block <- \(facts, left_out) list(fact_list(facts), name_lists(left_out))
   own <- \(label, ...) list(element("h4", label), block(...))
   list(
     block(facts$common, left_out$common),
     if (length(sections) > 1) unname(Map(own, labels, facts$own, left_out$own)),
     tables_table(x$analysis, labels[1]),
-    if (!is.null(x$contrasts)) contrasts_table(x)
+    if (x$is.pairwise) contrasts_table(x)
   )
 }
 
@@ -164,8 +148,9 @@ contrasts_table <- function(x) {
   table_element(columns, sprintf("Of %d pairs of groups, %d could be tested", pairs, nrow(tests)))
 }
 
-abundance_figures <- function(x, rows) {
-  panels <- length(unique(rows$term))
+abundance_figures <- function(x) {
+  rows <- x$findings
+  panels <- sum(x$terms$kind != "joint")
   chosen <- if (any(rows$detected)) {
     "the detected taxa with the strongest evidence"
   } else {
@@ -173,16 +158,16 @@ abundance_figures <- function(x, rows) {
   }
   shown <- \(n) choose_taxa(rows, NULL, n)$taxa
   named <- \(n) sprintf("The taxa are %s.", in_words(short_names(shown(n), 60), 6))
-  rows_high <- \(n, each) 1.4 + (0.6 + each * length(shown(n))) * ceiling(panels / 6)
-  tables <- length(tables_apart(x$analysis)$tables)
+  rows_high <- \(n, each) 1.6 + (0.6 + each * length(shown(n))) * ceiling(panels / 6)
+  # Today's test of each table does not belong beside an earlier version's of all.
+  tables <- if (is_outdated(x$analysis)) 0 else length(tables_apart(x$analysis)$tables)
   cohort <- cohort_word(x$analysis)
   list(
     if (any(!is.na(rows$estimate[rows$taxon %in% shown(25)]))) {
       figure(
         plot(x, n = 25),
         c(
-          sprintf("Effects and 95%% intervals of %s.", chosen),
-          effect_meaning(x$analysis),
+          sprintf("Fold changes and %ss of %s.", interval_name(x$analysis), chosen),
           "What reaches the edge has no limit that the data can set."
         ),
         c("A dot and a line for each taxon's effect and interval.", named(25)),
@@ -218,37 +203,37 @@ abundance_figures <- function(x, rows) {
   )
 }
 
-effect_meaning <- function(analysis) method_of(analysis)$notes(list(), analysis)[1]
-
-abundance_table <- function(x, sections, rows, max.rows) {
+abundance_table <- function(x, max.rows) {
   # Each term has its own units, and so its own decimals.
-  text <- Map(
-    \(section, rows) {
-      c(effect_text(rows), list(direction = describe_direction(rows, result_terms(section))))
-    },
-    sections,
-    rows
-  )
-  rows <- by_evidence(stack_frames(rows))
+  text <- lapply(result_sections(x), \(section) {
+    rows <- section$findings
+    c(
+      fold_text(rows),
+      list(
+        term = terms_of(rows, section$terms)$title,
+        direction = describe_direction(rows, section$terms),
+        presence = format_points(rows$presence %||% rep(NA, nrow(rows)))
+      )
+    )
+  })
+  rows <- by_evidence(x$findings)
   text <- stack_frames(text)[as.integer(rownames(rows)), ]
   caveats <- Filter(length, caveat_rows(utils::head(rows, min(max.rows, max_shown_rows))))
   meanings <- caveat_meanings[names(caveats)]
   names(caveats) <- caveat_labels(x$analysis)[names(caveats)]
-  show <- \(shown) abundance_columns(shown, utils::head(text, nrow(shown)), caveats)
+  show <- \(shown) abundance_columns(shown, utils::head(text, nrow(shown)), caveats, x$analysis)
   list(
     data_table(rows, show, "taxa", max.rows),
     paragraph(
-      "Detected rows are marked, and come first.",
-      effect_meaning(x$analysis),
-      "An effect of 0.69 is a doubling, and one of -0.69 a halving.",
-      if (any(rows$joint)) "Where a term has several rows for a taxon, p and q are for them all.",
+      "Detected rows are marked, and come first. Only they have a direction.",
+      "In the download, the estimate and its limits are natural logs of the fold changes.",
       class = "note"
     ),
     elements("p", Map(labelled, names(caveats), meanings), class = "note")
   )
 }
 
-abundance_columns <- function(rows, text, caveats) {
+abundance_columns <- function(rows, text, caveats, analysis) {
   notes <- character(nrow(rows))
   for (caveat in names(caveats)) {
     own <- caveats[[caveat]]
@@ -257,14 +242,16 @@ abundance_columns <- function(rows, text, caveats) {
   columns <- list(
     Taxon = table_column(rows$taxon),
     Rank = if (!is.null(rows$rank)) table_column(rows$rank),
-    Term = if (length(unique(rows$term)) > 1) table_column(rows$term),
-    Direction = if (length(unique(rows$term)) == 1) table_column(text$direction),
-    Effect = table_column(ifelse(is.na(rows$estimate), "", trimws(text$estimate)), rows$estimate),
-    `95% interval` = table_column(trimws(text$interval), rows$conf.low),
+    Term = if (length(unique(rows$term)) > 1) table_column(text$term),
+    Direction = table_column(text$direction),
+    `Fold change` = table_column(text$estimate, rows$estimate),
+    Interval = table_column(text$interval, rows$conf.low),
+    `Presence (points)` = if (shows_presence(rows)) table_column(text$presence, rows$presence),
     p = p_column(rows$p.value),
     q = p_column(rows$q.value),
     `Present in` = table_column(percent(rows$prevalence), rows$prevalence),
     Note = if (length(caveats) > 0) table_column(notes)
   )
+  names(columns)[names(columns) == "Interval"] <- interval_name(analysis)
   columns[lengths(columns) > 0]
 }

@@ -15,10 +15,13 @@ links_chapter <- function(x, max.rows) {
       data_table(rows, link_columns, "links", max.rows, sum(is_tested), nrow(found)),
       paragraph(
         "Detected rows are marked, and come first.",
-        link_note(x),
+        link_note,
         if (x$n.clusters > 0) {
-          "\"Within\" compares the samples of each cluster, and \"between\" the clusters' means, for
-           which n counts clusters."
+          sprintf(
+            "\"Within\" compares the samples of each %s, and \"between\" their means, which n then
+             counts.",
+            in_words(x[["clustered.by"]] %||% "cluster")
+          )
         },
         class = "note"
       )
@@ -36,7 +39,11 @@ link_findings <- function(x, found) {
       short_names(own$taxon, 60),
       short_names(own$feature, 60),
       own$estimate,
-      ifelse(own$comparison == "samples", "", paste0(", ", own$comparison, " clusters"))
+      ifelse(
+        own$comparison == "samples",
+        "",
+        paste(",", cluster_words(own$comparison, x[["clustered.by"]]))
+      )
     )
     more <- if (count > 3) paste(big_number(count - 3), "more")
     if (count > 0) {
@@ -58,14 +65,18 @@ link_findings <- function(x, found) {
   }
   list(
     paragraph(describe_links(x, found), class = "headline"),
-    paragraph(if (nrow(found) == 0) nothing_found),
+    paragraph(
+      sprintf("Taxa are measured %s.", link_baseline(x)),
+      if (nrow(found) == 0) nothing_found
+    ),
     bullets(items[lengths(items) > 0]),
     paragraph(
       fdr_meaning("links"),
       "A link may run through another taxon or feature.",
       own_method,
       class = "note"
-    )
+    ),
+    glossary(c("Correlation", "p and q", baseline_words(link_baseline(x))))
   )
 }
 
@@ -119,7 +130,7 @@ link_methods <- function(x) {
         sprintf(" of %d tables (%s)", length(x$tables), toString(names(x$tables)))
       },
       ", adjusting for ",
-      in_words(c("sequencing depth", variable_label(x$adjusted), x[["strata"]])),
+      in_words(c("sequencing depth", x$adjusted, x[["strata"]])),
       "."
     ),
     left_out_sentence(c(dropped_text(x$dropped, length(x$tables) > 1), rare, untested)),
@@ -131,13 +142,13 @@ link_methods <- function(x) {
     own_method,
     if (x$n.clusters > 0) {
       sprintf(
-        "The samples came from %s clusters, such as subjects, and were compared %s them.",
-        big_number(x$n.clusters),
-        in_words(link_comparisons(x))
+        "We allowed for %s, and compared %s.",
+        link_clusters(x),
+        link_cluster_words(x)
       )
     },
-    "Small p-values came from a saddlepoint approximation to the permutation test, with no random
-     draws.",
+    "P-values held the scores fixed and drew the feature again given the covariates, by a
+     saddlepoint approximation with no random draws.",
     sprintf(
       "Links were detected at a false discovery rate of %s over all %s, by the Benjamini-Hochberg
        procedure %s with less weight for rare taxa.",

@@ -3,16 +3,18 @@
 own_method <- "The score test is the combiseq package's own, and has not yet been peer-reviewed."
 
 abundance_methods <- function(x) {
+  x <- upgraded(x)
   # Pairs are tested with the taxa and the model of the whole.
   wholes <- unname(lapply(result_sections(x), `[[`, "analysis"))
   tested <- unname(analyses_of(x))
-  is_score <- x$analysis$method == "score"
+  wording <- method_of(x$analysis)$wording(tested)
   c(
     design_sentences(x, wholes),
-    filter_sentence(wholes, is_score),
-    if (is_score) score_sentences(tested) else published_sentences(tested),
-    cluster_sentences(tested, is_score),
-    fdr_sentence(x, is_score)
+    filter_sentence(wholes),
+    wording$model,
+    measure_sentences(x),
+    cluster_sentences(tested, wording),
+    fdr_sentence(x, wording$weights)
   )
 }
 
@@ -26,8 +28,14 @@ has_many_levels <- function(analysis) length(factor_columns(analysis$design)) > 
 
 design_sentences <- function(x, analyses) {
   study <- measured_study(analyses[[1]])
-  traits <- across(analyses, \(analysis) variable_labels(names(analysis$study$trait), study))
-  terms <- if (is.null(x[["by.term"]])) traits else unique(variable_label(names(x$by.term)))
+  terms <- across(analyses, \(x) {
+    if (is.null(x$study[["term"]])) {
+      variable_labels(names(x$study$trait), study)
+    } else {
+      term_name(x$study)
+    }
+  })
+  codings <- across(analyses, \(analysis) analysis$study[["coding"]])
   # Terms are among each other's confounders. What all are adjusted for was not tested.
   adjusted <- Reduce(intersect, lapply(analyses, \(analysis) names(analysis$study$confounders)))
   ranks <- across(analyses, \(analysis) analysis[["rank"]])
@@ -36,9 +44,9 @@ design_sentences <- function(x, analyses) {
     paste0(
       "We tested which taxa are associated with ",
       in_words(terms),
-      if (is.null(x[["by.term"]]) && length(terms) > 1) " (jointly)",
+      if (!has_sections(x) && length(terms) > 1) " (jointly)",
       " in ",
-      span_of(across(analyses, \(analysis) length(analysis$study$samples))),
+      span_of(across(analyses, used_samples)),
       " samples",
       if (length(study$tables) > 1) {
         sprintf(" of %d tables (%s)", length(study$tables), toString(names(study$tables)))
@@ -50,17 +58,17 @@ design_sentences <- function(x, analyses) {
       "."
     ),
     if (!is_one_term) "Each term was adjusted for the other terms that do not contain it.",
-    if (any(grepl("^risk in .*Surv[(]", traits))) {
+    if ("survival" %in% codings) {
       "Survival entered as the martingale residuals of a Cox model on the other variables."
     },
-    if (any(endsWith(traits, " (trend)"))) "An ordered factor was tested for a linear trend.",
-    if (is.null(x$contrasts) && any(across(analyses, has_many_levels))) {
-      "A factor's levels were tested jointly, and their effects are against the first level."
+    if ("trend" %in% codings) "An ordered factor was tested for a linear trend.",
+    if (!x$is.pairwise && any(across(analyses, has_many_levels))) {
+      "A factor's levels were tested jointly, and each against the first level."
     },
-    if (!is.null(x$contrasts)) {
+    if (x$is.pairwise) {
       sprintf(
         "We compared %s of groups, each on its own samples.",
-        number_of(length(x$contrasts), "pair")
+        number_of(length(x$analyses), "pair")
       )
     },
     dropped_sentences(x)
@@ -91,8 +99,8 @@ dropped_text <- function(dropped, is_joint) {
 
 left_out_sentence <- function(texts) sprintf("We left out %s.", in_words(texts))
 
-filter_sentence <- function(analyses, is_score) {
-  least <- \(x) (if (is_score) score_prevalence else least_prevalence)(x$study, x$settings)
+filter_sentence <- function(analyses) {
+  least <- \(x) method_of(x)$prevalence(x$study, x$settings)
   shares <- span_of(across(analyses, least), percent)
   counts <- across(analyses, \(x) max(ceiling(signif(least(x) * length(x$study$samples), 12)), 1))
   first <- analyses[[1]]
@@ -110,40 +118,87 @@ filter_sentence <- function(analyses, is_score) {
   sprintf("Taxa were kept if present in at least %s, and %s were tested.", rule, tested)
 }
 
-score_sentences <- function(analyses) {
+score_wording <- function(analyses) {
   first <- analyses[[1]]
-  c(
-    "We used a score test, which gives each taxon a bounded score for its abundance and one for its
-     prevalence in each sample, as if sequencing depth did not differ with the trait.",
-    own_method,
-    if (length(first$study$tables) > 1) {
-      paste0(
-        "Each table had its own bias for each taxon and all shared one effect, as in Com-2seq ",
-        cite_work("Com2seq"),
-        "."
-      )
+  is_old <- is_outdated(first)
+  list(
+    model = c(
+      "We used a score test, which gives each taxon a bounded score for its abundance and one for
+       its prevalence in each sample, as if sequencing depth did not differ with the trait.",
+      own_method,
+      if (length(first$study$tables) > 1) {
+        sprintf(
+          "Each table had its own bias for each taxon and all shared one effect, as in Com-2seq %s.",
+          cite_work("Com2seq")
+        )
+      },
+      if (is_old) outdated_score_sentences(first) else score_sentences(analyses)
+    ),
+    between = if (is_old) {
+      "by permuting whole clusters, with their reads added up"
+    } else {
+      "with each cluster's reads added up"
     },
-    if (against_kind(first$study, first$settings) == "load") {
-      "Shares of reads were scaled by each sample's total load."
-    },
-    effect_meaning(first),
-    "Their 95% intervals hold the effects that the test accepts.",
-    score_p_sentence(analyses)
+    within = if (is_old) flips_words(FALSE) else flips_words(TRUE),
+    weights = if (weighs_taxa(first$settings)) {
+      "with weights that each taxon learns from the other taxa"
+    }
   )
 }
 
-score_p_sentence <- function(analyses) {
-  is_small <- across(analyses, \(analysis) analysis[["is.small"]])
-  if (length(is_small) == 0) {
-    return("P-values came from permutations, and beyond their reach from a saddlepoint.")
-  }
+score_sentences <- function(analyses) {
+  is_small <- across(analyses, \(analysis) analysis$is.small)
   ways <- c(
     if (!all(is_small)) "a saddlepoint approximation",
     if (any(is_small)) "the pooled relabellings of all taxa"
   )
+  c(
+    sprintf(
+      "P-values held the scores fixed and drew the trait again given the covariates, by %s.",
+      paste(ways, collapse = " or, with few samples, ")
+    ),
+    if (anyNA(across(analyses, \(x) if (is.null(x$study[["is.product"]])) x$design$terms$level))) {
+      "A numeric trait was tested by its ranks."
+    },
+    sprintf(
+      "The fold change and the difference in presence each have a %s from their own score.",
+      interval_name(analyses[[1]])
+    ),
+    if (any(across(analyses, has_margin))) {
+      "Where the share of unchanged taxa left the baseline in doubt, a taxon had to differ from each
+       of a range of baselines between the total and the typical taxon, which its interval spans."
+    },
+    if (any(across(analyses, \(analysis) analysis$permutations) > 0)) {
+      sprintf(
+        "Only the overall test used random draws (seed %d).",
+        as.integer(analyses[[1]]$settings$seed)
+      )
+    }
+  )
+}
+
+outdated_score_sentences <- function(analysis) {
   sprintf(
-    "P-values held the scores fixed and drew the trait again given the covariates, by %s.",
-    paste(ways, collapse = " or, with few samples, ")
+    "This result is from a version of combiseq up to 0.2.0, in which p-values came from permutations
+     (seed %d), and beyond their reach from a saddlepoint approximation.",
+    as.integer(analysis$settings$seed)
+  )
+}
+
+flips_words <- function(also_shuffles) {
+  paste0(
+    "by changing the signs of whole clusters",
+    if (also_shuffles) " and by shuffling within them, taking the larger p-value"
+  )
+}
+
+published_wording <- function(analyses) {
+  c(
+    list(model = published_sentences(analyses)),
+    if (analyses[[1]]$settings$permute) {
+      shuffles <- across(analyses, \(analysis) analysis[["shuffles"]])
+      list(between = "by permuting whole clusters", within = flips_words(length(shuffles) > 0))
+    }
   )
 }
 
@@ -158,8 +213,9 @@ published_sentences <- function(analyses) {
       if (length(references) > 1) "taxa were" else "taxon was",
       in_words(references)
     ),
-    effect_meaning(first),
-    if (!isFALSE(settings$jackknife)) "Their 95% intervals came from a jackknife.",
+    if (!isFALSE(settings$jackknife)) {
+      sprintf("The %ss came from a jackknife.", interval_name(first))
+    },
     if (settings$permute) {
       sprintf(
         "P-values came from %s%s permutations (seed %d).",
@@ -169,6 +225,9 @@ published_sentences <- function(analyses) {
       )
     } else {
       "P-values came from a large-sample test with jackknife variances, and no permutations."
+    },
+    if (any(across(analyses, \(analysis) nrow(analysis$design$terms)) > 1)) {
+      "A single comparison had the jackknife's p-value, and was detected only where the joint test was."
     },
     safeguard_sentences(analyses)
   )
@@ -251,55 +310,41 @@ safeguard_sentences <- function(analyses) {
   }
 }
 
-cluster_sentences <- function(analyses, is_score) {
+cluster_sentences <- function(analyses, wording) {
   study <- analyses[[1]]$study
-  ways <- c(
-    between = if (is_score) {
-      "between clusters by permuting whole clusters, with their reads added up"
-    } else {
-      "between clusters by permuting whole clusters"
-    },
-    within = paste0(
-      "within clusters by changing the signs of whole clusters",
-      if (length(across(analyses, \(analysis) analysis[["shuffles"]])) > 0) {
-        " and by shuffling within them, taking the larger p-value"
-      }
-    )
-  )
-  is_permuted <- !isFALSE(analyses[[1]]$settings$permute)
-  spare <- across(analyses, \(analysis) analysis[["spare"]])
+  names <- study[["clustered.by"]]
+  unused <- length(across(analyses, unused_samples))
   c(
     if (!is.null(study$strata)) {
       sprintf("Samples were compared only within each of %s.", describe_strata(study))
     },
     if (!is.null(study$cluster)) {
-      compared <- across(analyses, cluster_comparison)
+      how <- \(way) paste(c(cluster_words(way, names), wording[[way]]), collapse = " ")
       sprintf(
-        "The samples came from %s clusters, such as subjects, and were compared %s.",
-        span_of(across(analyses, \(analysis) nlevels(analysis$study$cluster))),
-        paste(if (is_permuted) ways[compared] else paste(compared, "clusters"), collapse = ", and ")
+        "We allowed for %s, and compared samples %s.",
+        describe_clusters(across(analyses, \(analysis) nlevels(analysis$study$cluster)), names),
+        paste(vapply(across(analyses, cluster_comparison), how, ""), collapse = ", and ")
       )
     },
-    if (length(spare) > 0) {
+    if (unused > 0) {
       sprintf(
-        "Clusters with more samples show more taxa, so %s went unused to even that out.",
-        number_of(length(spare), "sample")
+        "%s took no part in a test, since the trait followed from the covariates there, or to even
+         out the numbers of samples in clusters.",
+        number_of(unused, "sample")
       )
     }
   )
 }
 
-fdr_sentence <- function(x, is_score) {
-  has_ranks <- !is.null(x$analysis[["rank"]])
+fdr_sentence <- function(x, weights) {
   paste0(
     "Taxa were detected at a false discovery rate of ",
     percent(x$analysis$settings$fdr.nominal),
-    if (length(unique(names(x[["by.term"]]))) > 1) " for each term",
-    if (has_ranks) " over all ranks",
-    if (!is.null(x$contrasts)) " over all pairs",
+    if (has_sections(x) && length(unique(names(x$analyses))) > 1) " for each term",
+    if (!is.null(x$analysis[["rank"]])) " over all ranks",
+    if (x$is.pairwise) " over all pairs",
     ", by the Benjamini-Hochberg procedure ",
-    cite_work("fdr"),
-    if (is_score) " with weights that each taxon learns from the other taxa",
+    paste(c(cite_work("fdr"), weights), collapse = " "),
     "."
   )
 }

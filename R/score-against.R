@@ -3,7 +3,9 @@
 
 check_against <- function(against) {
   if (!is.character(against) || length(against) == 0 || anyNA(against)) {
-    abort_combiseq("{.arg against} must be {.val typical}, {.val total} or the names of taxa.")
+    abort_combiseq(
+      "{.arg against} must be {.val auto}, {.val typical}, {.val total} or the names of taxa."
+    )
   }
   against
 }
@@ -54,32 +56,44 @@ size_factors <- function(study, settings) {
 
 # The baselines to test against, from the total (0) to the typical taxon (1). NULL has the core choose.
 baseline_range <- function(study, settings) {
-  switch(against_kind(study, settings), typical = c(1, 1), total = c(0, 0))
+  settings[["range"]] %||% switch(against_kind(study, settings), typical = c(1, 1), total = c(0, 0))
 }
 
+# A term has one choice of baselines, which its contrasts, pairs, tables and cohorts share.
+follow_up_settings <- function(analysis, n.cores, verbose, ...) {
+  retest_settings(analysis, n.cores, verbose, range = analysis[["baseline"]], ...)
+}
+
+# What follows "Effects are measured".
 describe_against <- function(analysis) {
   switch(
     against_kind(analysis$study, analysis$settings),
-    auto = ,
-    typical = "against the typical taxon",
-    total = "in the share of all reads",
-    load = "in absolute abundance",
-    taxa = paste("against", first_few(analysis$settings$against, 3, quote = ""))
+    auto = describe_range(analysis[["baseline"]] %||% c(1, 1)),
+    typical = "against the typical taxon, assuming that most taxa do not change",
+    total = "as shares of all reads, so one taxon's rise lowers the others",
+    load = "in absolute abundance, from each sample's total load",
+    taxa = sprintf(
+      "against %s, which you gave as constant",
+      first_few(analysis$settings$against, 3, quote = "")
+    )
   )
 }
 
-# The analysis of shares, if most of the common taxa differ in theirs. Otherwise NULL.
-share_analysis <- function(analysis) {
-  if (against_kind(analysis$study, analysis$settings) != "typical" || is.null(analysis$effects)) {
-    return(NULL)
-  }
-  # A share's change is about the effect plus the typical taxon's, which saves most studies the run.
-  shift <- rowMeans(analysis$typical, na.rm = TRUE)
-  differs <- analysis$effects$conf.low + shift > 0 | analysis$effects$conf.high + shift < 0
-  if (!isTRUE(mean(colSums(differs, na.rm = TRUE) > 0) > 1 / 3)) {
-    return(NULL)
-  }
-  settings <- retest_settings(analysis, analysis$settings$n.cores, FALSE, against = "total")
-  shares <- c(score_part(analysis$study, analysis$taxa, settings), method = "score")
-  if (mean(headline(shares)$detected) > 1 / 2) shares
+# The baselines that the data chose, and why.
+range_meanings <- c(
+  typical = "against the typical taxon, since most taxa keep in step with it",
+  near.typical = "against the typical taxon, with a safety margin since many taxa change",
+  near.total = "as shares of all reads, with a safety margin since most taxa change",
+  total = "as shares of all reads, since too many taxa change for any to be typical"
+)
+
+# The names in `range_meanings` of the ranges from `low` to `high`.
+range_kinds <- function(low, high) {
+  paste0(ifelse(low < high, "near.", ""), ifelse(low + high >= 1, "typical", "total"))
+}
+
+describe_range <- function(range) range_meanings[[range_kinds(range[1], range[2])]]
+
+has_margin <- function(analysis) {
+  against_kind(analysis$study, analysis$settings) == "auto" && any(diff(analysis[["baseline"]]) > 0)
 }

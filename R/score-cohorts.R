@@ -30,26 +30,23 @@ with_strata_agreement <- function(answer, study, settings) {
   if (is.null(cohorts)) {
     return(answer)
   }
+  settings[c("verbose", "range")] <- list(FALSE, answer$range)
   apart <- tryCatch(
-    score_core(score_plan_of(cohorts, answer$taxa), replace(settings, "verbose", FALSE)),
+    score_core(score_plan_of(cohorts, answer$taxa), settings),
     combiseq_error_untestable = \(error) NULL
   )
   answer$agreement <- lapply(apart$agreement, `[`, match(answer$taxa, apart$taxa))
   answer
 }
 
-score_table_estimates <- function(analysis, conf.level, n.cores) {
-  settings <- retest_settings(analysis, n.cores, FALSE, conf.level = conf.level)
+score_table_effects <- function(analysis, n.cores) {
+  settings <- follow_up_settings(analysis, n.cores, FALSE)
   study <- cohort_study(analysis$study)
-  estimates <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
-    part <- unless_untestable(
-      score_part(keep_tables(study, table), analysis$taxa, settings),
+  effects <- lapply(stats::setNames(nm = names(study$tables)), \(table) {
+    unless_untestable(
+      effects_along(score_part(keep_tables(study, table), analysis$taxa, settings), analysis),
       paste(first_few(table), "gives no estimates by itself.")
     )
-    if (!is.null(part)) {
-      effects <- effects_along(part, analysis)
-      c(with_errors(effects, conf.level), effects["p"])
-    }
   })
-  estimates[lengths(estimates) > 0]
+  effects[lengths(effects) > 0]
 }

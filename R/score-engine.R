@@ -2,12 +2,13 @@
 #
 # Beside what every analysis has, it gives:
 #   tests$score   also the `weighted` p-values behind the q-values
-#   effects       the log fold change, the difference in presence, which `score` had the smaller
-#                 p-value, the `p` and `q` of that column alone, and how far the tables agree: trait
-#                 columns x taxa
-#   typical       the change in the typical taxon's log share: trait columns x tables
+#   effects       for each trait column, its columns of tidy(): see column_effects()
+#   baseline      the range of baselines, from the total (0) to the typical taxon (1)
+#   steady        the estimated share of taxa that do not change, if that chose the range
+#   typical       the change in the typical taxon's log share in each table, for one trait column
 #   constant      the taxa that effects are measured against, if any are named
-#   certain       the samples that took no part, since their trait follows from their covariates
+#   certain       the samples that took no part, since their trait follows from their covariates,
+#                 or to even out the clusters' numbers of samples
 #   is.small      whether the taxa pooled their relabellings
 
 run_score <- function(study, settings) {
@@ -20,12 +21,12 @@ run_score <- function(study, settings) {
   plan$taxa <- setdiff(plan$taxa, constant)
   analysis <- c(score_plan(plan, settings), list(constant = constant))
   warn_of_untestable(analysis)
-  warn_of_reach(list(analysis))
   if (length(analysis$certain) > 0 && settings$verbose) {
-    inform_combiseq(
-      "{length(analysis$certain)} sample{?s} take{?s/} no part, since all in {?its/their} cluster,
-       stratum or level of a confounder have the same trait: {first_few(analysis$certain)}."
-    )
+    inform_combiseq(c(
+      "{length(analysis$certain)} sample{?s} take{?s/} no part: {first_few(analysis$certain)}.",
+      i = "A sample cannot show the effect if all in its cluster, stratum or level of a confounder
+           have the same trait, or if it would give one group's clusters more samples."
+    ))
   }
   analysis
 }
@@ -71,24 +72,31 @@ score_plan <- function(plan, settings) {
     arrangements = answer$arrangements,
     baseline = answer$range,
     steady = answer$steady,
+    typical = answer$typical,
     is.small = answer$is_small,
     certain = plan$study$samples[-answer$samples]
   )
-  if (is.null(settings$conf.level)) {
+  if (ncol(plan$design$trait) == 1) {
+    analysis$effects <- list(column_effects(with_details(answer, plan, settings), answer$taxa))
     return(analysis)
   }
-  columns <- if (ncol(plan$design$trait) == 1) {
-    list(with_strata_agreement(answer, plan$study, settings))
-  } else {
-    score_columns(analysis)
+  columns <- score_columns(analysis)
+  analysis$effects <- lapply(columns, column_effects, answer$taxa)
+  analysis$columns <- lapply(columns, \(own) {
+    list(n.samples = length(own$samples), arrangements = own$arrangements, is.small = own$is_small)
+  })
+  analysis
+}
+
+# The core's `answer` for one column, with what goes beside its effects if it has any.
+with_details <- function(answer, plan, settings) {
+  if (is.null(settings$conf.level)) {
+    return(answer)
   }
-  c(
-    analysis,
-    list(
-      effects = column_effects(columns, answer$taxa),
-      typical = column_shifts(columns, plan$study)
-    )
-  )
+  study <- plan$study
+  design <- plan$design
+  answer$groups <- group_summaries(study, answer$taxa, design$terms, overlap_weights(study, design))
+  with_strata_agreement(answer, study, settings)
 }
 
 score_core <- function(plan, settings, global = FALSE) {
@@ -98,7 +106,7 @@ score_core <- function(plan, settings, global = FALSE) {
     list(
       is_product = !is.null(plan$study[["is.product"]]),
       global = global,
-      weighs = TRUE,
+      weighs = weighs_taxa(settings),
       hits = settings$n.rej.stop,
       at_most = settings$n.perm.max,
       seed = settings$seed,
@@ -137,46 +145,17 @@ score_columns <- function(analysis) {
   study <- analysis$study
   terms <- analysis$design$terms
   is_factor <- length(study$trait) == 1 && is.factor(study$trait[[1]])
+  settings <- replace(analysis$settings, "range", list(analysis$baseline))
   one <- function(k) {
     own <- if (is_factor) {
       pair_study(study, c(terms$baseline[k], terms$level[k]))
     } else {
       with_trait(study, as.list(study$trait)[k], as.list(study$trait)[-k])
     }
-    answer <- score_core(score_plan_of(own, analysis$taxa), analysis$settings)
-    with_strata_agreement(answer, own, analysis$settings)
+    plan <- score_plan_of(own, analysis$taxa)
+    with_details(score_core(plan, settings), plan, settings)
   }
   lapply(seq_len(nrow(terms)), \(k) {
     unless_untestable(one(k), paste(first_few(terms$term[k]), "has no estimates of its own."))
   })
-}
-
-column_effects <- function(columns, taxa) {
-  along <- function(of, missing = NA_real_) {
-    rows <- lapply(columns, \(own) c(if (!is.null(own)) of(own), missing)[match(taxa, own$taxa)])
-    do.call(rbind, rows)
-  }
-  list(
-    estimate = along(\(x) x$log_fold$estimate),
-    conf.low = along(\(x) x$log_fold$low),
-    conf.high = along(\(x) x$log_fold$high),
-    presence = along(\(x) x$presence$p < x$log_fold$p | is.infinite(x$log_fold$estimate), NA),
-    score = along(\(x) c("abundance", "prevalence")[x$by_prevalence + 1], NA_character_),
-    p = along(\(x) x$p),
-    q = along(\(x) x$q),
-    p.heterogeneity = along(\(x) x$agreement$heterogeneity),
-    i.squared = along(\(x) x$agreement$i_squared),
-    p.replicated = along(\(x) x$agreement$replicated),
-    one.table = along(\(x) x$agreement$rests_on_one) == 1
-  )
-}
-
-column_shifts <- function(columns, study) {
-  shifts <- lapply(columns, \(own) c(own$typical, NA)[names(study$tables)])
-  matrix(
-    as.double(unlist(shifts)),
-    length(columns),
-    byrow = TRUE,
-    dimnames = list(NULL, names(study$tables))
-  )
 }

@@ -1,36 +1,59 @@
-# The score test's effects, as tidy() and effects_by_table() need them.
+# The score test's effects: a fold change and a difference in presence, for each trait column.
 
-score_estimates <- function(analysis, conf.level) {
-  effects <- score_effects(analysis, conf.level)
-  columns <- c(
-    list(
-      evidence = c("abundance", "presence")[effects$presence + 1],
-      p.term = as.vector(effects$p),
-      q.term = as.vector(effects$q)
-    ),
-    group_summaries(analysis),
-    lapply(effects[c("p.heterogeneity", "i.squared", "p.replicated", "one.table")], \(x) {
-      replace(as.vector(x), is.na(x), NA)
-    })
-  )
-  c(
-    with_errors(effects, conf.level),
-    list(
-      source = effects$score,
-      discordant = rep(FALSE, length(effects$estimate)),
-      columns = columns
-    )
+# What the core's `answer` gives for one column along `taxa`, with NA for whatever it lacks.
+# `answer$groups` is from group_summaries().
+column_effects <- function(answer, taxa) {
+  at <- match(taxa, answer$taxa)
+  along <- function(x) {
+    x <- as.double(x)[at]
+    replace(x, is.nan(x), NA)
+  }
+  fold <- answer$log_fold
+  presence <- answer$presence
+  agreement <- answer$agreement
+  is_presence <- presence$p < fold$p & presence$estimate * answer$direction > 0
+  list(
+    estimate = along(fold$estimate),
+    std.error = along(fold$error),
+    conf.low = along(fold$low),
+    conf.high = along(fold$high),
+    p.value = along(answer[["p"]]),
+    q.value = along(answer[["q"]]),
+    weighted = along(answer$weighted),
+    source = c("abundance", "prevalence")[along(answer$by_prevalence) + 1],
+    discordant = logical(length(taxa)),
+    direction = along(answer$direction),
+    evidence = c("abundance", "presence")[along(is_presence %in% TRUE) + 1],
+    p.abundance = along(fold$p),
+    presence = along(presence$estimate),
+    presence.low = along(presence$low),
+    presence.high = along(presence$high),
+    p.presence = along(presence$p),
+    prevalence.level = along(answer$groups$prevalence.level),
+    prevalence.baseline = along(answer$groups$prevalence.baseline),
+    share.level = along(answer$groups$share.level),
+    share.baseline = along(answer$groups$share.baseline),
+    p.heterogeneity = along(agreement$heterogeneity),
+    i.squared = along(agreement$i_squared),
+    p.replicated = along(agreement$replicated),
+    one.table = along(agreement$rests_on_one) == 1
   )
 }
 
 # An interval comes from testing other effects, so another level takes another run.
-score_effects <- function(analysis, conf.level) {
-  if (identical(analysis$settings$conf.level, conf.level)) {
-    return(analysis$effects)
-  }
-  settings <- retest_settings(analysis, analysis$settings$n.cores, FALSE, conf.level = conf.level)
-  plan <- score_plan_of(analysis$study, c(analysis$taxa, analysis$untestable))
-  effects_along(score_plan(plan, settings), analysis)
+score_at_level <- function(analysis, conf.level) {
+  settings <- follow_up_settings(
+    analysis,
+    analysis$settings$n.cores,
+    FALSE,
+    conf.level = conf.level
+  )
+  again <- score_part(analysis$study, c(analysis$taxa, analysis$untestable), settings)
+  # The q-values may have been pooled since.
+  with_q <- \(new, old) replace(new, "q.value", old["q.value"])
+  analysis$effects <- Map(with_q, effects_along(again, analysis), analysis$effects)
+  analysis$settings$conf.level <- conf.level
+  analysis
 }
 
 # The effects of `part` along the terms and taxa of `whole`.
@@ -38,42 +61,20 @@ effects_along <- function(part, whole) {
   # A number goes by its name alone, also where a part has only two of its values.
   is_number <- \(terms) !vapply(whole$study$trait[terms$variable], is.factor, TRUE)
   key <- \(terms) ifelse(is_number(terms), terms$variable, terms$term)
-  rows <- match(key(whole$design$terms), key(part$design$terms))
-  lapply(part$effects, \(x) x[rows, match(whole$taxa, part$taxa), drop = FALSE])
+  at <- match(whole$taxa, part$taxa)
+  lapply(match(key(whole$design$terms), key(part$design$terms)), \(k) {
+    if (is.na(k)) column_effects(NULL, whole$taxa) else lapply(part$effects[[k]], `[`, at)
+  })
 }
 
-# A standard error is what a symmetric interval of the same width would have.
-with_errors <- function(effects, conf.level) {
-  error <- (effects$conf.high - effects$conf.low) / 2 / stats::qnorm((1 + conf.level) / 2)
-  error[!is.finite(error)] <- NA
-  c(effects[c("estimate", "conf.low", "conf.high")], list(std.error = error))
-}
-
-# Each taxon's prevalence and mean share in the two groups that a term compares, term by term within
-# taxa. A sample counts once for each table that lists the taxon.
-group_summaries <- function(analysis) {
-  study <- analysis$study
-  terms <- analysis$design$terms
-  members <- cbind(
-    group_members(study, terms, terms$level),
-    group_members(study, terms, terms$baseline)
-  )
-  seen <- share <- size <- matrix(0, ncol(members), length(analysis$taxa))
-  for (table in study$tables) {
-    own <- members[match(rownames(table), study$samples), , drop = FALSE]
-    listed <- which(analysis$taxa %in% colnames(table))
-    taxa <- analysis$taxa[listed]
-    seen[, listed] <- seen[, listed] + weighted_totals(table > 0, own, taxa)
-    share[, listed] <- share[, listed] + weighted_totals(table, own / row_totals(table), taxa)
-    size[, listed] <- size[, listed] + colSums(own)
+# Each column of a factor holds its false discovery rate over all the `analyses`.
+pool_score_effects <- function(analyses) {
+  for (k in seq_along(analyses[[1]]$effects)) {
+    own <- lapply(analyses, \(analysis) analysis$effects[[k]])
+    q <- pooled_q(lapply(own, \(x) list(p = x$p.value, weighted = x$weighted)))
+    for (i in seq_along(analyses)) {
+      analyses[[i]]$effects[[k]]$q.value <- q[[i]]
+    }
   }
-  size[size == 0] <- NA
-  mean_of <- \(x, rows) as.vector((x / size)[rows, ])
-  level <- seq_len(nrow(terms))
-  list(
-    prevalence.level = mean_of(seen, level),
-    prevalence.baseline = mean_of(seen, -level),
-    share.level = mean_of(share, level),
-    share.baseline = mean_of(share, -level)
-  )
+  analyses
 }

@@ -3,28 +3,35 @@
 score_method <- function() {
   new_test_method(
     title = "Score",
+    in.words = "the score test",
     several.tables = TRUE,
+    splits.terms = TRUE,
+    warns.below = 0,
+    caution = own_method,
+    planning = list(conf.level = NULL),
     settings = score_settings,
     run = run_score,
     fields = score_fields,
-    reported = \(analysis) c(list(name = "score"), analysis$tests$score[c("p", "q", "global")]),
+    reported = \(analysis) c(list(name = "score"), analysis$tests$score),
     all_tests = \(analysis) list(score = headline(analysis)),
-    estimates = score_estimates,
-    table_estimates = score_table_estimates,
+    effects = \(analysis) analysis$effects,
+    at_level = score_at_level,
+    pool_effects = pool_score_effects,
+    upgrade = upgrade_score,
+    cohorts = \(analysis) cohort_study(analysis$study),
+    table_effects = score_table_effects,
     pair_tester = \(analysis, pairs, n.perm.max, n.cores, verbose) {
-      settings <- retest_settings(analysis, n.cores, verbose)
+      settings <- follow_up_settings(analysis, n.cores, verbose)
       settings$n.perm.max <- score_settings(
         n.perm.max = n.perm.max %||% settings$n.perm.max
       )$n.perm.max
       \(study) score_part(study, analysis$taxa, settings)
     },
+    against = describe_against,
     describe = describe_score,
     notes = score_notes,
-    afterword = share_lines,
-    pool_q = \(analyses) {
-      each <- \(field) unlist(lapply(analyses, \(x) x$tests$score[[field]]), use.names = FALSE)
-      score_q(each("p"), each("weighted"))
-    }
+    prevalence = score_prevalence,
+    wording = score_wording
   )
 }
 
@@ -37,7 +44,8 @@ score_settings <- function(
   verbose = TRUE,
   filter.thresh = NULL,
   conf.level = 0.95,
-  against = "auto"
+  against = "auto",
+  fdr.method = "weighted"
 ) {
   list(
     fdr.nominal = check_number(fdr.nominal, "fdr", 1e-12, 1),
@@ -48,10 +56,13 @@ score_settings <- function(
     verbose = check_flag(verbose, "verbose"),
     filter.thresh = check_optional_number(filter.thresh, "filter.thresh", 0, 1),
     against = check_against(against),
+    fdr.method = check_choice(fdr.method, "fdr.method", c("weighted", "BH")),
     # NULL leaves the effects out.
     conf.level = check_optional_number(conf.level, "conf.level", 0, 1)
   )
 }
+
+weighs_taxa <- function(settings) !identical(settings[["fdr.method"]], "BH")
 
 score_fields <- function(analysis) {
   test <- headline(analysis)

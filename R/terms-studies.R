@@ -1,9 +1,12 @@
 # A study for each term of a model, in which that term is the trait and the others are confounders.
 #
 # Beside what every study has, one may have:
+#   term        the labels of the term's variables
+#   coding      "survival" or "trend", if one of them enters as such
 #   load        each sample's total load, by name
 #   part        "within" or "between": the part of a trait that varies both ways to test
 #   is.product  TRUE for an interaction
+#   crossed     for each column of one, the `variable`, `level` and `baseline` of its factors
 #   main.effect for an interaction, the confounders whose effect is thinned away
 
 # With `score`, a trait that varies both within and between clusters has a study for each part.
@@ -25,9 +28,16 @@ term_studies <- function(study, model, score) {
     # No term is adjusted for an interaction that holds it, and an interaction is for all its parts.
     others <- c(Filter(\(other) !all(term %in% other), terms), lower_terms(term))
     adjusted <- lapply(unname(others), \(other) term_columns(variables[other], FALSE, score))
-    own <- with_trait(study, term_columns(variables[term], TRUE, score), unlist(adjusted, FALSE))
+    tested <- term_columns(variables[term], TRUE, score)
+    own <- with_trait(study, c(tested), unlist(adjusted, FALSE))
+    own$term <- term
+    own$coding <- c(
+      if (any(term %in% names(model$survival))) "survival",
+      if (any(vapply(unlist(variables[term], FALSE), is_trend, TRUE))) "trend"
+    )
     if (length(term) > 1) {
       own$is.product <- TRUE
+      own$crossed <- attr(tested, "crossed")
       thinned <- thinned_variable(variables[term], study$cluster)
       holds_it <- vapply(others, \(other) thinned %in% other && all(other %in% term), TRUE)
       own$main.effect <- unique(names(unlist(adjusted[holds_it], FALSE)))
@@ -60,22 +70,22 @@ lower_terms <- function(term) {
 }
 
 # The columns of a term with these `variables`. An ordered factor is tested for a trend, but
-# adjusted for in full.
+# adjusted for in full. A product's columns have the attribute `crossed`.
 term_columns <- function(variables, is_tested, centre) {
   if (length(variables) == 1 && !is_tested) {
     return(variables[[1]])
   }
   variables <- lapply(variables, \(columns) {
-    is_trend <- vapply(columns, \(x) is.ordered(x) && nlevels(x) > 2, TRUE)
-    names(columns)[is_trend] <- paste(names(columns)[is_trend], "(trend)")
-    replace(columns, is_trend, lapply(columns[is_trend], as.double))
+    trends <- vapply(columns, is_trend, TRUE)
+    names(columns)[trends] <- paste(names(columns)[trends], "(trend)")
+    replace(columns, trends, lapply(columns[trends], as.double))
   })
   if (length(variables) == 1) {
     return(variables[[1]])
   }
-  expanded <- lapply(variables, \(columns) {
-    x <- expand_variables(columns, length(columns[[1]]))$columns
-    if (centre) sweep(x, 2, colMeans(x)) else x
+  expanded <- lapply(variables, \(columns) expand_variables(columns, length(columns[[1]])))
+  factors <- lapply(expanded, \(x) {
+    if (centre) sweep(x$columns, 2, colMeans(x$columns)) else x$columns
   })
   product <- Reduce(
     \(a, b) {
@@ -83,12 +93,21 @@ term_columns <- function(variables, is_tested, centre) {
       names <- paste(colnames(a)[pairs$a], "x", colnames(b)[pairs$b])
       `colnames<-`(a[, pairs$a, drop = FALSE] * b[, pairs$b, drop = FALSE], names)
     },
-    expanded
+    factors
   )
   if (ncol(product) == 0) {
     check_trait_varies(unlist(unname(variables), FALSE))
   }
-  matrix_columns(product, "interaction")
+  structure(matrix_columns(product, "interaction"), crossed = crossed_terms(expanded))
+}
+
+is_trend <- function(x) is.ordered(x) && nlevels(x) > 2
+
+# What each column of the product of the `expanded` variables is made of. The first varies fastest.
+crossed_terms <- function(expanded) {
+  terms <- lapply(unname(expanded), \(x) x$terms[c("variable", "level", "baseline")])
+  grid <- expand.grid(lapply(terms, \(x) seq_len(nrow(x))))
+  lapply(seq_len(nrow(grid)), \(k) c(stack_frames(Map(\(x, i) x[i, ], terms, grid[k, ]))))
 }
 
 # `study` with these columns as its trait, and those `adjusted` for among its confounders.

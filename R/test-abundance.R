@@ -133,16 +133,10 @@ test_abundance <- function(
     )
     name <- method_for(method, study)
     own <- if (name == method) settings else do.call(test_method(name)$settings, given)
-    analyses <- run_terms(term_studies(study, model, method == "score"), name, own)
+    analyses <- run_terms(term_studies(study, model, test_method(name)$splits.terms), name, own)
     if (length(ranks) > 1) lapply(analyses, replace, "rank", rank) else analyses
   })
-  analyses <- unlist(analyses, recursive = FALSE)
-  if (length(ranks) > 1) {
-    for (same in split(seq_along(analyses), names(analyses))) {
-      analyses[same] <- pool_q_values(analyses[same], fdr)
-    }
-  }
-  new_abundance_result(analyses[[1]], by.term = if (length(analyses) > 1) analyses)
+  warn_of_reach(new_abundance_result(pool_ranks(unlist(analyses, recursive = FALSE))))
 }
 
 # An analysis for each study, named by its term. One of a term's two parts may have none.

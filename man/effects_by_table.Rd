@@ -4,12 +4,13 @@
 \alias{effects_by_table}
 \title{Each taxon's effect in each table alone}
 \usage{
-effects_by_table(x, conf.level = 0.95, n.cores = NULL)
+effects_by_table(x, conf.level = NULL, n.cores = NULL)
 }
 \arguments{
 \item{x}{The result of a test of several tables, or its \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
 
-\item{conf.level}{The confidence level of the intervals.}
+\item{conf.level}{The confidence level of the intervals. By default it is that of \code{x}, which is
+usually 0.95. For another, the score test runs again.}
 
 \item{n.cores}{The number of threads; by default, all. No result depends on it.}
 }
@@ -19,7 +20,7 @@ and one for each table that gives an estimate. Its other columns:
 \describe{
 \item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}, \code{prevalence}}{As in \code{\link[=tidy]{tidy()}}.}
 \item{\code{p.value}}{That of the table alone, for the score test.}
-\item{\code{detected}}{Whether the joint test detected the taxon.}
+\item{\code{detected}}{Whether all tables together detected the taxon for that term.}
 \item{\code{contradicts}}{Whether the whole interval is on the other side of zero from the joint
 estimate.}
 }
@@ -30,8 +31,8 @@ each table alone beside the joint one, so that you can see where the platforms d
 \code{plot(x, type = "tables")} draws it.
 }
 \details{
-The score test tests each table by itself, with the taxa of \code{x}. If \code{x} has one table, it does so
-for each of its \code{strata} that has ten samples or more.
+The score test tests each table by itself, with the taxa and the baseline of \code{x}. If \code{x} has one
+table, it does so for each of its \code{strata} that has ten samples or more.
 
 The published tests fit each table with the taxa and the reference of \code{x}, under the weighting
 that gave the taxon's joint estimate, and centre it on the median of the taxa that it has. They

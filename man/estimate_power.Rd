@@ -84,7 +84,9 @@ A list of class \code{combiseq_power}, to print and \link[=plot.combiseq_power]{
 \item{\code{power.se}, \code{sensitivity.se}, \code{fdr.se}}{Their standard errors, which come from the
 simulation and halve with four times \code{n.sim}.}
 }
-The other fields are \code{n.sim}, \code{alpha}, \code{fdr.nominal}, \code{method}, \code{seed} and \code{format.version}.
+\code{out.of.reach} says for each row whether its design has too few distinct permutations to detect a
+taxon by itself. The other fields are \code{n.sim}, \code{alpha}, \code{fdr.nominal}, \code{method}, \code{seed} and
+\code{format.version}.
 }
 \description{
 Simulates studies with \code{\link[=simulate_study]{simulate_study()}}, and tests each table alone and all of them together.

@@ -27,13 +27,13 @@ keep their own number, since they need no more.}
 }
 \value{
 A list of class \code{combiseq_abundance}, to print, \code{\link[=tidy]{tidy()}}, \code{\link[=glance]{glance()}} and plot. It holds
-the \code{analysis} of \code{x}, and one for each pair in \code{contrasts}.
+the \code{analysis} of \code{x}, and one for each pair in \code{analyses}.
 }
 \description{
 For a trait of three or more levels, a test says whether a taxon differs between any of them.
 This says between which. Each pair is tested on its own two levels' samples, by the method of
-\code{x}, with its taxa, reference, confounders and seed. The false discovery rate is held over all
-taxa and pairs together.
+\code{x}, with its taxa, reference or baseline, confounders and seed. The false discovery rate is
+held over all taxa and pairs together.
 }
 \details{
 A table that lacks either level takes no part in that pair, and neither does a taxon that was

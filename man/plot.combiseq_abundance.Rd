@@ -4,14 +4,7 @@
 \alias{plot.combiseq_abundance}
 \title{Plot the effects of a test}
 \usage{
-\method{plot}{combiseq_abundance}(
-  x,
-  type = "effects",
-  taxa = NULL,
-  n = if (type == "effects" && is.null(x[["by.term"]])) 25 else 12,
-  conf.level = 0.95,
-  ...
-)
+\method{plot}{combiseq_abundance}(x, type = "effects", taxa = NULL, n = NULL, conf.level = NULL, ...)
 }
 \arguments{
 \item{x}{The result of a test of differential abundance, or of \code{\link[=pairwise_contrasts]{pairwise_contrasts()}}.}
@@ -22,9 +15,10 @@
 detected ones with the strongest evidence. If none is detected, they are the ten at most with
 the smallest p-values, and the caption says so.}
 
-\item{n}{The most taxa to choose by default.}
+\item{n}{The most taxa to choose by default: 25 for the effects of one term, and else 12.}
 
-\item{conf.level}{The confidence level of the intervals.}
+\item{conf.level}{The confidence level of the intervals. By default it is that of \code{x}, which is
+usually 0.95. For another, the score test runs again.}
 
 \item{...}{Not used.}
 }
@@ -34,8 +28,9 @@ A ggplot.
 \description{
 \code{type = "effects"} shows the effects of the detected taxa with their intervals. \code{"tables"} adds
 each table's own, from \code{\link[=effects_by_table]{effects_by_table()}}. \code{"volcano"} sets every taxon's p-value against its
-effect, and names the strongest. Each term has its own panel, side by side. An effect that is
-infinite, and an open end of an interval, lie on the panel's edge.
+effect, and names the strongest. Each term has its own panel, side by side. Effects are drawn as
+natural logs and labelled as fold changes, and the caption says what they are measured against.
+An effect that is infinite, and an open end of an interval, lie on the panel's edge.
 }
 \examples{
 tables <- example_study[c("amplicon", "shotgun")]

@@ -12,7 +12,7 @@ plot_taxa(x, taxa = NULL, n = 6, variable = NULL, by = NULL)
 \item{taxa}{The names of the taxa to show. By default they are the detected ones with the
 strongest evidence, or if there is none, those with the smallest p-values.}
 
-\item{n}{The most taxa to choose by default.}
+\item{n}{The most taxa to choose by default: 25 for the effects of one term, and else 12.}
 
 \item{variable}{The name of the variable to plot against, of those tested or adjusted for. By
 default it is the first. For a term such as \code{splines::ns(age, 3)}, give \code{"age"}.}

@@ -17,7 +17,7 @@ test_abundance(
   seed = 1,
   n.cores = NULL,
   verbose = TRUE,
-  against = "typical",
+  against = "auto",
   load = NULL,
   control = list(),
   depth = NULL

@@ -15,6 +15,9 @@ test_links(
   filter.thresh = NULL,
   n.cores = NULL,
   verbose = TRUE,
+  strata = NULL,
+  against = "auto",
+  load = NULL,
   depth = NULL
 )
 }
@@ -42,6 +45,13 @@ fewer than 3 samples and no more than 20.}
 
 \item{verbose}{Whether to say what was done to the input, and show progress.}
 
+\item{strata}{The cohort, site or batch of each sample. Samples are compared only within these.}
+
+\item{against}{\code{"typical"}, \code{"total"} to test shares of all reads, or the names of taxa that are
+known not to change, such as spike-ins. Every sample must have reads of those.}
+
+\item{load}{Each sample's total microbial load, such as \code{~qpcr}, which gives absolute changes.}
+
 \item{depth}{For a table of relative abundances, each sample's number of reads, such as \code{~reads}.
 The result is then that of the counts. For several tables, give a list named by those that
 need it. Without it, depths are inferred: see \link{combiseq-inputs}.}
@@ -56,8 +66,8 @@ genotypes, with one false discovery rate over all pairs.
 }
 \details{
 A link says that a taxon's abundance, measured against the typical taxon's, rises or falls with
-a feature. So a bloom does not link every taxon that it crowds out. Sequencing depth is always
-adjusted for.
+a feature. So a bloom does not link every taxon that it crowds out. Each feature is tested as
+\code{\link[=test_abundance]{test_abundance()}} tests a number, so sequencing depth is balanced for it too.
 
 Only the ranks of a feature count, so it needs no transformation. \code{NA} means not measured, and
 leaves that sample out for that feature alone. Write a value below the limit of detection as 0.

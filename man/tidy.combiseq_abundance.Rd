@@ -12,7 +12,7 @@
 
 \method{summary}{combiseq_abundance}(object, ...)
 
-\method{tidy}{combiseq_abundance}(x, conf.level = 0.95, ...)
+\method{tidy}{combiseq_abundance}(x, conf.level = NULL, exponentiate = FALSE, ...)
 
 \method{as.data.frame}{combiseq_abundance}(x, row.names = NULL, optional = FALSE, ...)
 
@@ -23,19 +23,24 @@
 
 \item{n}{The most rows of detected taxa to print.}
 
-\item{conf.level}{The confidence level of the intervals.}
+\item{conf.level}{The confidence level of the intervals. By default it is that of \code{x}, which is
+usually 0.95. For another, the score test runs again.}
+
+\item{exponentiate}{\code{TRUE} gives \code{estimate}, \code{conf.low} and \code{conf.high} as fold changes.
+\code{std.error} stays on the log scale.}
 
 \item{row.names, optional, ...}{Not used.}
 }
 \value{
 \code{tidy()} gives a data frame with these columns:
 \describe{
-\item{\code{taxon}, \code{term}}{A term reads \verb{group: case vs control}, or \code{age} for a measurement.}
+\item{\code{taxon}, \code{term}}{A term reads \verb{group: case vs control}, \code{age} for a measurement, or
+\code{diet} for the joint test of a factor.}
 \item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}}{The score test's estimate is infinite
-if one group lacks the taxon, and its \code{std.error} is that of a symmetric interval of the same
-width. The jackknife gives \code{NA} where leaving out one sample or cluster leaves no estimate.}
-\item{\code{p.value}, \code{q.value}, \code{detected}}{Those of the main test.}
-\item{\code{joint}}{Whether that test covers several rows of the taxon, such as a factor's levels.}
+if one group lacks the taxon. The jackknife gives \code{NA} where leaving out one sample or cluster
+leaves no estimate.}
+\item{\code{p.value}, \code{q.value}, \code{detected}}{The test of this row.}
+\item{\code{joint}}{Whether the row is a test of several columns together. It then has no effect.}
 \item{\code{source}}{What gave the smaller p-value: the \code{abundance} or \code{prevalence} score, the
 \code{count}, \code{equal} or \code{share} weights, or for \code{\link[=com_p]{com_p()}} the table. In the published tests it
 also gave the estimate.}
@@ -46,27 +51,31 @@ sign. The direction of such a taxon is not settled: see \code{\link[=effects_by_
 \item{\code{prevalence}}{The share of samples that have it, of those in the tables that list it.}
 \item{\code{one.group}}{Whether it was never seen in one of the two groups that the term compares.
 The data then give the direction of the effect, but not its size. \code{NA} for a measurement.}
+\item{\code{direction}}{1 or -1: the way that the \code{source} goes.}
+\item{\code{rank}}{The taxonomic rank, if several were tested.}
 }
 The score test adds:
 \describe{
-\item{\code{evidence}}{\code{"presence"} if a change in how often the taxon is present explains the data
-better than a fold change does, else \code{"abundance"}. With \code{"presence"}, read the prevalences
-and not the estimate. The interval's far end is then open.}
-\item{\code{p.term}, \code{q.term}}{The test of this row alone, such as one level against the first.}
+\item{\code{evidence}}{\code{"presence"} if the difference in presence has the smaller p-value of the two
+effects and goes the way of \code{direction}, else \code{"abundance"}.}
+\item{\code{p.abundance}}{The p-value of the fold change alone.}
+\item{\code{presence}, \code{presence.low}, \code{presence.high}, \code{p.presence}}{The change in the share of
+samples that have the taxon, adjusted and at equal depth, with its interval and p-value.}
 \item{\code{prevalence.level}, \code{prevalence.baseline}, \code{share.level}, \code{share.baseline}}{How often the
 taxon is present, and its mean relative abundance, over the tables that list it. \code{level} is
-the first group that the term names, and \code{baseline} the second.}
+the first group that the term names, and \code{baseline} the second. Samples are weighted so that
+both groups have the same mix of tables, strata and confounders.}
 \item{\code{p.heterogeneity}, \code{i.squared}}{The test that the effect is the same in all tables or
 strata, which allows for shared samples, and the share of their variation beyond chance.}
 \item{\code{p.replicated}}{The test that at least two of them have the effect, in one direction.}
 \item{\code{one.table}}{Whether the finding rests on one table or stratum: without the strongest,
 the others together do not reach a one-sided p-value of 0.05. A row with no effect seldom
-does, so read it only where \code{q.term} is small.}
-\item{\code{rank}}{The taxonomic rank, if several were tested.}
+does, so read it only where the row is detected.}
 }
-\code{glance()} gives the \code{method}, the main \code{test}, \code{n.tables}, \code{n.samples}, \code{n.taxa},
-\code{n.detected}, \code{fdr.nominal}, \code{p.global}, \code{n.perm}, \code{ref.taxon} and \code{seed}. For several terms or
-pairwise contrasts it has a row for each \code{term}, whose \code{p.global} is not adjusted for the others.
+\code{glance()} gives the \code{method}, the main \code{test}, \code{n.tables}, the \code{n.samples} that it used,
+\code{n.taxa}, \code{n.detected}, \code{fdr.nominal}, \code{p.global}, \code{n.perm}, \code{ref.taxon} and \code{seed}. For several
+terms or pairwise contrasts it has a row for each \code{term}, whose \code{p.global} is not adjusted for the
+others. A factor's row is that of its joint test.
 
 \code{summary()} gives a list of the \code{description}, and data frames of the \code{tables}, all \code{tests} and
 the \code{detected} taxa.
@@ -76,25 +85,38 @@ the \code{detected} taxa.
 the whole test. \code{print()} and \code{summary()} show both, with what was tested and what was left out.
 }
 \details{
-Estimates are natural-log fold changes against the typical taxon: between the two levels that the
-term names, or else for one unit of the trait. \code{exp(estimate)} is the fold change. Intervals are
-not adjusted for the number of taxa.
+Estimates are natural-log fold changes: between the two levels that the term names, or else for
+one unit of the trait. \code{print()} says what they are measured against. Intervals are not adjusted
+for the number of taxa.
 
-The score test's interval holds the fold changes that fit the data, and excludes zero exactly
-when the p-value is small enough. It need not be symmetric, and is open where the data set no
-limit.
+Each row has its own p-value, q-value and detection. A term of several columns, such as a factor
+of three levels, has a row for its \code{joint} test, and one for each level against the first.
+
+The score test has two effects, each with its own interval and p-value: the fold change, and the
+difference in \code{presence}. A taxon is detected by both together, so one interval may include zero.
+An interval need not be symmetric, and is open where the data set no limit. Where the data leave
+the baseline in doubt, it spans all the baselines that were tested.
 
 The published tests report one \emph{main} test: the omnibus test of \code{\link[=Com2seq]{Com2seq()}} and \code{\link[=com_seq]{com_seq()}}
 (the one with equal weights, if a table holds relative abundances), the Wald test of \code{\link[=locom2]{locom2()}},
 and the large-sample test if \code{permute = FALSE}. Their intervals come from a jackknife, so one may
-include zero for a taxon that is detected, and the other way round.
+include zero for a taxon that is detected, and the other way round. Under a joint test, a level's
+p-value is that of its interval, and its q-value is no smaller than the joint test's.
+\code{\link[=pairwise_contrasts]{pairwise_contrasts()}} permutes each pair.
 }
+\section{Results from earlier versions}{
+
+A stored result shows the numbers that it was stored with, and \code{NA} in columns that are newer. If
+a follow-up has to run the score test again, it fits all of the result again, and says so.
+}
+
 \examples{
 result <- test_abundance(example_study$amplicon, ~group, data = example_study$samples)
-subset(tidy(result), detected, taxon:q.value)
+subset(tidy(result, exponentiate = TRUE), detected, taxon:q.value)
 glance(result)
 summary(result)
 }
 \seealso{
-\code{\link[=plot.combiseq_abundance]{plot.combiseq_abundance()}}, \code{\link[=effects_by_table]{effects_by_table()}}, \code{\link[=check_reference]{check_reference()}}
+\link[=coef.combiseq_abundance]{coef()}, \code{\link[=plot.combiseq_abundance]{plot.combiseq_abundance()}}, \code{\link[=effects_by_table]{effects_by_table()}},
+\code{\link[=check_reference]{check_reference()}}
 }

@@ -39,8 +39,7 @@ given the confounders, the depth and the typical taxon.
 \item \code{n}: the samples that were compared, or for \code{"between"} the clusters.
 }
 
-\code{glance()} gives one row of counts. \code{n.rescored} is the number of features that go with
-depth, or with a large change in most taxa's shares. Each got scores of its own.
+\code{glance()} gives one row of counts.
 }
 \description{
 Report the links between taxa and features

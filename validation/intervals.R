@@ -17,7 +17,8 @@ cell <- function(fold, ..., steps = 1) {
       permute <- model == "com2seq"
       settings <- harness$settings(model, seed, 1000, jackknife = TRUE, permute = permute)
       analysis <- harness$analyse(tested, settings)
-      rows <- harness$package$tidy_analysis(analysis)
+      rows <- harness$package$new_abundance_result(list(analysis))$findings
+      rows <- rows[!rows$joint, ]
       # The median taxon has no effect, since most have none.
       effect <- drawn$truth$effect[match(rows$taxon, drawn$truth$taxon)] * steps
       covers <- rows$conf.low <= effect & effect <= rows$conf.high
