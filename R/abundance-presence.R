@@ -8,6 +8,9 @@ taxon_presence <- function(study, taxa) {
     found <- which(carriers[[name]] > 0)
     tables[found] <- paste0(tables[found], ifelse(nzchar(tables[found]), ", ", ""), name)
   }
+  if (length(carriers) == 1) {
+    return(list(tables = tables, prevalence = carriers[[1]] / nrow(study$tables[[1]])))
+  }
   listing <- do.call(paste, unname(lapply(carriers, is.na)))
   prevalence <- rep(NaN, length(taxa))
   for (alike in split(seq_along(taxa), listing)) {
@@ -35,13 +38,17 @@ shared_carriers <- function(tables, taxa, samples) {
 
 # Samples x terms: whether the sample is at the term's one of `levels`.
 group_members <- function(study, terms, levels) {
-  is_at <- \(variable, level) as.character(study$trait[[variable]]) %in% level
-  matrix(unlist(Map(is_at, terms$variable, levels), use.names = FALSE), ncol = nrow(terms))
+  is_at <- function(k) {
+    values <- .subset2(study$trait, terms$variable[k])
+    distinct <- unique(as.vector(values))
+    (as.character(distinct) %in% levels[k])[match(values, distinct)]
+  }
+  vapply(seq_along(levels), is_at, logical(length(study$samples)))
 }
 
-# The totals of `taxa` in the table `x`, in a row for each column of `weights`.
-weighted_totals <- function(x, weights, taxa) {
-  as.matrix(t(weights + 0) %*% x)[, taxa, drop = FALSE]
+# The totals of each column of the table `x`, in a column for each one of `weights`.
+weighted_totals <- function(x, weights) {
+  if (is.matrix(x)) crossprod(x, weights) else as.matrix(Matrix::crossprod(x, weights + 0))
 }
 
 # Groups x taxa: whether no table has the taxon in the samples that are `members` of the group.
@@ -49,8 +56,15 @@ is_absent <- function(study, taxa, members) {
   absent <- matrix(TRUE, ncol(members), length(taxa))
   for (x in study$tables) {
     own <- members[match(rownames(x), study$samples), , drop = FALSE]
-    listed <- taxa %in% colnames(x)
-    absent[, listed] <- absent[, listed] & weighted_totals(x, own, taxa[listed]) == 0
+    at <- match(taxa, colnames(x))
+    # A few samples of each group settle most taxa, whose other cells then need not be read.
+    first <- unique(unlist(lapply(seq_len(ncol(own)), \(k) which(own[, k])[1:16])))
+    first <- first[!is.na(first)]
+    for (rows in list(first, seq_len(nrow(x)))) {
+      open <- which(colSums(absent) > 0 & !is.na(at))
+      totals <- weighted_totals(x[rows, at[open], drop = FALSE], own[rows, , drop = FALSE])
+      absent[, open] <- absent[, open] & t(totals) == 0
+    }
   }
   absent
 }

@@ -109,7 +109,7 @@ fold_breaks <- function(limits) {
   if (width < log(4)) {
     return(log(Filter(\(x) x > 0, pretty(exp(limits), 4))))
   }
-  step <- if (width < log(50)) log(2) else log(10) * ceiling(width / log(1e6))
+  step <- if (width < log(300)) log(2) else log(10) * ceiling(width / log(1e6))
   step * seq(floor(limits[1] / step), ceiling(limits[2] / step))
 }
 

@@ -36,4 +36,4 @@ aes_columns <- function(...) {
 }
 
 # A line for each sentence, or more if it would not fit a figure of six inches.
-caption_lines <- function(sentences) paste(strwrap(valid_text(sentences), 90), collapse = "\n")
+caption_lines <- function(sentences) paste(strwrap(valid_text(sentences), 100), collapse = "\n")

@@ -89,7 +89,9 @@ direction_findings <- function(found, terms) {
   size <- fold_text(found)$estimate
   by_presence <- caveat_rows(found)$presence
   if (shows_presence(found)) {
-    size[by_presence] <- paste(format_points(found$presence[by_presence]), "points")
+    agrees <- is.finite(found$estimate) & found$estimate * found$direction > 0
+    points <- paste0(format_points(found$presence), " points", ifelse(agrees, paste(",", size), ""))
+    size[by_presence] <- points[by_presence]
   }
   size[found$discordant] <- ""
   taxa <- paste0(short_names(found$taxon, 60), ifelse(nzchar(size), sprintf(" (%s)", size), ""))

@@ -142,7 +142,7 @@ link_methods <- function(x) {
     own_method,
     if (x$n.clusters > 0) {
       sprintf(
-        "We allowed for %s, and compared %s.",
+        "We allowed for %s, and compared samples %s.",
         link_clusters(x),
         link_cluster_words(x)
       )

@@ -136,7 +136,7 @@ scoring_request <- function(plan, settings) {
 }
 
 # However much weight a taxon has, its q-value claims no more than its own p-value.
-score_q <- function(p, weighted) pmax(stats::p.adjust(weighted, "BH"), p)
+score_q <- function(p, weighted) pmax.int(stats::p.adjust(weighted, "BH"), p)
 
 # The core's answer for each column of a trait of several, or NULL if it has none. A level of a
 # factor is compared with the first on those two levels' samples, and any other column given the

@@ -6,7 +6,8 @@ column_effects <- function(answer, taxa) {
   at <- match(taxa, answer$taxa)
   along <- function(x) {
     x <- as.double(x)[at]
-    replace(x, is.nan(x), NA)
+    x[is.nan(x)] <- NA
+    x
   }
   fold <- answer$log_fold
   presence <- answer$presence

@@ -5,28 +5,30 @@ group_summaries <- function(study, taxa, term, weights) {
   if (is.na(term$level)) {
     return(NULL)
   }
-  members <- cbind(
-    group_members(study, term, term$level),
-    group_members(study, term, term$baseline)
+  members <- group_members(
+    study,
+    list(variable = rep(term$variable, 2)),
+    c(term$level, term$baseline)
   )
   weights <- members[stacked_rows(study), , drop = FALSE] * weights
   of_table <- rep(seq_along(study$tables), vapply(study$tables, nrow, 0L))
-  seen <- share <- size <- matrix(0, 2, length(taxa))
+  sums <- matrix(0, length(taxa), 6)
   for (k in seq_along(study$tables)) {
-    table <- study$tables[[k]]
+    x <- study$tables[[k]]
     own <- weights[of_table == k, , drop = FALSE]
-    listed <- taxa %in% colnames(table)
-    seen[, listed] <- seen[, listed] + weighted_totals(table > 0, own, taxa[listed])
-    share[, listed] <- share[, listed] +
-      weighted_totals(table, own / row_totals(table), taxa[listed])
-    size[, listed] <- size[, listed] + colSums(own)
+    # A product is three times as quick as rowSums().
+    reads <- as.vector(x %*% rep(1, ncol(x)))
+    sizes <- matrix(colSums(own), ncol(x), 2, byrow = TRUE)
+    totals <- cbind(weighted_totals(x > 0, own), weighted_totals(x, own / reads), sizes)
+    at <- match(taxa, colnames(x), 0)
+    sums[at > 0, ] <- sums[at > 0, ] + totals[at, ]
   }
-  size[size == 0] <- NA
+  mean_of <- \(total, size) sums[, total] / replace(sums[, size], sums[, size] == 0, NA)
   list(
-    prevalence.level = seen[1, ] / size[1, ],
-    prevalence.baseline = seen[2, ] / size[2, ],
-    share.level = share[1, ] / size[1, ],
-    share.baseline = share[2, ] / size[2, ]
+    prevalence.level = mean_of(1, 5),
+    prevalence.baseline = mean_of(2, 6),
+    share.level = mean_of(3, 5),
+    share.baseline = mean_of(4, 6)
   )
 }
 

@@ -34,7 +34,7 @@ and 500 for each taxon and term.}
 }
 \description{
 Writes one HTML file that opens in any browser, with no network and no R. For each result it has
-the findings in words, what was analysed and what was left out, the plots, a table to search,
+every finding in words, what was analysed and what was left out, the plots, a table to search,
 sort and download, and a methods paragraph with its references.
 }
 \details{
@@ -44,8 +44,9 @@ Check that you may share those names.
 \section{The table}{
 
 The page shows the 2,000 rows with the strongest evidence. The download is a CSV file in UTF-8
-with up to \code{max.rows} rows, and every column of \code{\link[=tidy]{tidy()}} at full precision. The report says how
-many rows either leaves out. A printed page has the rows that are on show: the first 20, until
+with up to \code{max.rows} rows, and every column of \code{\link[=tidy]{tidy()}} at full precision: it has natural logs
+where the page has fold changes. The report says how many rows either leaves out.
+A printed page has the rows that are on show: the first 20, until
 you search, sort or choose "Show all".
 
 A spreadsheet would take a name that starts with \code{=}, \code{+}, \code{-} or \code{@} for a formula. In the

@@ -33,7 +33,7 @@ com2seq_args <- function(...) {
 
 # The fields that the original packages have too.
 original_fields <- function(result) {
-  unclass(result)[setdiff(names(result), c("analysis", "format.version"))]
+  unclass(result)[seq_len(match("analysis", names(result)) - 1)]
 }
 
 # Runs a case of the reference results, and checks it against both of its files. All but the

@@ -39,3 +39,12 @@ at_depths <- function(depths, taxa = 20) {
   counts <- t(sapply(depths, \(depth) rmultinom(1, depth, shares * rgamma(taxa, 2))))
   structure(counts, dimnames = list(paste0("s", seq_along(depths)), paste0("t", seq_len(taxa))))
 }
+
+# Puts `stand_in` in the place of one of the package's functions, until the test ends.
+local_stand_in <- function(name, stand_in, envir = parent.frame()) {
+  own <- get(name, asNamespace("combiseq"))
+  withr::defer(utils::assignInNamespace(name, own, "combiseq"), envir)
+  utils::assignInNamespace(name, stand_in, "combiseq")
+}
+
+one_line <- function(text) gsub("\\s+", " ", text)

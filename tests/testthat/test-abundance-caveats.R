@@ -10,8 +10,8 @@ test_that("plots and the report say whether a finding rests on a table or on a c
     label <- paste("Rests on one", word)
     scales <- ggplot2::ggplot_build(plot(result, taxa = c("t1", "t2")))$plot$scales
     expect_equal(scales$get_scales("shape")$get_labels(), label, ignore_attr = TRUE)
-    expect_identical(plot(result, "tables")$labels$caption, sprintf("* %s.", label))
-    table <- abundance_table(result, list(result), list(tidy(result)), Inf)
+    expect_says(plot(result, "tables")$labels$caption, sprintf("* %s.", label))
+    table <- abundance_table(result, Inf)
     expect_says(visible_text(as_html(table)), paste0(label, ": without the strongest"))
   }
 })
@@ -26,11 +26,11 @@ test_that("a level with no effect does not make a joint finding rest on one coho
     data = sheet_for(counts, group, cohort),
     strata = ~cohort
   )
-  rows <- tidy(result)[1:4, ]
-  expect_identical(rows$detected & rows$p.term < 0.05, c(TRUE, FALSE, TRUE, FALSE))
-  expect_identical(caveat_rows(rows)$lone, 3L)
+  rows <- tidy(result)[1:6, ]
+  expect_identical(rows$detected, rep(c(TRUE, TRUE, FALSE), 2))
+  expect_identical(caveat_rows(rows)$lone, 5L)
   expect_identical(lone_taxa(rows), "t2")
-  expect_identical(grep("*", detection_table(rows, result_terms(result))[-1], fixed = TRUE), 3L)
+  expect_identical(grep("*", detection_table(rows, result)[-1], fixed = TRUE), 5L)
   expect_identical(lone_taxa(replace(rows, "taxon", "t1")), character())
 })
 

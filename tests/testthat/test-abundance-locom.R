@@ -182,9 +182,9 @@ test_that("there is no effect between two levels that both lack a taxon", {
   counts <- cbind(at_depths(rep(1000, 60)), third = 4 * (group == 3))
   result <- amplicon_result(table = counts, Y = group, data = NULL)
   rows <- tidy(result)[tidy(result)$taxon == "third", ]
-  expect_identical(is.na(rows$estimate), c(TRUE, FALSE))
-  expect_identical(is.na(rows$std.error), c(TRUE, FALSE))
+  expect_identical(is.na(rows$estimate[!rows$joint]), c(TRUE, FALSE))
+  expect_identical(is.na(rows$p.value), c(FALSE, TRUE, FALSE))
   expect_identical(sum(is.na(result$effect.size)), 1L)
-  expect_match(printed(result), "third +no estimate")
+  expect_match(printed(result), "third +differs with trait")
   expect_gt(nrow(drawn_layer(plot(result), "GeomPoint")), 0)
 })

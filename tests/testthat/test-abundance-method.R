@@ -3,7 +3,8 @@ test_that("a stored analysis repeats itself, also after saving", {
   for (x in list(example_result(C = ~age), example_result(com_p), amplicon_result(test = locom2))) {
     saveRDS(x, file)
     analysis <- readRDS(file)$analysis
-    expect_identical(tidy_analysis(retest(analysis, analysis$settings)), tidy(x))
+    again <- new_abundance_result(list(retest(analysis, analysis$settings)))
+    expect_identical(tidy(again), tidy(x))
   }
 })
 

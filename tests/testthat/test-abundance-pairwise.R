@@ -20,7 +20,7 @@ test_that("a pair is the test of its own samples, and q-values are pooled", {
     filter.thresh = 0,
     ref.taxon = names(x$ref.taxon),
     n.rej.stop = 1e6,
-    n.perm.max = pairs$contrasts[[term]]$permutations
+    n.perm.max = pairs$analyses[[term]]$permutations
   )
   expect_equal(rows[rows$term == term, 1:7], tidy(direct)[1:7], ignore_attr = TRUE)
   expect_identical(glance(pairs)$term, unique(rows$term))
@@ -46,7 +46,7 @@ test_that("a table that lacks a level takes no part in its pairs", {
   tables$amplicon <- without_diets(tables$amplicon, "vegetarian")
   x <- suppressWarnings(example_result(tables = tables, Y = ~diet))
   expect_warning(pairs <- quiet_pairs(x), "vegetarian vs omnivore.*No table")
-  expect_length(pairs$contrasts, 2)
+  expect_length(pairs$analyses, 2)
 })
 
 test_that("a taxon seen in neither level is not tested in that pair", {

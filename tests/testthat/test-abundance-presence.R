@@ -12,6 +12,9 @@ test_that("presence counts a sample once, in dense and sparse tables alike", {
       taxon_presence(study, taxa),
       list(tables = c("a, b", "a", "b"), prevalence = c(0.5, 1, 5 / 6))
     )
-    expect_identical(in_one_group(study, taxa, build_design(study)$terms), c(TRUE, FALSE, FALSE))
+    expect_identical(
+      in_one_group(study, taxa, build_design(study)$terms)[1, ],
+      c(TRUE, FALSE, FALSE)
+    )
   }
 })

@@ -35,12 +35,18 @@ test_that("print() words each kind of trait and design", {
   expect_match(text, "for confounder")
   expect_match(text, "Escherichia +higher at trait = 1")
   expect_match(printed(amplicon_result(Y = ~age)), "Dialister +rises with age")
-  expect_match(printed(amplicon_result(Y = ~diet)), "joint p.*lower in vegetarian than omnivore")
+  expect_match(
+    printed(amplicon_result(Y = ~diet)),
+    "differs with diet.*lower in vegetarian than omnivore"
+  )
   text <- printed(amplicon_result(table = proportions(example_study$amplicon, 1), permute = FALSE))
   expect_match(text, "relative abundances.*large-sample")
   expect_false(grepl("Global|permutations", text))
   samples$cage <- paste(samples$group, seq_len(85) %/% 3)
-  expect_match(printed(amplicon_result(cluster = ~cage, data = samples)), "compared between them")
+  expect_match(
+    printed(amplicon_result(cluster = ~cage, data = samples)),
+    "compared (between clusters|from one cage to another)"
+  )
   expect_match(printed(amplicon_result(strata = ~sex)), "for 2 strata")
 })
 
@@ -49,6 +55,7 @@ test_that("users' names stay text, and a missing standard error leaves a gap", {
   colnames(table)[colnames(table) == "Escherichia"] <- "50% {x} %s"
   x <- amplicon_result(table = table)
   x$analysis$covariance[] <- x$analysis$df[] <- NA
+  x <- new_abundance_result(list(x$analysis))
   expect_match(printed(x), "50% \\{x\\} %s +higher in case +[0-9.]+ +[0-9.]+ +[0-9.]+\n")
 })
 

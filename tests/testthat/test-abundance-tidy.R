@@ -1,12 +1,16 @@
 test_that("tidy() has a row for each taxon and term, with t intervals", {
   x <- amplicon_result(Y = ~diet)
   rows <- tidy(x, conf.level = 0.9)
-  expect_identical(rows$taxon, rep(colnames(x$p.otu), each = 2))
-  expect_identical(rows$term[1:2], paste("diet:", c("pescatarian", "vegetarian"), "vs omnivore"))
-  expect_identical(rows$estimate, as.vector(x$effect.size))
-  expect_identical(rows$q.value, rep(as.vector(x$q.otu), each = 2))
+  expect_identical(rows$taxon, rep(colnames(x$p.otu), each = 3))
+  expect_identical(
+    rows$term[1:3],
+    c("diet", paste("diet:", c("pescatarian", "vegetarian"), "vs omnivore"))
+  )
+  joint <- rows[rows$joint, ]
+  expect_identical(joint$q.value, as.vector(x$q.otu))
   expect_identical(unique(rows$taxon[rows$detected]), x$detected.otu)
-  expect_true(all(rows$joint))
+  rows <- rows[!rows$joint, ]
+  expect_identical(rows$estimate, as.vector(x$effect.size))
   expect_equal(rows$conf.high - rows$estimate, rows$std.error * qt(0.95, as.vector(x$analysis$df)))
   expect_identical(as.data.frame(x), tidy(x))
   expect_error(tidy(x, conf.level = 95), "conf.level", class = "combiseq_error")
@@ -69,4 +73,11 @@ test_that("glance() sums up each method in one row", {
   expect_identical(rows$test, c("cauchy", "count", "jackknife"))
   expect_identical(rows$n.tables, c(2L, 2L, 1L))
   expect_identical(rows$n.detected, vapply(others, \(x) sum(tidy(x)$detected), 0L))
+})
+
+test_that("tidy() gives fold changes on request", {
+  x <- amplicon_result()
+  folds <- c("estimate", "conf.low", "conf.high")
+  expect_equal(tidy(x, exponentiate = TRUE), replace(tidy(x), folds, exp(tidy(x)[folds])))
+  expect_error(tidy(x, exponentiate = "yes"), "exponentiate", class = "combiseq_error")
 })

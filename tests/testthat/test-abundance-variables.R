@@ -18,9 +18,18 @@ test_that("a spline is drawn against its variable, with a line that bends", {
 })
 
 test_that("a term holds a variable only if it has the whole name", {
-  terms <- c("age", "agent: b vs a", "arm: b vs a x age", "age (within clusters)", "arm x age2")
-  expect_identical(holds_variable(terms, "age", list()), c(TRUE, FALSE, TRUE, TRUE, FALSE))
-  expect_identical(holds_variable(terms, "arm", list()), c(FALSE, FALSE, TRUE, FALSE, TRUE))
+  samples <- transform(example_study$samples, agent = sex)
+  terms <- score_example(~ group * age + agent, data = samples)$terms
+  expect_identical(vapply(terms$variables, \(x) "age" %in% x, TRUE), c(FALSE, TRUE, FALSE, TRUE))
+})
+
+test_that("a column called C or Y keeps its name, and bare values get a word", {
+  samples <- transform(example_study$samples, C = age, Y = sex)
+  expect_identical(unique(tidy(score_example(~C, data = samples))$term), "C")
+  expect_says(printed(amplicon_result(Y = ~Y, C = ~C, data = samples)), "Trait:    Y,", "for C\n")
+  samples <- samples[rownames(example_study$amplicon), ]
+  bare <- amplicon_result(Y = samples$age^2, C = samples["C"], data = NULL)
+  expect_says(printed(bare), "Trait:    trait,", "for C\n")
 })
 
 test_that("print() and the report name a spline once", {

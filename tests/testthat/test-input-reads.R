@@ -54,7 +54,7 @@ test_that("parts follow their taxa and samples into a joint study, its terms and
 
   samples <- sheet_for(counts, u = rep(0:1, 30), v = rep(1:3, 20), site = gl(2, 30))
   result <- score_example(~ u + v, tables = counts, data = samples, strata = ~site, rank = "phylum")
-  expect_null(result$by.term$v$study$reads)
+  expect_identical(result$analyses$v$study$reads, NA)
   cohorts <- cohort_study(analyses_of(result)$v$study)
   expect_equal(unlist(table_depths(cohorts), use.names = FALSE), unname(rowSums(counts)))
 })

@@ -189,7 +189,7 @@ test_that("a shallow level costs the other pairs nothing, and prevalences are as
   expect_lt(length(unique(rows$taxon)), 20)
   expect_equal(rows$prevalence, unname(colMeans(counts > 0)[rows$taxon]))
 
-  pair <- pairwise_contrasts(result, n.cores = 1, verbose = FALSE)$contrasts[[1]]
+  pair <- pairwise_contrasts(result, n.cores = 1, verbose = FALSE)$analyses[[1]]
   alone <- amplicon_result(
     table = counts[1:40, ],
     Y = group[1:40],

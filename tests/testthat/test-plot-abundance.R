@@ -21,6 +21,7 @@ test_that("the volcano has every taxon, and the tables plot every table", {
 test_that("each type copes with no detection, several terms and missing errors", {
   none <- example_result(fdr.nominal = 1e-6)
   none$analysis$covariance[] <- none$analysis$df[] <- NA
+  none <- new_abundance_result(list(none$analysis))
   pairs <- pairwise_contrasts(example_result(Y = ~diet), verbose = FALSE)
   for (type in c("effects", "tables", "volcano")) {
     expect_gte(nrow(drawn_layer(plot(none, type), "GeomVline")), 1)
@@ -34,4 +35,16 @@ test_that("unknown types and taxa are refused", {
   expect_error(plot(x, "pie"), "volcano", class = "combiseq_error")
   expect_error(plot(x, taxa = "Nessie"), "Nessie", class = "combiseq_error")
   expect_error(plot(x, taxa = 1:3), "names", class = "combiseq_error")
+})
+
+test_that("the axis is marked in fold changes, and the caption says against what", {
+  expect_equal(exp(fold_breaks(log(c(0.3, 7)))), 2^(-2:3))
+  expect_equal(exp(fold_breaks(log(c(0.2, 500)))), 10^(-1:3))
+  expect_equal(exp(fold_breaks(c(-0.019, 0.019))), 98:102 / 100)
+  drawn <- plot(score_example(~ group * age, against = "total"))
+  expect_says(
+    drawn$labels$caption,
+    "as shares of all reads",
+    "faster with age in case than control"
+  )
 })

@@ -25,6 +25,6 @@ test_that("too many links are cut to the strongest, and counted", {
 test_that("links in clusters, of which none is detected, are reported", {
   links <- links_of(linked_study(effect = 0), cluster = ~subject, fdr = 1e-4)
   text <- visible_text(report_html(links))
-  expect_says(text, "No link detected in 480 tests", "30 clusters", "within and between them")
+  expect_says(text, "No link detected in 480 tests", "30 clusters", "and compared samples within")
   expect_no_match(text, "Rise together")
 })

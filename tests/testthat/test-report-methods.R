@@ -24,8 +24,8 @@ test_that("a score test's methods are those of its call", {
     "We left out 2 samples with a missing value.",
     sprintf("at least 25 of the samples (30%%), and %d were tested", glance(x)$n.taxa[1]),
     "has not yet been peer-reviewed",
-    "in the share of all reads",
-    "(seed 7)",
+    "as shares of all reads",
+    "held the scores fixed and drew the trait again",
     "each of 2 strata",
     "rate of 5% for each term"
   )
@@ -46,17 +46,23 @@ test_that("clusters, loads and ranks are described", {
   )
   of <- \(...) methods_of(score_example(..., tables = counts, data = sheet))
   within <- of(~ time + (1 | subject), load = ~qpcr)
-  expect_says(within, "20 clusters", "within clusters by changing the signs", "total load")
-  expect_no_match(within, "between clusters")
-  expect_says(of(~arm, cluster = ~subject), "between clusters by permuting")
+  expect_says(
+    within,
+    "20 clusters",
+    "shuffling within them, taking the larger",
+    "total load",
+    "by its ranks"
+  )
+  expect_no_match(within, "reads added up")
+  expect_says(of(~arm, cluster = ~subject), "each cluster's reads added up")
   ranks <- of(~arm, rank = c("family", "genus"))
   expect_says(ranks, "5 (family) and 20 (genus) were tested", "10% over all ranks")
   expect_no_match(ranks, "each term", ignore.case = TRUE)
 })
 
 test_that("samples that one term alone lacks are put down to that term", {
-  x <- stored_result("terms")
-  x$by.term$age$study$dropped <- data.frame(table = "shotgun", sample = "s", reason = "no reads")
+  x <- upgraded(stored_result("terms"))
+  x$analyses$age$study$dropped <- data.frame(table = "shotgun", sample = "s", reason = "no reads")
   expect_equal(dropped_sentences(x), "For age, we left out 1 sample with no reads (from shotgun).")
 })
 

@@ -15,19 +15,45 @@ test_that("a load or constant taxa give absolute changes, and the total gives sh
     as.vector(tapply(rows$estimate, rows$taxon %in% paste0("t", 11:40), mean))
   }
   growth <- diff(tapply(log(study$samples$qpcr), study$samples$group, mean))[[1]]
-  expect_equal(means(), c(-1.5, 0), tolerance = 0.15)
+  expect_equal(means(against = "typical"), c(-1.5, 0), tolerance = 0.15)
   expect_equal(means(load = ~qpcr), c(0, 1.5), tolerance = 0.15)
   expect_equal(means(against = paste0("t", 1:5)), c(0, 1.5), tolerance = 0.15)
   expect_equal(means(against = "total"), c(0, 1.5) - growth, tolerance = 0.15)
   expect_false("t1" %in% score_rows(study$counts, ~group, study$samples, against = "t1")$taxon)
 })
 
-test_that("print() gives both readings when most taxa differ in share", {
+test_that("print() says in one line what effects are measured against, and why", {
   study <- overgrown()
-  run <- \(...) printed(score_example(tables = study$counts, data = study$samples, ...))
-  expect_match(run(), "Most taxa differ in their share")
-  expect_match(run(load = ~qpcr), "absolute abundance")
-  expect_no_match(printed(score_example()), "Most taxa")
+  run <- \(...) score_example(tables = study$counts, data = study$samples, ...)
+  expect_says(printed(run(load = ~qpcr)), "Measured: in absolute abundance")
+  expect_says(printed(run(against = "t1")), "Measured: against t1, which you gave")
+  expect_says(printed(run(against = "typical")), "Measured: against the typical taxon, assuming")
+  x <- run()
+  with_range <- \(...) `[[<-`(x, c("analysis", "baseline"), c(...))
+  expect_says(printed(with_range(1, 1)), "Measured: against the typical taxon, since most")
+  expect_says(printed(with_range(0.3, 1)), "Measured: against the typical taxon, with a safety")
+  expect_says(printed(with_range(0, 0.7)), "Measured: as shares of all reads, with a safety")
+  expect_says(printed(with_range(0, 0)), "Measured: as shares of all reads, since too many")
+})
+
+test_that("a term's contrasts, pairs, cohorts and other intervals share its baselines", {
+  withr::local_seed(1)
+  group <- gl(3, 1, 120)
+  counts <- planted_counts(120, outer(group == 3, stats::rnorm(40)))
+  samples <- sheet_for(counts, group, site = gl(2, 60))
+  asked <- list()
+  request <- scoring_request
+  local_stand_in("scoring_request", \(...) {
+    own <- request(...)
+    asked <<- c(asked, list(own$range))
+    own
+  })
+  x <- score_example(tables = counts, data = samples, strata = ~site)
+  effects_by_table(pairwise_contrasts(x, n.cores = 1), conf.level = 0.9, n.cores = 1)
+  effects_by_table(x, n.cores = 1)
+  expect_lt(x$analysis$baseline[1], 1)
+  expect_null(asked[[1]])
+  expect_identical(unique(asked[-1]), list(x$analysis$baseline))
 })
 
 test_that("a bad baseline is refused", {

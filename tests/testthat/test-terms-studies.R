@@ -13,7 +13,7 @@ test_that("each term is adjusted for the others, and its tables are stored once"
   expect_covers(rows[1, ], 0.8)
   expect_false(any(rows$detected[rows$term == "z"]))
   expect_identical(glance(result)$term, c("x", "z"))
-  expect_null(result$by.term$z$study$tables)
+  expect_identical(result$analyses$z$study$tables, NA)
   expect_identical(tidy(score_example(~., tables = counts, data = samples)), rows)
   expect_identical(nrow(summary(result)$tests), 2L)
   expect_identical(nlevels(drawn_layer(plot(result), "GeomPoint")$PANEL), 2L)
@@ -34,7 +34,7 @@ test_that("interactions, trends and splines are tested, whatever their coding", 
   expect_covers(row("t1", "arm: b vs a x sex: m vs f"), 1.5)
   expect_covers(row("t1", "arm: b vs a"), 0.75)
   expect_covers(row("t2", "stage (trend)"), 0.5)
-  expect_identical(with(row("t3", "splines::ns(age, 2)1"), c(detected, joint)), c(TRUE, TRUE))
+  expect_identical(with(row("t3", "splines::ns(age, 2)"), c(detected, joint)), c(TRUE, TRUE))
   samples$sex <- factor(sex, c("m", "f"))
   expect_equal(
     abs(score_rows(counts, formula, samples)$estimate),
@@ -125,8 +125,8 @@ test_that("a variable's columns are its own, whatever the others are called", {
   samples$PC <- cbind(samples$age, samples$age^2)
   samples$PCR <- seq_len(nrow(samples))
   terms <- \(...) unique(tidy(score_example(..., data = samples))$term)
-  expect_identical(terms(~PC, load = ~PCR), c("PC.1", "PC.2"))
-  expect_identical(terms(~ PC + PCR), c("PC.1", "PC.2", "PCR"))
+  expect_identical(terms(~PC, load = ~PCR), c("PC", "PC.1", "PC.2"))
+  expect_identical(terms(~ PC + PCR), c("PC", "PC.1", "PC.2", "PCR"))
 })
 
 test_that("controls who never change leave the patients' change to be tested", {
