@@ -38,6 +38,8 @@ method_of <- function(analysis) test_method(analysis[["method"]])
 # How it runs:
 # settings(...)             checked settings, given any of `fdr.nominal`, `seed`, `n.perm.max`,
 #                           `n.cores` and `verbose`, and of its own
+# arguments                 the names of those that have an effect
+# check_chosen(study, settings, chosen)   refuses any of those named in `chosen` that has none here
 # run(study, settings)      an analysis
 # fields(analysis)          the fields of a result that come before ours
 # reported(analysis)        the test that is reported: its `name`, `p`, `q` and `global`, and any
@@ -73,6 +75,8 @@ new_test_method <- function(
   caution,
   planning,
   settings,
+  arguments,
+  check_chosen,
   run,
   fields,
   reported,

@@ -38,8 +38,8 @@
 #'   \item{`taxon`, `term`}{A term reads `group: case vs control`, `age` for a measurement, or
 #'     `diet` for the joint test of a factor.}
 #'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`}{The score test's estimate is infinite
-#'     if one group lacks the taxon. The jackknife gives `NA` where leaving out one sample or cluster
-#'     leaves no estimate.}
+#'     if one group lacks the taxon. The jackknife gives `NA` where leaving out one sample or
+#'     cluster leaves no estimate.}
 #'   \item{`p.value`, `q.value`, `detected`}{The test of this row.}
 #'   \item{`joint`}{Whether the row is a test of several columns together. It then has no effect.}
 #'   \item{`source`}{What gave the smaller p-value: the `abundance` or `prevalence` score, the
@@ -75,8 +75,8 @@
 #' }
 #' `glance()` gives the `method`, the main `test`, `n.tables`, the `n.samples` that it used,
 #' `n.taxa`, `n.detected`, `fdr.nominal`, `p.global`, `n.perm`, `ref.taxon` and `seed`. For several
-#' terms or pairwise contrasts it has a row for each `term`, whose `p.global` is not adjusted for the
-#' others. A factor's row is that of its joint test.
+#' terms or pairwise contrasts it has a row for each `term`, whose `p.global` is not adjusted for
+#' the others. A factor's row is that of its joint test.
 #'
 #' `summary()` gives a list of the `description`, and data frames of the `tables`, all `tests` and
 #' the `detected` taxa.

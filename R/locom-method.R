@@ -22,6 +22,11 @@ published_method <- function(title, model, several.tables, fields, run = plan_an
     caution = NULL,
     planning = list(jackknife = FALSE, n.perm.max = 10000),
     settings = \(...) test_settings(model, ...),
+    arguments = setdiff(
+      names(formals(test_settings)),
+      c("model", if (model == "locom2") "filter.thresh" else "filter")
+    ),
+    check_chosen = check_permutation_settings,
     run = run,
     fields = fields,
     reported = reported_test,

@@ -2,7 +2,8 @@
 
 glossary_meanings <- c(
   `Fold change` = "How many times as abundant a taxon is in the first group as in the second, or
-    for one more unit of a measurement. 2 times is a doubling, 0.5 times a halving, and 1 no change.",
+    for one more unit of a measurement. 2 times is a doubling, 0.5 times a halving, and 1 no
+    change.",
   Interval = "The fold changes that fit the data.",
   Correlation = "From -1 to 1: how closely a taxon and a feature rise and fall together.",
   Presence = "The change in the share of samples that have the taxon, in percentage points, if all
@@ -17,8 +18,8 @@ glossary_meanings <- c(
     one direction, for a range of baselines between the typical taxon and the total of all reads.",
   `Joint test` = "Asks whether a taxon differs at all, such as between any of several groups. Each
     comparison also has a test of its own.",
-  Interaction = "Says where a taxon changes faster, and not whether it rises or falls. To rise faster
-    includes to fall more slowly. Its fold change is the ratio of the two changes."
+  Interaction = "Says where a taxon changes faster, and not whether it rises or falls. To rise
+    faster includes to fall more slowly. Its fold change is the ratio of the two changes."
 )
 
 glossary <- function(words) {

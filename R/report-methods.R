@@ -128,7 +128,8 @@ score_wording <- function(analyses) {
       own_method,
       if (length(first$study$tables) > 1) {
         sprintf(
-          "Each table had its own bias for each taxon and all shared one effect, as in Com-2seq %s.",
+          "Each table had its own bias for each taxon and all shared one effect, as in
+           Com-2seq %s.",
           cite_work("Com2seq")
         )
       },
@@ -227,7 +228,8 @@ published_sentences <- function(analyses) {
       "P-values came from a large-sample test with jackknife variances, and no permutations."
     },
     if (any(across(analyses, \(analysis) nrow(analysis$design$terms)) > 1)) {
-      "A single comparison had the jackknife's p-value, and was detected only where the joint test was."
+      "A single comparison had the jackknife's p-value, and was detected only where the joint
+       test was."
     },
     safeguard_sentences(analyses)
   )

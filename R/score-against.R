@@ -54,7 +54,8 @@ size_factors <- function(study, settings) {
   lapply(Map(of_table, study$tables, names(study$tables)), as.double)
 }
 
-# The baselines to test against, from the total (0) to the typical taxon (1). NULL has the core choose.
+# The baselines to test against, from the total (0) to the typical taxon (1). NULL has the core
+# choose.
 baseline_range <- function(study, settings) {
   settings[["range"]] %||% switch(against_kind(study, settings), typical = c(1, 1), total = c(0, 0))
 }

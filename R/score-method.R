@@ -10,6 +10,8 @@ score_method <- function() {
     caution = own_method,
     planning = list(conf.level = NULL),
     settings = score_settings,
+    arguments = names(formals(score_settings)),
+    check_chosen = \(study, settings, chosen) NULL,
     run = run_score,
     fields = score_fields,
     reported = \(analysis) c(list(name = "score"), analysis$tests$score),

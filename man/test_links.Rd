@@ -45,12 +45,14 @@ fewer than 3 samples and no more than 20.}
 
 \item{verbose}{Whether to say what was done to the input, and show progress.}
 
-\item{strata}{The cohort, site or batch of each sample. Samples are compared only within these.}
+\item{strata}{The cohort, site or batch of each sample. Samples are compared only within these,
+and there may be any number of them.}
 
-\item{against}{\code{"typical"}, \code{"total"} to test shares of all reads, or the names of taxa that are
-known not to change, such as spike-ins. Every sample must have reads of those.}
+\item{against}{\code{"auto"}, \code{"typical"}, \code{"total"}, or the names of taxa that are known not to
+change, such as spike-ins. Every sample must have reads of those.}
 
-\item{load}{Each sample's total microbial load, such as \code{~qpcr}, which gives absolute changes.}
+\item{load}{Each sample's total microbial load, such as \code{~qpcr}, which gives absolute changes.
+It takes the place of \code{against}.}
 
 \item{depth}{For a table of relative abundances, each sample's number of reads, such as \code{~reads}.
 The result is then that of the counts. For several tables, give a list named by those that

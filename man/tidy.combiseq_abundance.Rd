@@ -37,8 +37,8 @@ usually 0.95. For another, the score test runs again.}
 \item{\code{taxon}, \code{term}}{A term reads \verb{group: case vs control}, \code{age} for a measurement, or
 \code{diet} for the joint test of a factor.}
 \item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}}{The score test's estimate is infinite
-if one group lacks the taxon. The jackknife gives \code{NA} where leaving out one sample or cluster
-leaves no estimate.}
+if one group lacks the taxon. The jackknife gives \code{NA} where leaving out one sample or
+cluster leaves no estimate.}
 \item{\code{p.value}, \code{q.value}, \code{detected}}{The test of this row.}
 \item{\code{joint}}{Whether the row is a test of several columns together. It then has no effect.}
 \item{\code{source}}{What gave the smaller p-value: the \code{abundance} or \code{prevalence} score, the
@@ -74,8 +74,8 @@ does, so read it only where the row is detected.}
 }
 \code{glance()} gives the \code{method}, the main \code{test}, \code{n.tables}, the \code{n.samples} that it used,
 \code{n.taxa}, \code{n.detected}, \code{fdr.nominal}, \code{p.global}, \code{n.perm}, \code{ref.taxon} and \code{seed}. For several
-terms or pairwise contrasts it has a row for each \code{term}, whose \code{p.global} is not adjusted for the
-others. A factor's row is that of its joint test.
+terms or pairwise contrasts it has a row for each \code{term}, whose \code{p.global} is not adjusted for
+the others. A factor's row is that of its joint test.
 
 \code{summary()} gives a list of the \code{description}, and data frames of the \code{tables}, all \code{tests} and
 the \code{detected} taxa.

@@ -29,7 +29,7 @@ test_that("a column called C or Y keeps its name, and bare values get a word", {
   expect_says(printed(amplicon_result(Y = ~Y, C = ~C, data = samples)), "Trait:    Y,", "for C\n")
   samples <- samples[rownames(example_study$amplicon), ]
   bare <- amplicon_result(Y = samples$age^2, C = samples["C"], data = NULL)
-  expect_says(printed(bare), "Trait:    trait,", "for C\n")
+  expect_says(printed(bare), " trait, from", "for C\n")
 })
 
 test_that("print() and the report name a spline once", {

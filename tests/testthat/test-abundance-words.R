@@ -47,7 +47,6 @@ test_that("a cluster is called by its variable's name", {
   samples <- transform(example_study$samples, mouse = rep(1:25, 4))
   samples$age <- samples$age + samples$mouse
   x <- score_example(~age, tables = "amplicon", data = samples, cluster = ~mouse)
-  x <- new_abundance_result(lapply(analyses_of(x), `[[<-`, c("study", "clustered.by"), "mouse"))
   expect_says(printed(x), "for mouse (25 clusters), with the trait compared within each mouse")
   expect_says(sentences(abundance_methods(x)), "from one mouse to another")
   expect_setequal(

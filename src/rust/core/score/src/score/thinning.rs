@@ -9,7 +9,7 @@ use combiseq_compute::math::{exp_single, ln_single};
 use fearless_simd::{dispatch, prelude::*};
 
 /// The log shares at which a taxon can be scored. At the lowest, any read scores one.
-pub const LEVELS: Range<i32> = -32..8;
+pub const GRID: Range<i32> = -32..8;
 /// No sample keeps less than `exp` of this.
 const LEAST_KEPT: f32 = -14.0;
 
@@ -25,15 +25,24 @@ pub struct Thinning {
     vectors: Vectors,
 }
 
-/// What one read does at one level, in each unit.
+/// What one read does at one level, where it scores `hit = 1 - exp(-1 / (level size))` if it is kept.
+///
+/// For each vector of units in turn: `keep hit`, `ln(1 - keep hit)`, and what the first gains for a
+/// unit of log depth.
 #[derive(Debug)]
-pub struct Rates {
-    /// Its score if it is kept: `1 - exp(-1 / (level size))`.
-    pub hit: Vec<f32>,
-    /// `ln(1 - keep hit)`
-    pub log_miss: Vec<f32>,
-    /// What `keep hit` gains for a unit of log depth.
-    pub by_depth: Vec<f32>,
+pub struct Rates(Vec<f32>);
+
+impl Rates {
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, simd: S, at: usize) -> [S::f32s; 3] {
+        let lanes = S::f32s::LEN;
+        let own = &self.0[3 * at..3 * (at + lanes)];
+        [
+            load_at(simd, own, 0),
+            load_at(simd, own, lanes),
+            load_at(simd, own, 2 * lanes),
+        ]
+    }
 }
 
 impl Thinning {
@@ -46,7 +55,7 @@ impl Thinning {
             store_at(simd, load_at(simd, &log_sizes, at) + own, &mut log_sizes, at);
         });
         Self {
-            rates: LEVELS.map(|_| OnceLock::new()).collect(),
+            rates: GRID.map(|_| OnceLock::new()).collect(),
             keep,
             log_keep,
             log_sizes,
@@ -54,30 +63,26 @@ impl Thinning {
         }
     }
 
-    /// Thins further, until a taxon that follows this `trend` of log abundance in each of the
-    /// `blocks` no longer does.
-    pub fn against(&self, trend: &[f32], blocks: &[Range<usize>]) -> Self {
+    /// Thins further, until a taxon that follows this `trend` of log abundance no longer does.
+    pub fn against(&self, trend: &[f32]) -> Self {
         let (mut log_keep, mut log_sizes) = (self.log_keep.clone(), self.log_sizes.clone());
         self.vectors.add(&mut log_sizes, -1.0, &log_keep);
         self.vectors.add(&mut log_sizes, 1.0, trend);
         self.vectors.add(&mut log_keep, -1.0, trend);
-        for block in blocks {
-            let least = self.vectors.least(&trend[block.clone()]);
-            log_keep[block.clone()].iter_mut().for_each(|x| *x += least);
-        }
+        let least = self.vectors.least(trend);
+        log_keep.iter_mut().for_each(|x| *x += least);
         Self::new(log_keep, log_sizes, self.vectors)
     }
 
     pub fn rates(&self, level: i32) -> &Rates {
-        let place = &self.rates[(level - LEVELS.start) as usize];
+        let place = &self.rates[(level - GRID.start) as usize];
         place.get_or_init(|| dispatch!(self.vectors.0, simd => self.rates_at(simd, level as f32)))
     }
 
     #[inline(always)]
     fn rates_at<S: Simd>(&self, simd: S, level: f32) -> Rates {
         let (one, len) = (splat(simd, 1.0), self.keep.len());
-        let (mut hit, mut log_miss, mut by_depth) =
-            (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
+        let mut rates = vec![0.0; 3 * len];
         for at in steps(simd, len) {
             let rate = exp_single(simd, -load_at(simd, &self.log_sizes, at) - level).min(30.0);
             let (keep, missed) = (load_at(simd, &self.keep, at), exp_single(simd, -rate));
@@ -87,20 +92,16 @@ impl Thinning {
             let step = keep * own;
             let series = horner(simd, step, [-0.2, -0.25, -1.0 / 3.0, -0.5, -1.0]);
             let log = ln_single(simd, (one - step).max(1e-7));
-            store_at(simd, own, &mut hit, at);
-            store_at(
-                simd,
+            let all = [
+                step,
                 step.simd_lt(0.05).select(series, log),
-                &mut log_miss,
-                at,
-            );
-            store_at(simd, keep * (own - rate * missed), &mut by_depth, at);
+                keep * (own - rate * missed),
+            ];
+            for (k, lanes) in all.into_iter().enumerate() {
+                store_at(simd, lanes, &mut rates, 3 * at + k * S::f32s::LEN);
+            }
         }
-        Rates {
-            hit,
-            log_miss,
-            by_depth,
-        }
+        Rates(rates)
     }
 }
 

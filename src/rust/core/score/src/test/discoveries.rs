@@ -20,7 +20,8 @@ const STEPS: usize = 4;
 /// Sums over taxa are taken in batches of this many, so that no sum depends on the threads.
 const BATCH: usize = 16;
 
-/// The direction, its agreement with the neighbours, their strength, the precision, and the score.
+/// The direction's agreement with the neighbours, the direction, the precision, how unusual that is,
+/// and the score.
 type Features = SVector<f64, 5>;
 
 /// Each taxon's p-value over its weight. Benjamini and Hochberg's adjustment of these is its q-value.
@@ -154,11 +155,12 @@ impl Model<'_> {
     /// `score` is 1 for abundance and -1 for prevalence.
     fn features(&self, j: usize, direction: f64, score: f64) -> Features {
         let direction = direction * self.evidence[j].sign().abs();
+        let precision = self.precisions[j];
         Features::new(
-            direction,
             direction * self.hints[j],
-            self.hints[j].abs(),
-            self.precisions[j],
+            direction,
+            precision,
+            precision.abs(),
             score,
         )
     }
@@ -188,6 +190,8 @@ impl Model<'_> {
         };
         let sum: Features = taxa.clone().map(|j| observed(j) * found[j]).sum();
         let (mut coefficients, mut mean) = (Features::zeros(), Features::zeros());
+        let mut penalties = Features::repeat(constants.penalty);
+        penalties[0] = constants.neighbours_penalty;
         let mut inverse = SMatrix::zeros();
         for _ in 0..STEPS {
             let (mut total, mut squares) = (0.0, SMatrix::<f64, 5, 5>::zeros());
@@ -199,9 +203,10 @@ impl Model<'_> {
             }
             mean /= total;
             let information = (squares / total - mean * mean.transpose()) * discoveries
-                + SMatrix::identity() * constants.penalty;
+                + SMatrix::from_diagonal(&penalties);
             inverse = information.try_inverse().expect("the penalty is positive");
-            let step = inverse * (sum - mean * discoveries - coefficients * constants.penalty);
+            let step =
+                inverse * (sum - mean * discoveries - coefficients.component_mul(&penalties));
             coefficients += step / step.norm().max(1.0);
         }
 
