@@ -38,6 +38,9 @@ check_permutation_settings <- function(study, settings, chosen) {
   if (!check_flag(settings$jackknife, "jackknife") && !settings$permute) {
     abort_combiseq("{.code permute = FALSE} and {.code jackknife = FALSE} leave no test.")
   }
+  if (!settings$permute && length(study$tables) > 1) {
+    abort_combiseq("{.code permute = FALSE} needs one table: Com-2seq has no large-sample test.")
+  }
   # Depths are balanced by dropping reads at random.
   unused <- intersect(chosen, c("n.perm.max", "n.rej.stop", if (!settings$balance.depth) "seed"))
   if (!settings$permute && length(unused) > 0) {

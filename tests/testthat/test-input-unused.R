@@ -25,8 +25,11 @@ test_that("a published test refuses the settings that it would ignore", {
 })
 
 test_that("a seed is refused only where nothing is drawn", {
-  run <- \(...) score_example(method = "locom", seed = 2, control = list(permute = FALSE, ...))
+  run <- \(..., tables = "amplicon") {
+    score_example(method = "locom", seed = 2, control = list(permute = FALSE, ...), tables = tables)
+  }
   expect_no_error(run())
+  expect_refused(run(tables = c("amplicon", "shotgun")), "needs one table")
   expect_refused(run(safeguards = FALSE), "`seed` has no effect")
 })
 
