@@ -9,17 +9,16 @@ check_baseline <- function(against, load, method) {
       i = "Leave out {.arg against} to use the load."
     ))
   }
-  if (any(is_given) && method != "score") {
+  takes_it <- "against" %in% test_method(method)$arguments
+  if (any(is_given) && !takes_it) {
     abort_combiseq("{.arg {names(which(is_given))}} needs {.code method = \"score\"}.")
   }
-  if (method == "score") list(against = against)
+  if (takes_it) list(against = against)
 }
 
 check_control <- function(control, method) {
-  own <- names(formals(if (method == "score") score_settings else test_settings))
   arguments <- c("fdr.nominal", "seed", "n.cores", "verbose", "against")
-  other_filter <- switch(method, locom = "filter", locom2 = "filter.thresh")
-  own <- setdiff(own, c("model", arguments, other_filter))
+  own <- setdiff(test_method(method)$arguments, arguments)
   unknown <- setdiff(rlang::names2(control), own)
   if (!is.list(control) || length(unknown) > 0 || anyDuplicated(names(control))) {
     abort_combiseq(c(
@@ -38,6 +37,9 @@ permutation_round <- 1000
 check_permutation_settings <- function(study, settings, chosen) {
   if (!check_flag(settings$jackknife, "jackknife") && !settings$permute) {
     abort_combiseq("{.code permute = FALSE} and {.code jackknife = FALSE} leave no test.")
+  }
+  if (!settings$permute && length(study$tables) > 1) {
+    abort_combiseq("{.code permute = FALSE} needs one table: Com-2seq has no large-sample test.")
   }
   # Depths are balanced by dropping reads at random.
   unused <- intersect(chosen, c("n.perm.max", "n.rej.stop", if (!settings$balance.depth) "seed"))

@@ -99,6 +99,7 @@
 #'     but at least 3 samples and at most 20.
 #'   * `n.perm.max` (1,024), `n.rej.stop` (50): the global test stops at that many permutations, or
 #'     when that many are as extreme as the data.
+#'   * `fdr.method`: `"BH"` gives plain Benjamini-Hochberg q-values in place of `"weighted"` ones.
 #'   * `conf.level` (0.95): that of the intervals that are stored. [tidy()] computes any other, and
 #'     `NULL` stores none, which is quicker.
 #' @param depth For a table of relative abundances, each sample's number of reads, such as `~reads`.
@@ -168,19 +169,12 @@ test_abundance <- function(
     )
     name <- method_for(method, study)
     own <- if (name == method) settings else do.call(test_method(name)$settings, given)
-    if (method != "score") {
-      check_permutation_settings(study, own, chosen)
-    }
-    analyses <- run_terms(term_studies(study, model, method == "score"), name, own)
+    test <- test_method(name)
+    test$check_chosen(study, own, chosen)
+    analyses <- run_terms(term_studies(study, model, test$splits.terms), name, own)
     if (length(ranks) > 1) lapply(analyses, replace, "rank", rank) else analyses
   })
-  analyses <- unlist(analyses, recursive = FALSE)
-  if (length(ranks) > 1) {
-    for (same in split(seq_along(analyses), names(analyses))) {
-      analyses[same] <- pool_q_values(analyses[same], fdr)
-    }
-  }
-  new_abundance_result(analyses[[1]], by.term = if (length(analyses) > 1) analyses)
+  warn_of_reach(new_abundance_result(pool_ranks(unlist(analyses, recursive = FALSE))))
 }
 
 # An analysis for each study, named by its term. One of a term's two parts may have none.

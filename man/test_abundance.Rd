@@ -68,6 +68,7 @@ score test:
 but at least 3 samples and at most 20.
 \item \code{n.perm.max} (1,024), \code{n.rej.stop} (50): the global test stops at that many permutations, or
 when that many are as extreme as the data.
+\item \code{fdr.method}: \code{"BH"} gives plain Benjamini-Hochberg q-values in place of \code{"weighted"} ones.
 \item \code{conf.level} (0.95): that of the intervals that are stored. \code{\link[=tidy]{tidy()}} computes any other, and
 \code{NULL} stores none, which is quicker.
 }}
