@@ -125,7 +125,7 @@ run_links <- function(study, features, taxa, settings) {
     options,
     settings$n.cores %||% 1
   )
-  along <- c("estimate", "p", "by_prevalence", "units")
+  along <- c("estimate", "p", "by_prevalence", "units", "range")
   replace(answers[[1]], along, lapply(along, \(field) unlist(lapply(answers, `[[`, field))))
 }
 
@@ -156,12 +156,14 @@ new_links <- function(answer, study, taxa, features, settings) {
     units = shaped(answer$units, labels[-1]),
     fdr.nominal = settings$fdr.nominal,
     against = describe_against(list(study = study, settings = settings)),
+    range = if (against_kind(study, settings) == "auto") answer$range,
     samples = study$samples,
     tables = vapply(study$tables, nrow, 0L),
     n.rare = length(all_taxa(study$tables)) - length(taxa) - length(constant_taxa(study, settings)),
     adjusted = as.character(names(study$confounders)),
     strata = if (!is.null(study$strata)) describe_strata(study),
     n.clusters = nlevels(study$cluster),
+    clustered.by = study[["clustered.by"]],
     dropped = study$dropped,
     format.version = 1L
   )

@@ -117,7 +117,8 @@ score_core <- function(plan, settings, global = FALSE) {
   request <- study_request(plan$study, plan$design)
   answer <- from_test(.Call(wrap__score_abundance, request, options, control), plan$study)
   answer$taxa <- all_taxa(tables)[answer$taxa]
-  answer$q <- score_q(answer$p, answer$weighted)
+  # The observed labels are one of so many, whatever all taxa show under them.
+  answer$q <- pmax.int(score_q(answer$p, answer$weighted), min(2 / answer$arrangements, 1))
   names(answer$typical) <- names(tables)[seq_along(answer$typical)]
   answer
 }

@@ -6,6 +6,7 @@
 #   adjust, cluster, strata  formulas, or NULL
 #   causal                   the taxa that go with the trait: none if `null`
 #   effect                   their log fold changes, where those are known
+#   presence                 likewise, the differences in the share of samples that have them
 
 public <- new.env()
 sys.source(file.path("validation", "data.R"), public)
@@ -108,6 +109,12 @@ as_in_paper <- function(tables) {
   utils::head(sample(names(which(share > 0.005))), 20)
 }
 
+# The share of all samples that would lose each taxon of `x`, were they in the group with less of it.
+# It has the sign of the `effect`.
+lost_carriers <- function(x, effect) {
+  sign(effect) * colMeans((x > 0) * rep(1 - exp(-abs(effect)), each = nrow(x))^x)
+}
+
 # A causal taxon loses reads in one group: `fold` times in every sample ("abundance"), or all of
 # them in half of the samples ("presence"). It is higher in the cases with the chance `rising`.
 planted <- function(
@@ -126,8 +133,12 @@ planted <- function(
     causal <- if (null) character() else choose(own)
     effect <- ifelse(runif(length(causal)) < rising, 1, -1) * log(fold)
     keep <- exp(outer(trait, effect) - rep(pmax(effect, 0), each = length(ids)))
+    presence <- if (length(own) == 1) lost_carriers(own[[1]][, causal], effect)
     for (j in which(sample(kinds, length(causal), replace = TRUE) == "presence")) {
       keep[, j] <- keep[, j] == 1 | runif(length(ids)) < 0.5
+      if (length(own) == 1) {
+        presence[j] <- sign(effect[j]) * mean(own[[1]][, causal[j]] > 0) / 2
+      }
       effect[j] <- NA
     }
     dimnames(keep) <- list(ids, causal)
@@ -137,7 +148,8 @@ planted <- function(
       x
     })
     samples <- data.frame(trait, row.names = ids)
-    list(tables = own, samples = samples, causal = causal, effect = stats::setNames(effect, causal))
+    effect <- stats::setNames(effect, causal)
+    list(tables = own, samples = samples, causal = causal, effect = effect, presence = presence)
   }
 }
 
@@ -147,7 +159,7 @@ altered <- function(draw, change) {
   function(null) {
     study <- draw(null)
     study$tables <- lapply(study$tables, \(x) change(x, trait_of(study, x)))
-    study
+    replace(study, "presence", list(NULL))
   }
 }
 
@@ -174,7 +186,7 @@ bloom <- function(draw, fold) {
     })
     study$causal <- union(study$causal, top)
     study$effect[top] <- NA
-    study
+    replace(study, "presence", list(NULL))
   }
 }
 
@@ -283,7 +295,13 @@ stress_designs <- function() {
       "confounder" = generated(confounder.fold = 3, drawn = strong_confounder),
       "batches" = generated(trait = case_rates, batch = gl(4, 25)),
       "together-crc" = planted(one_table("crc", "DE-CRC"), 3, choose = living_together, rising = 1),
-      "together-16s" = planted(one_table("crc-16s"), 2, choose = living_together, rising = 0, n = 200),
+      "together-16s" = planted(
+        one_table("crc-16s"),
+        2,
+        choose = living_together,
+        rising = 0,
+        n = 200
+      ),
       "together-origins" = planted(origins, 1.6, choose = living_together, rising = 1),
       "uneven-between" = generated(drawn = uneven_subjects(\(subject) subject %% 2)),
       "uneven-within" = generated(drawn = uneven_subjects(\(subject) seq_along(subject) %% 2))

@@ -16,11 +16,14 @@ planted_in <- function(layout, fold = 4, present = 0.25) {
     effect <- stats::setNames(sample(c(-1, 1), length(causal), replace = TRUE) * log(fold), causal)
     loss <- outer(cause, effect) -
       rep(pmax(effect * min(cause), effect * max(cause)), each = nrow(x))
+    is_simple <- ncol(drawn$samples) == 1 && all(cause %in% 0:1)
+    presence <- if (is_simple) basic$lost_carriers(x[, causal], effect)
     x[, causal] <- basic$thin(x[, causal], exp(loss))
     list(
       tables = list(counts = x),
       samples = `rownames<-`(drawn$samples, rownames(x)),
       causal = causal,
+      presence = presence,
       effect = if (identical(cause, drawn$samples$trait)) effect else effect * NA
     )
   }
@@ -100,7 +103,7 @@ overgrown <- function(draw) {
     study$tables$counts[hit, ] <- left
     study$causal <- c(study$causal, winner)
     study$effect[winner] <- NA
-    study
+    replace(study, "presence", list(NULL))
   }
 }
 

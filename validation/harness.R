@@ -27,7 +27,7 @@ simulate <- function(seed, ...) {
 # Runs the cells that the command line chooses. Returns, for each, methods x measures x data sets.
 run_cells <- function(study, cells, arguments = commandArgs(trailingOnly = TRUE)) {
   is_option <- startsWith(arguments, "--")
-  stopifnot("Unknown option" = grepl("^--(fresh|saved|runs=[0-9]+)$", arguments[is_option]))
+  stopifnot("Unknown option" = grepl("^--(fresh|saved|ours|runs=[0-9]+)$", arguments[is_option]))
   most <- min(as.numeric(sub("--runs=", "", grep("^--runs=", arguments, value = TRUE))), Inf)
   patterns <- if (all(is_option)) "" else arguments[!is_option]
   chosen <- lapply(patterns, grep, names(cells), value = TRUE)

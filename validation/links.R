@@ -88,6 +88,30 @@ blooming <- function(study, effect = 1.5) {
   study
 }
 
+# In a fifth of the samples one taxon takes all but the share `left` of the reads. Ten features are
+# higher there, and so go with that taxon alone.
+taken_over <- function(left) {
+  function(study) {
+    rows <- sample(nrow(study$counts), 150)
+    study[c("counts", "samples")] <- lapply(study[c("counts", "samples")], \(x) {
+      x[rows, , drop = FALSE]
+    })
+    is_hit <- stats::runif(150) < 0.2
+    j <- sample(which(colMeans(study$counts > 0) > 0.3), 1)
+    depths <- rowSums(study$counts)
+    study$counts[is_hit, ] <- stats::rbinom(
+      length(study$counts[is_hit, ]),
+      study$counts[is_hit, ],
+      left
+    )
+    study$counts[, j] <- study$counts[, j] + depths - rowSums(study$counts)
+    study$features <- study$features[rows, 1:10]
+    study$features[] <- 2 * is_hit + stats::rnorm(1500)
+    study$truth <- replace(study$truth[, 1:10], cbind(j, 1:10), TRUE)
+    study
+  }
+}
+
 # A third of each feature is missing, most often where one taxon is abundant.
 with_gaps <- function(study) {
   n <- nrow(study$counts)
@@ -206,6 +230,8 @@ cells <- list(
   # Here the depths are equal but for what planting takes away, so they follow from the taxa.
   "bloom-rarefied" = cell("crc-metabolome", before = blooming),
   "bloom-mild-rarefied" = cell("crc-metabolome", before = \(study) blooming(study, 0.5)),
+  "taken-over-95" = cell("crc-16s", after = taken_over(0.05), links = 0, read = borrowing_study),
+  "taken-over-99" = cell("crc-16s", after = taken_over(0.01), links = 0, read = borrowing_study),
   "cluster-depth" = repeated("hmp2-metabolome", "week", after = by_depth),
   "missing" = cell("ibd-metabolome", after = with_gaps),
   "genotypes" = cell("twins", before = genotypes, effect = 1.2, read = borrowing_study)

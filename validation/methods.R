@@ -30,7 +30,7 @@ ours <- function(...) {
     rows <- generics::tidy(result)
     rows <- rows[!duplicated(rows$taxon), ]
     c(
-      named_columns(rows, rows$taxon, p = "p.value", q = "q.value", effect = "estimate"),
+      named_columns(rows, rows$taxon, p = "p.value", q = "q.value", effect = "direction"),
       list(global = generics::glance(result)$p.global[1], rows = rows)
     )
   }

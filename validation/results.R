@@ -9,7 +9,7 @@ report_rows <- function(rows, name) {
   numbers <- vapply(rows, is.double, TRUE)
   rows[numbers] <- lapply(rows[numbers], signif, 3)
   print(rows, row.names = FALSE, width = 200)
-  if (all(commandArgs(trailingOnly = TRUE) %in% c("--fresh", "--saved"))) {
+  if (all(commandArgs(trailingOnly = TRUE) %in% c("--fresh", "--saved", "--ours"))) {
     file <- results_file(name)
     utils::write.table(rows, file, quote = FALSE, sep = "\t", na = "", row.names = FALSE)
   }

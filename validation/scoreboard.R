@@ -1,22 +1,27 @@
-# The score test beside the other tests, on every design of designs.R and hard-designs.R.
+# The score test beside the other tests, on every design of the three files of designs.
 #
-#   Rscript validation/scoreboard.R [--runs=N] [--fresh] [--saved] [PATTERN ...]
+#   Rscript validation/scoreboard.R [--runs=N] [--fresh] [--saved] [--ours] [PATTERN ...]
 #
 # A cell is named by its design, its test, and whether it has effects: `origins.linda.effect`. The
 # score test was developed on seeds over 10,000. With every cell, the tables are
-# saved in the folder validation/results.
+# saved in the folder validation/results. With --ours, the other tests keep their saved figures.
 
 helpers <- new.env()
-for (file in c("harness.R", "designs.R", "hard-designs.R", "methods.R")) {
+for (file in c("harness.R", "designs.R", "hard-designs.R", "needs-designs.R", "methods.R")) {
   sys.source(file.path("validation", file), helpers)
 }
 
 nominal <- 0.1
 compared <- c(helpers$scoreboard_designs(), helpers$rare_designs())
-hard <- helpers$hard_designs()
+hard <- c(helpers$hard_designs(), helpers$needs_designs())
 designs <- c(compared, helpers$stress_designs(), hard)
 is_installed <- \(method) nzchar(system.file(package = method$package))
-methods <- Filter(is_installed, helpers$methods)
+arguments <- commandArgs(trailingOnly = TRUE)
+methods <- if ("--ours" %in% arguments) {
+  helpers$methods[1]
+} else {
+  Filter(is_installed, helpers$methods)
+}
 
 # The designs in which the published tests held their FDR before they had their safeguards.
 published_holds <- setdiff(
@@ -45,12 +50,19 @@ estimates <- function(rows, study) {
   truth[is_causal & is.factor(study$samples$trait)] <- NA
   covers <- rows$conf.low <= truth & truth <= rows$conf.high
   found <- rows[rows$detected & !rows$joint, ]
+  presence <- ifelse(is_causal, c(study$presence, NA)[rows$taxon], 0)
+  holds <- rows$presence.low - 1e-6 <= presence & presence <= rows$presence.high + 1e-6
   c(
     ratio = stats::median((rows$estimate / truth)[is_causal], na.rm = TRUE),
     cover.causal = mean(covers[is_causal], na.rm = TRUE),
     cover.others = mean(covers[!is_causal], na.rm = TRUE),
-    strong = sum(found$p.value < 0.01),
-    holds.zero = sum(found$p.value < 0.01 & found$conf.low <= 0 & found$conf.high >= 0),
+    presence.causal = mean(holds[is_causal], na.rm = TRUE),
+    presence.others = mean(holds[!is_causal], na.rm = TRUE),
+    strong = sum(rows$p.abundance < 0.01, na.rm = TRUE),
+    holds.zero = sum(
+      rows$p.abundance < 0.01 & rows$conf.low <= 0 & rows$conf.high >= 0,
+      na.rm = TRUE
+    ),
     contradicts = sum(found$estimate < found$conf.low | found$estimate > found$conf.high)
   )
 }
@@ -107,10 +119,10 @@ is_valid <- function(result, name) {
   }
   is_hard <- grid[name, "design"] %in% names(hard)
   level(result) <= 0.07 &&
-    if (is_hard) holds_fdr(result) else rate(result, "tail")[["mean"]] <= 0.0015
+    rate(result, "tail")[["mean"]] <= 0.0015 &&
+    (!is_hard || holds_fdr(result))
 }
 
-arguments <- commandArgs(trailingOnly = TRUE)
 results <- helpers$run_cells("scoreboard", cells_of(grid), arguments)
 
 # A valid test fails a cell now and then, so three times as many fresh data sets decide.
@@ -145,6 +157,8 @@ validity <- function(design) {
     ratio = stats::median(decisive[[1]][1, "ratio", ], na.rm = TRUE),
     cover.causal = mean_of("cover.causal"),
     cover.others = mean_of("cover.others"),
+    presence.causal = mean_of("presence.causal"),
+    presence.others = mean_of("presence.others"),
     holds.zero = total("holds.zero") / total("strong"),
     contradicts = total("contradicts")
   )
@@ -186,10 +200,10 @@ helpers$report_rows(
   "scoreboard"
 )
 
-paired <- tables$scoreboard[tables$scoreboard$method == "locom", ]
-paired <- paired[paired$design %in% published_holds, ]
+board <- helpers$read_results("scoreboard")
+board <- split(board[board$design %in% published_holds, ], ~method)
 cat(sprintf(
-  "Over %d designs the score test has %.2f times the sensitivity of LOCOM or Com-2seq.\n",
-  NROW(paired),
-  sum(paired$sensitivity, paired$lead) / sum(paired$sensitivity)
+  "Over %d designs the saved score test has %.2f times the sensitivity of LOCOM or Com-2seq.\n",
+  nrow(board$locom),
+  sum(board$score$sensitivity) / sum(board$locom$sensitivity)
 ))

@@ -104,7 +104,7 @@ pub const MOST_DOMINANT: usize = 8;
 /// The shift and the share of steady taxa are estimated from at most this many taxa.
 pub const MOST_VOTERS: usize = 128;
 /// Up to this many standard errors, a p-value is the normal one.
-pub const MODERATE: f64 = 1.75;
+pub const MODERATE: f64 = 1.5;
 /// The most outcomes that one draw has in the saddlepoint.
 pub const OUTCOMES: usize = 8;
 /// A log fold change beyond this, between the trait's low and high values, counts as infinite.

@@ -196,20 +196,26 @@ impl<'a> Estimator<'a> {
             .map(|((table, share), _)| share * table.term.information[0])
             .sum();
         let score = self.scorer.add_up(own, weights);
-        let (observed, z) = (
-            Outcome::tested(&score, self.nulls),
-            self.trial(&score, 0.0).z,
+        let mut observed = Outcome::tested(&score, self.nulls);
+        let [highest, middle, lowest] = self
+            .trial(&score, 0.0)
+            .z
+            .map(|z| z * observed.variance.sqrt());
+        // The effect is no noise. But a taxon that all of a few samples have may be missing in the next.
+        let (units, freedom) = (
+            self.scorer.layout.units.len() as f64,
+            self.nulls[0].freedom(),
         );
-        let (error, [low, high]) = (
-            observed.variance.sqrt() / information,
-            self.targets(observed),
-        );
+        let unseen = self.scorer.context.constants.unseen / 2.0 / units
+            * (information / self.information).powi(2);
+        observed.variance = (observed.variance - middle * middle / freedom).max(0.0) + unseen;
+        let (deviation, [low, high]) = (observed.variance.sqrt(), self.targets(observed));
         Effect {
-            estimate: z[MIDDLE] * error,
-            low: (z[LOWEST] - low) * error,
-            high: (z[HIGHEST] - high) * error,
+            estimate: middle / information,
+            error: deviation / information,
+            low: (lowest - low * deviation) / information,
+            high: (highest - high * deviation) / information,
             p: observed.p,
-            error,
         }
     }
 

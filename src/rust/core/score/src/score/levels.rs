@@ -61,7 +61,7 @@ impl Mixture {
 
 /// From 0 to 1, by how many of so many units carry a taxon: a few say little.
 pub fn reliability(carriers: f64, units: f64, constants: &Constants) -> f64 {
-    (carriers / (units / 2.0).min(constants.enough_carriers))
+    (carriers / (units / 2.0).min(constants.enough_carriers).max(1.0))
         .min(1.0)
         .powi(2)
 }

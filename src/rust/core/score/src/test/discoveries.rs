@@ -11,8 +11,8 @@ use nalgebra::{SMatrix, SVector};
 use rayon::prelude::*;
 
 use super::{Evidence, Null};
-use crate::score::{ABUNDANCE, PREVALENCE, Scorer};
 use crate::Constants;
+use crate::score::{ABUNDANCE, PREVALENCE, Scorer};
 
 /// How often the weights are learned from the last q-values, and Newton's steps each time.
 const ROUNDS: usize = 3;
@@ -48,8 +48,16 @@ pub fn weighted_p(
         .map(|(taxon, x)| taxon.sign() * x)
         .collect();
     let hints = standardised(neighbours(scorer, null, taxa, &votes)?, evidence);
-    let logs: Vec<f64> = evidence.iter().map(|taxon| taxon.precision.max(1e-30).ln()).collect();
-    let usual = evidence.iter().zip(&logs).map(|(taxon, x)| taxon.reliability * x).sum::<f64>() / all;
+    let logs: Vec<f64> = evidence
+        .iter()
+        .map(|taxon| taxon.precision.max(1e-30).ln())
+        .collect();
+    let usual = evidence
+        .iter()
+        .zip(&logs)
+        .map(|(taxon, x)| taxon.reliability * x)
+        .sum::<f64>()
+        / all;
     let precisions = standardised(logs.iter().map(|x| x - usual).collect(), evidence);
     let model = Model {
         evidence,
@@ -118,7 +126,11 @@ fn neighbours(
 /// Over their root mean square among the reliable taxa, with the far ones pulled in.
 fn standardised(values: Vec<f64>, evidence: &[Evidence]) -> Vec<f64> {
     let weights = evidence.iter().map(|taxon| taxon.reliability);
-    let squares: f64 = weights.clone().zip(&values).map(|(weight, x)| weight * x * x).sum();
+    let squares: f64 = weights
+        .clone()
+        .zip(&values)
+        .map(|(weight, x)| weight * x * x)
+        .sum();
     let size = (squares / weights.sum::<f64>() + 1e-9).sqrt();
     values.iter().map(|x| (x / size).asinh()).collect()
 }

@@ -12,7 +12,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use statrs::function::factorial::ln_factorial;
 
-use super::saddlepoint::{Draws, normal_value};
+use super::saddlepoint::{Draws, Tail, tail};
 use crate::constants::{MODERATE, OUTCOMES};
 use crate::prepare::{Comparison, Layout, Term, variances};
 use crate::score::Score;
@@ -141,8 +141,10 @@ impl<'a> Null<'a> {
         }
     }
 
-    /// The two-sided p-value of a score with this [`Self::statistic`]. Several columns are judged along the
-    /// observed direction, and then as a chi-square.
+    /// The two-sided p-value of a score with this [`Self::statistic`].
+    ///
+    /// Several columns are judged by the length of theirs. Its tail is taken as that of a chi-square at
+    /// the normal value along the observed direction, in the mean of the two ways along it.
     pub fn p_value(&self, score: &Score, statistic: &DVector<f64>) -> f64 {
         let (vectors, values) = (self.vectors, &score.values[..]);
         let (size, direction) = match statistic.as_slice() {
@@ -150,8 +152,19 @@ impl<'a> Null<'a> {
             _ if statistic.norm() == 0.0 => return 1.0,
             _ => (statistic.norm(), Some(self.along(&statistic.normalize()))),
         };
-        let z = |variance: f64| size / (variance + score.hidden + 1e-30).sqrt();
-        let normal = match &self.scheme {
+        let p = |variance: f64, tail: &dyn Fn(f64) -> Tail| {
+            let z = size / (variance + score.hidden + 1e-30).sqrt();
+            match self.columns() {
+                columns if z.abs() < MODERATE => normal::p_value(z.abs(), columns),
+                1 => normal::p_value(tail(z).size, 1),
+                columns => {
+                    let [own, other] = [z, -z].map(tail);
+                    let p = |tail: &Tail| normal::p_value(tail.size, columns);
+                    p(&own).midpoint(if other.can_be_drawn { p(&other) } else { 0.0 })
+                }
+            }
+        };
+        match &self.scheme {
             Scheme::Shuffle { only, .. } => {
                 let own = direction
                     .map(|residuals| Shuffled::new(&residuals, None, self.layout, self.constants));
@@ -160,10 +173,7 @@ impl<'a> Null<'a> {
                     .or(only.as_ref())
                     .expect("one column or a direction");
                 let variance = vectors.sum([&shuffled.variances, values, values]);
-                match z(variance) {
-                    z if z.abs() < MODERATE => z.abs(),
-                    z => shuffled.normal_value(values, z, variance, vectors),
-                }
+                p(variance, &|z| shuffled.tail(values, z, variance, vectors))
             }
             Scheme::Flip {
                 clusters,
@@ -172,15 +182,13 @@ impl<'a> Null<'a> {
             } => {
                 let residuals =
                     direction.map_or(Cow::from(&self.residuals[0]), |x| to_single(&x).into());
-                let sums = sums(clusters, &residuals, values);
+                let (sums, none) = (sums(clusters, &residuals, values), Draws::new(0));
                 let variance = vectors.sum([&sums, &sums]);
-                match z(variance / left) {
-                    z if z.abs() < MODERATE => z.abs(),
-                    z => normal_value(&[(signs, &sums)], z, variance.sqrt(), vectors),
-                }
+                p(variance / left, &|z| {
+                    tail((&none, &[]), (signs, &sums), z, variance.sqrt(), vectors)
+                })
             }
-        };
-        normal::p_value(normal, self.columns())
+        }
     }
 
     fn along(&self, direction: &DVector<f64>) -> Vec<f64> {
@@ -343,7 +351,7 @@ impl Shuffled {
         }
     }
 
-    fn normal_value(&self, score: &[f32], z: f64, variance: f64, vectors: Vectors) -> f64 {
+    fn tail(&self, score: &[f32], z: f64, variance: f64, vectors: Vectors) -> Tail {
         let mut sets = Draws::new(self.sets.len());
         for (i, (block, factor)) in self.sets.iter().enumerate() {
             let chance = (block.len() as f64).recip();
@@ -355,8 +363,9 @@ impl Shuffled {
             );
         }
         let ones = to_single(&vec![1.0; self.sets.len()]);
-        normal_value(
-            &[(&self.units, score), (&sets, &ones)],
+        tail(
+            (&self.units, score),
+            (&sets, &ones),
             z,
             variance.sqrt(),
             vectors,

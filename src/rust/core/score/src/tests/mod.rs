@@ -21,7 +21,12 @@ struct Data {
 
 impl Data {
     /// `change` gives the log fold change of a sample and taxon.
-    fn new(seed: u64, traits: Array2<f64>, taxa: usize, change: impl Fn(usize, usize) -> f64) -> Self {
+    fn new(
+        seed: u64,
+        traits: Array2<f64>,
+        taxa: usize,
+        change: impl Fn(usize, usize) -> f64,
+    ) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let count = |(i, j): (usize, usize)| {
             let noise: f64 = rng.sample(StandardNormal);
@@ -48,7 +53,12 @@ impl Data {
         let (n, taxa) = self.counts.dim();
         let counts = Counts::Dense(self.counts.view());
         Study {
-            tables: vec![Table::new(counts, (0..n).collect(), (0..taxa).collect(), false)],
+            tables: vec![Table::new(
+                counts,
+                (0..n).collect(),
+                (0..taxa).collect(),
+                false,
+            )],
             traits: self.traits.view(),
             confounders: self.confounders.view(),
             within: self.clusters.is_some(),
@@ -70,7 +80,11 @@ impl Data {
         let options = Options {
             scoring: self.scoring(Against::Auto),
             is_product: false,
-            global: Some(Stopping { hits: 50, at_most: 256, seed: 1 }),
+            global: Some(Stopping {
+                hits: 50,
+                at_most: 256,
+                seed: 1,
+            }),
             weighs: true,
             confidence: Some(0.95),
         };
@@ -94,7 +108,8 @@ fn in_context<T>(body: impl FnOnce(Context) -> T) -> T {
 fn an_effect_is_found_and_measured_although_depth_goes_with_the_trait() {
     let (mut covered, mut false_ones, mut tested, mut sum) = (0, 0, 0, 0.0);
     for seed in 0..40 {
-        let analysis = in_context(|context| Data::with_effect(seed, 150, 30, 1.2).analysis(context));
+        let analysis =
+            in_context(|context| Data::with_effect(seed, 150, 30, 1.2).analysis(context));
         let effect = analysis.effects[0].log_fold;
         assert!(analysis.p[0] < 1e-3 && effect.low > 0.0);
         sum += effect.estimate;
@@ -111,7 +126,8 @@ fn an_effect_is_found_and_measured_although_depth_goes_with_the_trait() {
 fn no_result_depends_on_the_threads_and_hardly_any_on_the_simd_level() {
     let data = Data::with_effect(5, 70, 300, 0.0);
     let on = |threads| {
-        let analysis = combiseq_compute::job::run(threads, |_| in_context(|x| data.analysis(x)), |_| ());
+        let analysis =
+            combiseq_compute::job::run(threads, |_| in_context(|x| data.analysis(x)), |_| ());
         format!("{:?}", analysis.unwrap())
     };
     assert_eq!(on(1), on(3));
