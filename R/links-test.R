@@ -69,6 +69,7 @@ test_links <- function(
   depth = NULL
 ) {
   check_baseline(against, load, "score")
+  check_formulas_filled(list(cluster = cluster, strata = strata, load = load))
   settings <- score_settings(
     fdr.nominal = fdr,
     filter.thresh = filter.thresh,

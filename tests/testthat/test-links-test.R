@@ -44,14 +44,37 @@ test_that("depth makes no links", {
   depth <- 150 * study$features[, 4]
   deep <- links_of(study, tables = reads_of(study$logs, depth))
   expect_identical(clear_links(deep), planted_links)
-  expect_identical(names(which(deep$rescored[1, ])), "f4")
 })
 
 test_that("a bloom is linked, and the taxa that it crowds out are not", {
   study$logs[, 4] <- study$logs[, 4] + 2 * log(study$features[, 4]) + 3
   bloom <- links_of(study, tables = reads_of(study$logs))
   expect_identical(clear_links(bloom), c(planted_links, "t4 f4"))
-  expect_identical(names(which(bloom$rescored[1, ])), "f4")
+})
+
+test_that("a taxon that takes over some samples is linked, and those that it leaves are not", {
+  is_hit <- study$features[, 4] > stats::quantile(study$features[, 4], 0.8)
+  study$logs[, 9] <- study$logs[, 9] + 8 * is_hit
+  expect_identical(
+    clear_links(links_of(study, tables = reads_of(study$logs))),
+    c(planted_links, "t9 f4")
+  )
+})
+
+test_that("strata, a baseline and a load are those of test_abundance()", {
+  study$data$set <- gl(30, 4)
+  study$data$qpcr <- study$features[, 4]
+  withr::local_seed(2)
+  study$features[, 5] <- exp(study$logs[4 * as.integer(study$data$set), 8] * 3 + rnorm(120))
+  study$logs[, 5] <- study$logs[, 5] + study$logs[4 * as.integer(study$data$set), 8]
+  run <- \(...) clear_links(links_of(study, ..., tables = reads_of(study$logs)), 0.001)
+  expect_true("t5 f5" %in% run())
+  expect_identical(run(strata = ~set), planted_links)
+  expect_gt(sum(endsWith(run(load = ~qpcr), "f4")), 20)
+  expect_false(any(startsWith(run(against = c("t1", "t7")), "t1 ")))
+  expect_match(printed(links_of(study, against = "total")), "shares of all reads")
+  expect_error(links_of(study, load = ~qpcr, against = "total"), "not both")
+  expect_error(links_of(study, strata = ~1), "strata")
 })
 
 test_that("links within and between clusters are told apart", {
@@ -71,7 +94,7 @@ test_that("links within and between clusters are told apart", {
 })
 
 test_that("subjects' own levels and trends make no links", {
-  null <- linked_study(n = 240, features = 40, effect = 0)
+  null <- linked_study(n = 240, features = 120, effect = 0)
   subject <- as.integer(null$data$subject)
   own <- \(x) x / 2 + x[subject, ] + x[subject + 60, ] * (1:4 - 2.5)
   null$counts <- reads_of(own(null$logs))

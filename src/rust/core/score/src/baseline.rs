@@ -22,7 +22,10 @@ pub fn steady(scorer: &Scorer, nulls: &[Null]) -> Result<f64, Error> {
     let taxa = (0..scorer.tables[0].mixtures.len()).map(|j| (scorer.reliability(j), centre(j)));
     let one = |(taxon, weight): (usize, f64)| {
         scorer.context.monitor.check()?;
-        let evidence = Evidence::untested(&scorer.scores(&scorer.taxon(taxon)), weight, nulls);
+        // A shift that is ill determined must not make the taxa seem to agree on it.
+        let mut scores = scorer.scores(&scorer.taxon(taxon));
+        scores.iter_mut().for_each(|score| score.hidden -= score.of_shift);
+        let evidence = Evidence::untested(&scores, weight, nulls);
         Ok(evidence.map(|x| (weight, (-normal::size(x.normal_p()).powi(2) / 2.0).exp())))
     };
     let all: Vec<_> = voters(taxa)

@@ -87,14 +87,14 @@ constants! {
     /// The share of the global test's level that goes to the strongest taxon.
     to_strongest = 0.1;
     /// A taxon counts as a whole discovery at a q-value of zero, and as none from this one on.
-    promising = 0.15;
+    promising = 0.18;
     /// The penalty on the coefficients of the q-values' weights, as so many discoveries that show
     /// nothing.
     penalty = 1.2;
     /// The same for the coefficient of the neighbours.
     neighbours_penalty = 9.0;
     /// Taxa share their noise too, and so lend each other weight. Q-values are multiplied by this.
-    neighbours_cost = 1.15;
+    neighbours_cost = 1.17;
 }
 
 // Limits on the work. Beyond them, results would hardly change.

@@ -30,7 +30,7 @@ pub fn centre(table: &mut TableScorer, context: Context) -> Result<DVector<f64>,
             let (vectors, values) = (context.vectors, &score.values[..]);
             let own = TaxonStatistic {
                 statistic: table.statistic(values),
-                variance: vectors.sum([&term.variances, values, values]) + score.hidden + 1e-14,
+                variance: term.variance(values, vectors) + score.hidden + 1e-14,
                 cubes: vectors.sum([values; 3]),
                 slope: score.slope.max(1e-30),
                 steepness: taxon.mixture.recipes[ABUNDANCE].steepness,

@@ -85,7 +85,7 @@ impl<'a> Estimator<'a> {
             critical: normal::size(1.0 - confidence),
             search: Search {
                 tolerance: 0.3,
-                straight: 0.1 / span,
+                straight: 0.06 / span,
                 limit: FURTHEST / span,
             },
             information: information / terms().map(|term| term.mass).sum::<f64>(),

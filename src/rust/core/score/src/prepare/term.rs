@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use combiseq_compute::Vectors;
 use combiseq_compute::vectors::to_single;
 use combiseq_resampling::basis::{add_scaled, dot};
 use combiseq_study::Error;
@@ -9,7 +10,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::traits::{gram, products, with_sum};
 use super::units::has_two_values;
-use super::{Frame, Layout, Trait};
+use super::{Comparison, Frame, Layout, Trait};
 use crate::Constants;
 
 #[derive(Debug)]
@@ -35,6 +36,8 @@ pub struct TableTerm {
     pub squares: Vec<f32>,
     /// The sum of the squares: one if the table has all units.
     pub mass: f64,
+    /// The blocks, if their units may be alike in time.
+    pub series: Vec<Range<usize>>,
     /// A statistic's third moment is this times the sum of the score's cubes.
     pub skew: DVector<f64>,
     /// Centred in each block.
@@ -43,6 +46,18 @@ pub struct TableTerm {
     pub information: DMatrix<f64>,
     /// Its pseudo-inverse, which turns a statistic into slopes. A table may lack a level of the trait.
     pub per_statistic: DMatrix<f64>,
+}
+
+impl TableTerm {
+    /// That of a score's statistic in this table, in the mean of the columns.
+    pub fn variance(&self, score: &[f32], vectors: Vectors) -> f64 {
+        let of = |r: &Vec<f32>| -> f64 {
+            let sum = |units: &Range<usize>| vectors.sum([&r[units.clone()], &score[units.clone()]]);
+            self.series.iter().map(|units| sum(units).powi(2)).sum()
+        };
+        let of_series = self.residuals.iter().map(of).sum::<f64>() / self.residuals.len() as f64;
+        vectors.sum([&self.variances, score, score]).max(of_series)
+    }
 }
 
 impl Term {
@@ -89,6 +104,7 @@ impl Term {
                 sides: single(&with_sum(sides)),
                 variances: to_single(&frame.of_layout(&variances)),
                 squares: to_single(&squares),
+                series: if layout.comparison == Comparison::Within { projection.blocks.clone() } else { Vec::new() },
                 mass: squares.iter().sum(),
                 doses: single(&doses),
             }

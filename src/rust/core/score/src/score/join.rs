@@ -207,6 +207,7 @@ impl<'a> Scorer<'a> {
             values: vec![0.0; self.layout.projection.len()],
             slope: 0.0,
             hidden: 0.0,
+            of_shift: 0.0,
             range: None,
         };
         for (t, (score, share)) in scores.iter().zip(self.table_shares(weights)).enumerate() {
@@ -221,6 +222,7 @@ impl<'a> Scorer<'a> {
             if let Some(range) = &score.range {
                 sum.range = Some(sum.range.map_or(range * share, |sum| sum + range * share));
             }
+            sum.of_shift += share * share * score.of_shift;
             sum.hidden += share * share * score.hidden;
         }
         self.layout

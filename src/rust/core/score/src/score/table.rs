@@ -60,6 +60,8 @@ pub struct Score {
     pub slope: f64,
     /// The variance of its statistic that these values do not show.
     pub hidden: f64,
+    /// The part of that which comes from the error of the shift.
+    pub of_shift: f64,
     /// If there is a range of baselines, what the statistic gains at its other end.
     pub range: Option<DVector<f64>>,
 }
@@ -201,6 +203,7 @@ impl<'a> TableScorer<'a> {
         vectors.add(&mut values, -slope, &typical.noise);
         Score {
             hidden: cells.hidden.max(0.0) + of_typical * slope * slope,
+            of_shift: of_typical * slope * slope,
             range: typical.range.as_ref().map(|range| range * slope),
             values,
             slope,
