@@ -159,7 +159,7 @@ score_sentences <- function(analyses) {
       paste(ways, collapse = " or, with few samples, ")
     ),
     if (anyNA(across(analyses, \(x) if (is.null(x$study[["is.product"]])) x$design$terms$level))) {
-      "A numeric trait was tested by its ranks."
+      "A numeric trait was tested by its values and its ranks together, with wild values pulled in."
     },
     sprintf(
       "The fold change and the difference in presence each have a %s from their own score.",

@@ -25,7 +25,7 @@
 #' | Term | What is tested |
 #' | --- | --- |
 #' | Two groups | The change from the first group to the second |
-#' | A number | Its ranks. The effect is the change for one of its own units. |
+#' | A number | Its values and ranks, so that no wild one decides. The effect is for one unit. |
 #' | A factor of more levels | All levels jointly, and each against the first: a row for each test |
 #' | An ordered factor | A trend: the change from each level that occurs to the next |
 #' | `splines::ns(age, 3)` | All columns jointly |

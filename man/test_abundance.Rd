@@ -114,7 +114,7 @@ common or rare taxa, up or down. So q-values need not be in the order of the p-v
 Each term is adjusted for the others and for \code{adjust}, and has its own false discovery rate.\tabular{ll}{
    Term \tab What is tested \cr
    Two groups \tab The change from the first group to the second \cr
-   A number \tab Its ranks. The effect is the change for one of its own units. \cr
+   A number \tab Its values and ranks, so that no wild one decides. The effect is for one unit. \cr
    A factor of more levels \tab All levels jointly, and each against the first: a row for each test \cr
    An ordered factor \tab A trend: the change from each level that occurs to the next \cr
    \code{splines::ns(age, 3)} \tab All columns jointly \cr

@@ -31,7 +31,7 @@ sized <- function(samples, taxa, features, ..., with = list()) {
 
 within_times <- function(times, versus) list(versus = versus, goal = list(speedup = 1 / times))
 
-million <- function(...) sized(200, 1000, 1000, ..., with = within_times(20, "links-spearman"))
+million <- function(...) sized(200, 1000, 1000, ..., with = within_times(10, "links-spearman"))
 tenfold <- function(...) sized(..., with = within_times(12, "links-scale-base"))
 
 spearman <- \(study) stats::cor(study$counts, study$features, method = "spearman")
@@ -47,7 +47,7 @@ real_million <- function(name) {
     })
   }
   labels <- paste0("links-", name, c("-spearman", ""))
-  ours <- c(list(input = input, ours = link), within_times(20, labels[1]))
+  ours <- c(list(input = input, ours = link), within_times(10, labels[1]))
   stats::setNames(list(list(input = input, ours = spearman), ours), labels)
 }
 

@@ -31,6 +31,23 @@ one_table <- function(n, taxa, covariates = 1, sparse = FALSE) {
   }
 }
 
+# A fiftieth of the cells are filled, so every taxon passes the filter.
+sparse_table <- function(n, taxa) {
+  function(papers) {
+    set.seed(1)
+    rows <- vapply(seq_len(taxa), \(j) sort(sample.int(n, n / 50)), integer(n / 50))
+    names <- list(paste0("s", seq_len(n)), paste0("t", seq_len(taxa)))
+    counts <- Matrix::sparseMatrix(
+      i = as.vector(rows),
+      p = 0:taxa * nrow(rows),
+      x = stats::rgeom(length(rows), 0.1) + 1,
+      dimnames = names
+    )
+    data <- data.frame(trait = seq_len(n) %% 2, row.names = names[[1]])
+    list(tables = counts, formula = ~trait, data = data)
+  }
+}
+
 run_score <- function(input, threads = 1) {
   do.call(combiseq::test_abundance, c(input, n.cores = threads, verbose = FALSE))
 }
@@ -45,7 +62,7 @@ linda <- list(package = "MicrobiomeStat", run = function(input) {
   ))
 })
 
-beside_linda <- function(..., goal = list(speedup = 3)) {
+beside_linda <- function(..., goal = list(speedup = 10)) {
   list(input = one_table(...), ours = run_score, rival = linda, goal = goal)
 }
 
@@ -80,7 +97,18 @@ list(
   "score-200x300" = beside_linda(200, 300),
   "score-1000x500" = beside_linda(1000, 500),
   "score-5000x1000" = beside_linda(5000, 1000),
-  "score-biobank" = beside_linda(20000, 2000, 10, TRUE, goal = list(speedup = 3, megabytes = 3000)),
+  "score-biobank" = beside_linda(
+    20000,
+    2000,
+    10,
+    TRUE,
+    goal = list(speedup = 10, megabytes = 3000)
+  ),
+  "score-sparse" = list(
+    input = sparse_table(20000, 40000),
+    ours = run_score,
+    goal = list(megabytes = 3000)
+  ),
   "score-origins" = beside_com2seq("origins", 50000),
   "score-diet" = beside_com2seq("diet", 10000),
   "score-base" = list(input = one_table(500, 200, 4), ours = run_score),

@@ -45,7 +45,7 @@ test_that("plain R gives the core's results for two groups in one table", {
 
 test_that("plain R gives the core's results for a number against a range of baselines", {
   withr::local_seed(2)
-  study <- plain_study(stats::rexp(120), changed = 14)
+  study <- plain_study(stats::rnorm(120), changed = 16)
   expect_plain_agrees(list(counts = study$counts), study$samples, is_range = TRUE)
 })
 

@@ -24,7 +24,9 @@ pub fn steady(scorer: &Scorer, nulls: &[Null]) -> Result<f64, Error> {
         scorer.context.monitor.check()?;
         // A shift that is ill determined must not make the taxa seem to agree on it.
         let mut scores = scorer.scores(&scorer.taxon(taxon));
-        scores.iter_mut().for_each(|score| score.hidden -= score.of_shift);
+        scores
+            .iter_mut()
+            .for_each(|score| score.hidden -= score.of_shift);
         let evidence = Evidence::untested(&scores, weight, nulls);
         Ok(evidence.map(|x| (weight, (-normal::size(x.normal_p()).powi(2) / 2.0).exp())))
     };

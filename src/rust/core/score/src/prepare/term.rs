@@ -52,7 +52,8 @@ impl TableTerm {
     /// That of a score's statistic in this table, in the mean of the columns.
     pub fn variance(&self, score: &[f32], vectors: Vectors) -> f64 {
         let of = |r: &Vec<f32>| -> f64 {
-            let sum = |units: &Range<usize>| vectors.sum([&r[units.clone()], &score[units.clone()]]);
+            let sum =
+                |units: &Range<usize>| vectors.sum([&r[units.clone()], &score[units.clone()]]);
             self.series.iter().map(|units| sum(units).powi(2)).sum()
         };
         let of_series = self.residuals.iter().map(of).sum::<f64>() / self.residuals.len() as f64;
@@ -104,7 +105,11 @@ impl Term {
                 sides: single(&with_sum(sides)),
                 variances: to_single(&frame.of_layout(&variances)),
                 squares: to_single(&squares),
-                series: if layout.comparison == Comparison::Within { projection.blocks.clone() } else { Vec::new() },
+                series: if layout.comparison == Comparison::Within {
+                    projection.blocks.clone()
+                } else {
+                    Vec::new()
+                },
                 mass: squares.iter().sum(),
                 doses: single(&doses),
             }

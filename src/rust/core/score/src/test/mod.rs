@@ -9,6 +9,7 @@ mod evidence;
 mod global;
 mod null;
 mod saddlepoint;
+mod shuffles;
 mod small;
 
 pub use discoveries::weighted_p;
