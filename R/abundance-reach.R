@@ -57,7 +57,8 @@ warn_of_reach <- function(x, least = method_of(x$analysis)$warns.below) {
     warn_combiseq(c(
       "{describe_reach(x, short)}",
       i = if (any(x$terms$compared[short] == "within")) {
-        "The trait is compared within clusters, so it is their number that counts."
+        "The trait is compared within clusters, so it is their number that counts. If each sample is
+         of another subject, as in a litter, give the clusters as `strata` in place of `cluster`."
       }
     ))
   }

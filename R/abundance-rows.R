@@ -10,6 +10,8 @@ analysis_rows <- function(analysis, terms) {
   test <- headline(analysis)
   is_joint <- terms$kind == "joint"
   effects <- Map(for_step, method_of(analysis)$effects(analysis), terms$step[!is_joint])
+  is_level <- terms$kind[!is_joint] == "level"
+  effects[is_level] <- lapply(effects[is_level], within_all_samples)
   one_group <- in_one_group(study, analysis$taxa, analysis$design$terms)
   for (k in seq_along(effects)) {
     effects[[k]]$one.group <- one_group[k, ]
@@ -38,6 +40,12 @@ analysis_rows <- function(analysis, terms) {
 for_step <- function(effects, step) {
   scaled <- names(effects) %in% c(effect_columns, presence_columns)
   if (step == 1) effects else replace(effects, scaled, lapply(effects[scaled], `*`, step))
+}
+
+# Two groups' shares of carriers differ by 1 at most, but their adjusted estimate is a slope.
+within_all_samples <- function(effects) {
+  shares <- names(effects) %in% presence_columns
+  replace(effects, shares, lapply(effects[shares], \(x) pmin(pmax(x, -1), 1)))
 }
 
 # The same columns, with nothing in them.

@@ -38,7 +38,8 @@
 #'   \item{`taxon`, `term`}{A term reads `group: case vs control`, `age` for a measurement, or
 #'     `diet` for the joint test of a factor.}
 #'   \item{`estimate`, `std.error`, `conf.low`, `conf.high`}{The score test's estimate is infinite
-#'     if one group lacks the taxon. The jackknife gives `NA` where leaving out one sample or
+#'     if one group lacks the taxon, or has so little of it that no finite change fits. The
+#'     jackknife gives `NA` where leaving out one sample or
 #'     cluster leaves no estimate.}
 #'   \item{`p.value`, `q.value`, `detected`}{The test of this row.}
 #'   \item{`joint`}{Whether the row is a test of several columns together. It then has no effect.}

@@ -5,7 +5,7 @@ describe_score <- function(analyses, whole) {
   list(
     Unused = if (unused > 0) {
       sprintf(
-        "%s that cannot show the effect, which leaves %s",
+        "%s that cannot show the effect or would unbalance the clusters, which leaves %s",
         number_of(unused, "sample"),
         big_number(used_samples(whole))
       )

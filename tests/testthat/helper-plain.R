@@ -233,7 +233,7 @@ plain_shift <- function(taxa, skew, crowding) {
     fit$shift <- (stats::weighted.mean(y, w) - steeper * crowding) / (1 + steeper)
   }
   fit$weights <- proportions(prior) / taxa$slope
-  fit$variance <- (8 / sqrt(27) - 1) * sum(fit$weights^2 * taxa$variance)
+  fit$variance <- (8 / sqrt(27) - 1 + 2) * sum(fit$weights^2 * taxa$variance)
   c(fit, is_negligible = abs(fit$shift) * (1 + steeper) * sqrt(usual) < 0.5)
 }
 

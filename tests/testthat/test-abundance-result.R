@@ -38,7 +38,7 @@ test_that("each test says how many samples it used", {
   samples <- sheet_for(counts, site = gl(20, 4), group = c(rep(0:1, 30), rep(0, 20)))
   x <- score_example(tables = counts, data = samples, strata = ~site)
   expect_identical(glance(x)$n.samples, 60L)
-  expect_says(printed(x), "20 samples that cannot show the effect, which leaves 60")
+  expect_says(printed(x), "20 samples that cannot show the effect", "leaves 60")
   expect_says(sentences(abundance_methods(x)), "in 60 samples", "20 samples took no part")
   diet <- score_example(~diet, tables = "amplicon")
   expect_says(printed(diet), "57 samples for diet: pescatarian vs omnivore")

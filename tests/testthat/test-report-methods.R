@@ -51,7 +51,7 @@ test_that("clusters, loads and ranks are described", {
     "20 clusters",
     "shuffling within them, taking the larger",
     "total load",
-    "by its ranks"
+    "its values and its ranks"
   )
   expect_no_match(within, "reads added up")
   expect_says(of(~arm, cluster = ~subject), "each cluster's reads added up")

@@ -90,3 +90,13 @@ test_that("detections go the way of the absolute abundances in a real study", {
   expect_gt(sum(rows$detected), 50)
   expect_identical(sign(rows$estimate[rows$detected]), unname(sign(trend[rows$detected])))
 })
+
+test_that("the typical taxon of only a few leaves no other standing out by chance", {
+  withr::local_seed(1)
+  p <- replicate(300, {
+    counts <- planted_counts(60, taxa = 4)
+    samples <- sheet_for(counts, group = rep(0:1, 30))
+    score_rows(counts, ~group, samples, against = "typical")$p.value
+  })
+  expect_lt(mean(p < 0.02), 0.02)
+})

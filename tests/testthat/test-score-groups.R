@@ -25,3 +25,14 @@ test_that("within clusters, only those that have both groups count", {
   rows <- suppressWarnings(score_rows(counts, ~visit, samples, cluster = ~subject))
   expect_equal(rows$prevalence.baseline[2], 1)
 })
+
+test_that("the difference in presence is a share of the samples", {
+  withr::local_seed(3)
+  samples <- data.frame(group = rep(0:1, 20), age = stats::rnorm(40), row.names = paste0("s", 1:40))
+  counts <- planted_counts(40, depth = exp(stats::rnorm(40, 8)))
+  counts[samples$group == 0, 2] <- 0
+  rows <- score_rows(counts, ~ factor(group), samples, adjust = ~age)
+  expect_identical(rows$presence[1], 0)
+  expect_gt(rows$presence[2], 0.9)
+  expect_identical(rows$presence.high[2], 1)
+})

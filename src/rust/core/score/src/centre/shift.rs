@@ -119,15 +119,16 @@ impl Shift {
             .zip(taxa)
             .map(|(w, x)| w * w * x.variance)
             .sum();
-        // The efficiency of Welsch's estimate for normal values.
+        // Welsch's estimate is less efficient than the mean. And a taxon far enough out to be detected
+        // has no weight in it, so twice its covariance with the mean is given back to its variance.
         let narrow = constants.width.powi(-2);
-        let excess = (1.0 + narrow).powi(3) / (1.0 + 2.0 * narrow).powf(1.5) - 1.0;
+        let inefficiency = (1.0 + narrow).powi(3) / (1.0 + 2.0 * narrow).powf(1.5) - 1.0;
         Self {
             is_negligible: shift.norm() * typical.sqrt() * (1.0 + share[0] * usual_steepness)
                 < NEGLIGIBLE,
             statistic: shift,
             of_molecules: share,
-            variance: excess * of_mean,
+            variance: (inefficiency + 2.0) * of_mean,
             usual_steepness,
             weights,
         }
