@@ -1,6 +1,6 @@
 //! What is known of the samples, and which of them form the units that are compared.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use combiseq_compute::quantiles::scaled_ranks;
 use combiseq_resampling::Groups;
@@ -152,7 +152,7 @@ impl Samples {
                 Comparison::Within => (cluster, TableSet::default()),
                 _ => (stratum, tables),
             };
-            // Clusters whose samples differ in it share a level.
+            // A cluster's level is the set of its samples' levels, such as the visits that it came to.
             let level = |columns: &Vec<usize>| {
                 let of = |i: &usize| -> Vec<u64> {
                     columns
@@ -160,9 +160,9 @@ impl Samples {
                         .map(|&k| self.mean(&[*i], k).to_bits())
                         .collect()
                 };
-                let (first, next) = (of(&samples[0]), levels.len());
-                let is_same = samples[1..].iter().all(|i| of(i) == first);
-                *levels.entry(is_same.then_some(first)).or_insert(next)
+                let (own, next): (BTreeSet<_>, _) =
+                    (samples.iter().map(of).collect(), levels.len());
+                *levels.entry(own).or_insert(next)
             };
             let (next, size) = (blocks.len(), samples.len().ilog2() as usize);
             Unit {
