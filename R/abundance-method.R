@@ -22,7 +22,13 @@ test_methods <- function() {
   )
 }
 
-test_method <- function(name) test_methods()[[name]]()
+# Each is built once, since every step of an analysis asks for it.
+built_methods <- new.env()
+
+test_method <- function(name) {
+  built_methods[[name]] <- built_methods[[name]] %||% test_methods()[[name]]()
+  built_methods[[name]]
+}
 
 method_of <- function(analysis) test_method(analysis[["method"]])
 

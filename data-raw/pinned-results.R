@@ -14,4 +14,10 @@ some_rows <- function(run, call) {
   data.frame(call, taxon = rows$taxon, term = rows[[2]], numbers)
 }
 rows <- do.call(rbind, Map(some_rows, calls$pinned_calls, names(calls$pinned_calls)))
-utils::write.table(rows, file.path(tests, "pinned.tsv"), quote = FALSE, sep = "\t", row.names = FALSE)
+utils::write.table(
+  rows,
+  file.path(tests, "pinned.tsv"),
+  quote = FALSE,
+  sep = "\t",
+  row.names = FALSE
+)

@@ -109,7 +109,7 @@ as_in_paper <- function(tables) {
   utils::head(sample(names(which(share > 0.005))), 20)
 }
 
-# The share of all samples that would lose each taxon of `x`, were they in the group with less of it.
+# The share of all samples that would lose each taxon of `x` in the group with less of it.
 # It has the sign of the `effect`.
 lost_carriers <- function(x, effect) {
   sign(effect) * colMeans((x > 0) * rep(1 - exp(-abs(effect)), each = nrow(x))^x)

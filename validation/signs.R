@@ -29,7 +29,8 @@ by_label <- function(name, variable, cases, control) {
 # Each infant's first sample in its first week, and its first from the fifth week on.
 preterm <- function() {
   study <- helpers$real_study("preterm")
-  is_later <- with(study$samples, ifelse(day <= 7 | day >= 28, day >= 28, NA))
+  day <- study$samples$day
+  is_later <- ifelse(day <= 7 | day >= 28, day >= 28, NA)
   is_later[duplicated(cbind(study$samples["infant"], is_later))] <- NA
   with_load(study, is_later)
 }

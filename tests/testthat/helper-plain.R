@@ -42,7 +42,8 @@ plain_projection <- function(block, lines, curves) {
 
 plain_design <- function(tables, trait, covariates) {
   ids <- names(trait)
-  block <- kind <- do.call(paste, lapply(tables, \(x) ids %in% rownames(x)))
+  kind <- do.call(paste, lapply(tables, \(x) ids %in% rownames(x)))
+  block <- kind
   for (level in Filter(is.factor, covariates)) {
     cell <- paste(block, level)
     block <- ifelse(stats::ave(seq_along(ids), cell, FUN = length) >= 15, cell, block)
@@ -70,8 +71,7 @@ plain_design <- function(tables, trait, covariates) {
   freedom <- length(r) - length(unique(block)) - attr(project, "columns")
   variance <- stats::ave(r^2, block, FUN = sum) * share / stats::ave(share, block, FUN = sum)
   variance <- variance * size / (size - 1) * (1 + attr(project, "columns") / freedom)
-  unit <- stats::sd(tamed)
-  as.list(environment())
+  c(as.list(environment()), unit = stats::sd(tamed))
 }
 
 # 2. Score.
@@ -105,11 +105,14 @@ plain_mixture <- function(x, frame) {
   products <- crossprod(scores) + diag(5)
   slopes <- colMeans(psi$slope)
   abundance <- plain_weights(slopes, sqrt(diag(products)), stats::cov2cor(products))
-  weights <- proportions(cbind(abundance, c(mean(x == 0), 1, 1, 1, 0)), 2)
-  missed <- pmax(1 - colMeans(psi$value), 1e-9)
-  reliability <- plain_reliability(sum(x > 0), length(x))
-  clump <- max(sum(share * (x - 1) / exp(frame$log_size)) / sum(share) - mean(share), 0)
-  mget(c("levels", "weights", "slopes", "missed", "reliability", "clump"))
+  list(
+    levels = levels,
+    slopes = slopes,
+    weights = proportions(cbind(abundance, c(mean(x == 0), 1, 1, 1, 0)), 2),
+    missed = pmax(1 - colMeans(psi$value), 1e-9),
+    reliability = plain_reliability(sum(x > 0), length(x)),
+    clump = max(sum(share * (x - 1) / exp(frame$log_size)) / sum(share) - mean(share), 0)
+  )
 }
 
 plain_frame <- function(x, taxa, design) {
