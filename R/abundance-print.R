@@ -128,9 +128,13 @@ describe_trait <- function(analysis) {
   if (!is.null(analysis$study[["is.product"]])) {
     return(encodeString(paste0(term_name(analysis$study), ", an interaction")))
   }
+  if (identical(analysis$study[["coding"]], "survival")) {
+    what <- ", as events beyond those expected; effects are not hazard ratios"
+    return(encodeString(paste0(term_name(analysis$study), what)))
+  }
   if (is_curve(analysis$study)) {
     return(encodeString(sprintf(
-      "%s, a curve whose effects are those of its %d columns; plot_taxa() shows its shape",
+      "%s, a curve of %d columns, whose effects are in tidy(); plot_taxa() shows its shape",
       toString(variable_labels(terms$variable, analysis$study)),
       nrow(terms)
     )))

@@ -207,6 +207,8 @@ independent_columns <- function(study, confounders, trait, blocks) {
   if (!all(free)) {
     cause <- if (!all(adds(matrix(1, nrow(trait)), trait))) {
       c("the trait's other columns", "Leave it out, or give the trait as one factor.")
+    } else if (!is.null(study[["is.product"]])) {
+      c("the other terms", "An interaction needs samples with each combination of its groups.")
     } else if (!all(adds(intercepts, trait))) {
       c("the table that a sample is in", "Some table must hold samples that differ in the trait.")
     } else {

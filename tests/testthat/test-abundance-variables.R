@@ -34,7 +34,7 @@ test_that("a column called C or Y keeps its name, and bare values get a word", {
 
 test_that("print() and the report name a spline once", {
   result <- score_example(~ splines::ns(age, 2))
-  expect_says(printed(result), "splines::ns(age, 2), a curve whose effects are those of its 2")
+  expect_says(printed(result), "splines::ns(age, 2), a curve of 2 columns")
   adjusted <- score_example(adjust = ~ splines::ns(age, 3) + sex)
   expect_says(printed(adjusted), "for splines::ns(age, 3), sex\n")
   expect_says(sentences(abundance_methods(result)), "associated with splines::ns(age, 2) in 100")
