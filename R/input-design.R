@@ -4,8 +4,8 @@
 # table after another; the variable that each of those is `adjusted` for; `terms`, which describes
 # each trait column; and whether the trait is compared `within` clusters. There is no intercept.
 #
-# `part` may say that the trait is compared "within" clusters or "between" them. A test that compares
-# samples `in.blocks` needs no columns for the strata, and so takes any number of them.
+# `part` may say that the trait is compared "within" clusters or "between" them. A test that
+# compares samples `in.blocks` needs no columns for the strata, and so takes any number of them.
 build_design <- function(study, verbose = TRUE, part = NULL, in.blocks = FALSE) {
   check_trait_varies(study$trait)
   check_levels(c(as.list(study$trait), study$confounders), length(study$samples))

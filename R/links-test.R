@@ -173,8 +173,8 @@ new_links <- function(answer, study, taxa, features, settings) {
 
 report_untested <- function(links, verbose) {
   tested <- colSums(!is.na(links$pairs$p.value)) > 0
-  reasons <- "A feature must vary beyond what {.arg adjust} explains, and have values in at least five
-              more samples than that has columns."
+  reasons <- "A feature must vary beyond what {.arg adjust} explains, and have values in at least
+              five more samples than that has columns."
   if (!any(tested)) {
     abort_untestable(c("No feature can be tested.", i = reasons))
   }

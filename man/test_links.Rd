@@ -67,9 +67,9 @@ Tests every taxon against every column of \code{features}, such as metabolites, 
 genotypes, with one false discovery rate over all pairs.
 }
 \details{
-A link says that a taxon's abundance, measured against the typical taxon's, rises or falls with
-a feature. So a bloom does not link every taxon that it crowds out. Each feature is tested as
-\code{\link[=test_abundance]{test_abundance()}} tests a number, so sequencing depth is balanced for it too.
+A link says that a taxon's abundance, measured against a baseline that the data choose, rises or
+falls with a feature. So a bloom does not link every taxon that it crowds out. Each feature is
+tested as \code{\link[=test_abundance]{test_abundance()}} tests a number, so sequencing depth is balanced for it too.
 
 Only the ranks of a feature count, so it needs no transformation. \code{NA} means not measured, and
 leaves that sample out for that feature alone. Write a value below the limit of detection as 0.

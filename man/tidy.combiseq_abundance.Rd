@@ -37,7 +37,8 @@ usually 0.95. For another, the score test runs again.}
 \item{\code{taxon}, \code{term}}{A term reads \verb{group: case vs control}, \code{age} for a measurement, or
 \code{diet} for the joint test of a factor.}
 \item{\code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}}{The score test's estimate is infinite
-if one group lacks the taxon. The jackknife gives \code{NA} where leaving out one sample or
+if one group lacks the taxon, or has so little of it that no finite change fits. The
+jackknife gives \code{NA} where leaving out one sample or
 cluster leaves no estimate.}
 \item{\code{p.value}, \code{q.value}, \code{detected}}{The test of this row.}
 \item{\code{joint}}{Whether the row is a test of several columns together. It then has no effect.}

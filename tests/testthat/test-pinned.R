@@ -1,5 +1,5 @@
 # A change that moves these numbers changes users' results: say so in NEWS.md, and then run
-# data-raw/pinned-results.R.
+# the script `data-raw/pinned-results.R`.
 
 pinned_calls <- local({
   visits <- transform(combiseq::example_study$samples, subject = rep(1:25, 4))
