@@ -26,7 +26,7 @@ column_effects <- function(answer, taxa) {
     direction = along(answer$direction),
     evidence = c("abundance", "presence")[along(is_presence %in% TRUE) + 1],
     p.abundance = along(fold$p),
-    presence = along(round(presence$estimate, 15)), # a taxon that all have leaves rounding errors
+    presence = round(along(presence$estimate), 15), # a taxon that all have leaves rounding errors
     presence.low = along(presence$low),
     presence.high = along(presence$high),
     p.presence = along(presence$p),

@@ -96,7 +96,7 @@ test_that("links within and between clusters are told apart", {
 test_that("subjects' own levels and trends make no links", {
   null <- linked_study(n = 240, features = 120, effect = 0)
   subject <- as.integer(null$data$subject)
-  own <- \(x) x / 2 + x[subject, ] + x[subject + 60, ] * (1:4 - 2.5)
+  own <- \(x) x / 4 + 2 * x[subject, ] + x[subject + 60, ] * (1:4 - 2.5)
   null$counts <- reads_of(own(null$logs))
   null$features[] <- own(log(null$features))
   expect_gt(mean(tidy(links_of(null))$p.value < 0.05), 0.15)

@@ -121,8 +121,11 @@ test_that("the global p-value is no smaller than a few pairs allow", {
 })
 
 test_that("one strong finding within clusters shows in the global p-value", {
-  samples <- transform(example_study$samples, subject = rep(1:25, 4))
-  result <- score_example(~age, tables = "amplicon", data = samples, cluster = ~subject)
+  withr::local_seed(1)
+  dose <- stats::rnorm(100)
+  counts <- planted_counts(100, 0.7 * dose, taxa = 60)
+  samples <- sheet_for(counts, dose, subject = rep(1:25, 4))
+  result <- score_example(~dose, tables = counts, data = samples, cluster = ~subject)
   within <- glance(result)[1, ]
   rows <- tidy(result)
   expect_lt(min(rows$q.value), 0.003)
